@@ -1,0 +1,59 @@
+// fastols._core converts and forwards; it does no arithmetic.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <optional>
+#include <vector>
+
+#include "fastols/table.hpp"
+
+namespace fastols::python {
+
+namespace py = pybind11;
+
+/// A Column, with whatever owns the memory that it looks into.
+struct PinnedColumn {
+  Column column;
+  std::shared_ptr<void> owner;
+};
+
+/// A Table, with the Python objects that it looks into.
+struct PinnedTable : Table {
+  py::object owners;
+
+  Index rows() const { return x.empty() ? 0 : x.front().rows(); }
+  double work() const;  ///< roughly the products in a pass over it
+};
+
+/// Releases the GIL, unless the work is so short that handing the GIL over would cost more.
+class ReleaseFor {
+ public:
+  explicit ReleaseFor(double work) {
+    if (work > 1e6) released_.emplace();
+  }
+
+ private:
+  std::optional<py::gil_scoped_release> released_;
+};
+
+template <class T>
+py::array_t<T> toArray(const std::vector<T>& values) {
+  return py::array_t<T>(static_cast<py::ssize_t>(values.size()), values.data());
+}
+
+template <class T>
+std::vector<T> toVector(py::handle values) {
+  const auto array = values.cast<py::array_t<T, py::array::c_style | py::array::forcecast>>();
+  return {array.data(), array.data() + array.size()};
+}
+
+void bindArrow(py::module_& module);
+void bindTable(py::module_& module);
+void bindState(py::module_& module);
+void bindModel(py::module_& module);
+void bindInference(py::module_& module);
+
+}  // namespace fastols::python

@@ -1,0 +1,58 @@
+#include "fastols/inference.hpp"
+
+#include "bindings.hpp"
+#include "fastols/linear_regression.hpp"
+
+namespace fastols::python {
+namespace {
+
+py::dict toDict(const Summary& s) {
+  using namespace py::literals;
+  return py::dict("obstacle"_a = static_cast<int>(s.obstacle), "coef"_a = toArray(s.coef),
+                  "stderr"_a = toArray(s.standardError), "t"_a = toArray(s.t),
+                  "vif"_a = toArray(s.vif), "sigma"_a = s.sigma, "r2"_a = s.r2,
+                  "adj_r2"_a = s.adjustedR2, "f"_a = s.f, "log_likelihood"_a = s.logLikelihood,
+                  "aic"_a = s.aic, "bic"_a = s.bic, "df_model"_a = s.dfModel,
+                  "df_resid"_a = s.dfResidual, "df_test"_a = s.dfTest, "n_clusters"_a = s.clusters,
+                  "saturated_rows"_a = s.saturatedRows);
+}
+
+}  // namespace
+
+void bindInference(py::module_& module) {
+  py::class_<Inference>(module, "Inference")
+      .def(py::init([](const LinearRegression& model, Index target) {
+        const py::gil_scoped_release release;
+        return Inference(model, target);
+      }))
+      .def("summary", [](const Inference& self) { return toDict(self.summary()); })
+      .def("prediction_errors", [](const Inference& self, const PinnedTable& data,
+                                   bool newObservation, const Options& reading) {
+        py::array_t<double> result(data.rows());
+        double* out = result.mutable_data();
+        {
+          const ReleaseFor release(data.work());
+          self.predictionErrors(data, newObservation, out, reading);
+        }
+        return result;
+      });
+
+  py::class_<Sandwich>(module, "Sandwich")
+      .def(py::init([](const Inference& inference, int kind) {
+        return Sandwich(inference, static_cast<Covariance>(kind));
+      }))
+      .def("add",
+           [](Sandwich& self, const PinnedTable& data, py::handle groups) {
+             const auto codes = groups.is_none() ? std::vector<Index>() : toVector<Index>(groups);
+             const ReleaseFor release(data.work());
+             self.add(data, codes);
+           })
+      .def("summary", [](const Sandwich& self) {
+        return toDict([&] {
+          const py::gil_scoped_release release;
+          return self.summary();
+        }());
+      });
+}
+
+}  // namespace fastols::python

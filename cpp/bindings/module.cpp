@@ -1,0 +1,18 @@
+#include <Eigen/Core>
+
+#include "bindings.hpp"
+#include "fastols/options.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace fastols::python;
+  bindArrow(module);
+  bindTable(module);
+  bindState(module);
+  bindModel(module);
+  bindInference(module);
+  module.def("default_threads", &fastols::defaultThreads);
+  module.def("instruction_set", &fastols::instructionSet);
+  module.attr("VERSION") = FASTOLS_VERSION;
+  module.attr("EIGEN_VERSION") =
+      py::str("{}.{}.{}").format(EIGEN_MAJOR_VERSION, EIGEN_MINOR_VERSION, EIGEN_PATCH_VERSION);
+}

@@ -1,0 +1,110 @@
+// Moments and solutions, and their fields as the dictionaries that saved models hold.
+#include "bindings.hpp"
+#include "fastols/model.hpp"
+
+namespace fastols::python {
+namespace {
+
+// The keys are part of the file format.
+template <class Visit>
+void forEachField(Moments& m, Visit visit) {
+  visit("levels", m.levels);
+  visit("targets", m.targets);
+  visit("rows", m.rows);
+  visit("missing_rows", m.missingRows);
+  visit("weight", m.weight);
+  visit("log_weight", m.logWeight);
+  visit("mean", m.mean);
+  visit("products", m.products);
+  visit("error", m.error);
+  visit("roundoff", m.roundoff);
+  visit("epsilon", m.epsilon);
+}
+
+template <class Visit>
+void forEachField(Solution& s, Visit visit) {
+  visit("coef", s.coef);
+  visit("intercept", s.intercept);
+  visit("rss", s.rss);
+  visit("rss_error", s.rssError);
+  visit("terms", s.terms);
+  visit("dependent", s.dependent);
+  visit("condition", s.condition);
+  visit("digits", s.digits);
+  visit("loss", s.loss);
+  visit("converged", s.converged);
+}
+
+template <class T>
+py::object toPython(const T& value) {
+  return py::cast(value);
+}
+template <class T>
+py::object toPython(const std::vector<T>& values) {
+  return toArray(values);
+}
+py::object toPython(const DoubleDouble& value) { return py::array_t<double>(2, &value.hi); }
+py::object toPython(const std::vector<DoubleDouble>& values) {
+  return py::array_t<double>({values.size(), std::size_t{2}},
+                             reinterpret_cast<const double*>(values.data()));
+}
+
+template <class T>
+void fromPython(py::handle source, T& value) {
+  value = source.cast<T>();
+}
+template <class T>
+void fromPython(py::handle source, std::vector<T>& values) {
+  values = toVector<T>(source);
+}
+void fromPython(py::handle source, DoubleDouble& value) {
+  const std::vector<double> parts = toVector<double>(source);
+  value = {parts.at(0), parts.at(1)};
+}
+void fromPython(py::handle source, std::vector<DoubleDouble>& values) {
+  const std::vector<double> parts = toVector<double>(source);
+  for (std::size_t i = 1; i < parts.size(); i += 2) values.emplace_back(parts[i - 1], parts[i]);
+}
+
+/// A class with each field as an attribute, and all of them as `state()`.
+template <class T>
+py::class_<T> bindFields(py::module_& module, const char* name) {
+  py::class_<T> bound(module, name);
+  T example;
+  forEachField(example, [&](const char* key, auto&) {
+    bound.def_property_readonly(key, [key](T& self) {
+      py::object result;
+      forEachField(self, [&](const char* other, auto& field) {
+        if (std::string_view(other) == key) result = toPython(field);
+      });
+      return result;
+    });
+  });
+  const auto state = [](T& self) {
+    py::dict fields;
+    forEachField(self, [&](const char* key, auto& field) { fields[key] = toPython(field); });
+    return fields;
+  };
+  const auto restore = [](const py::dict& fields) {
+    T self;
+    forEachField(self, [&](const char* key, auto& field) { fromPython(fields[key], field); });
+    if constexpr (std::is_same_v<T, Moments>) self.validate();
+    return self;
+  };
+  return bound.def(py::init(restore)).def("state", state).def(py::pickle(+state, +restore));
+}
+
+}  // namespace
+
+void bindState(py::module_& module) {
+  bindFields<Solution>(module, "Solution").def_property_readonly("rank", &Solution::rank);
+  bindFields<Moments>(module, "Moments")
+      .def("widened", &Moments::widened)
+      .def("merged", [](Moments self, const Moments& other) {
+        const ReleaseFor release(100.0 * static_cast<double>(self.products.size()));
+        self.merge(other);
+        return self;
+      });
+}
+
+}  // namespace fastols::python

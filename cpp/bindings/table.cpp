@@ -1,0 +1,108 @@
+// NumPy arrays and sparse matrices as column views.
+#include "bindings.hpp"
+
+namespace fastols::python {
+namespace {
+
+Type typeOf(const py::dtype& dtype) {
+  const char kind = dtype.kind();
+  const auto size = static_cast<std::size_t>(dtype.itemsize());
+  if (kind == 'i' || kind == 'u' || kind == 'b') return integerType(size, kind == 'i');
+  if (kind != 'f' || size > 8) throw py::type_error("Only real numbers of up to 64 bits are read.");
+  return size == 8 ? Type::Float64 : size == 4 ? Type::Float32 : Type::Float16;
+}
+
+py::array borrowArray(py::handle source) {
+  if (!py::isinstance<py::array>(source)) throw py::type_error("Expected a NumPy array.");
+  return py::reinterpret_borrow<py::array>(source);
+}
+
+void appendArray(const py::array& array, std::vector<Column>& columns) {
+  const py::dtype dtype = array.dtype();
+  const Type type = typeOf(dtype);
+  const bool swapped = dtype.byteorder() == (PY_LITTLE_ENDIAN ? '>' : '<');
+  const bool flat = array.ndim() == 1;
+  const py::ssize_t count = flat ? 1 : array.shape(1), step = flat ? 0 : array.strides(1);
+  checkWidth(count);
+  if (columns.empty()) columns.reserve(count);
+  for (py::ssize_t j = 0; j < count; ++j) {
+    const char* first = static_cast<const char*>(array.data()) + j * step;
+    columns.emplace_back(type, first, array.shape(0), array.strides(0)).byteSwapped = swapped;
+  }
+}
+
+/// A source is an array of one or two dimensions, a PinnedColumn, a tuple (values, mask or None,
+/// levels), or a list of sources.
+void append(py::handle source, std::vector<Column>& columns) {
+  if (py::isinstance<py::array>(source)) return appendArray(borrowArray(source), columns);
+  if (py::isinstance<py::list>(source)) {
+    for (py::handle item : source) append(item, columns);
+  } else if (py::isinstance<py::tuple>(source)) {
+    const auto parts = py::reinterpret_borrow<py::tuple>(source);
+    appendArray(borrowArray(parts[0]), columns);
+    columns.back().levels = parts[2].cast<Index>();
+    if (parts[1].is_none()) return;
+    const py::array mask = borrowArray(parts[1]);
+    columns.back().chunks[0].masked = static_cast<const std::uint8_t*>(mask.data());
+    columns.back().chunks[0].maskStride = mask.strides(0);
+  } else if (!source.is_none()) {
+    columns.push_back(source.cast<const PinnedColumn&>().column);
+  }
+}
+
+/// The columns of a matrix in canonical CSC form.
+std::vector<PinnedColumn> sparseColumns(const py::array& values, py::handle rowNumbers,
+                                        py::handle columnStarts, Index rows) {
+  const std::vector<Index> starts = toVector<Index>(columnStarts);
+  auto owner = std::make_shared<std::pair<std::vector<double>, std::vector<Index>>>(
+      toVector<double>(values), toVector<Index>(rowNumbers));
+  owner->second.push_back(rows);  // so that even a matrix of zeros has somewhere to point
+  std::vector<PinnedColumn> columns;
+  for (std::size_t j = 0; j + 1 < starts.size(); ++j) {
+    Column column(typeOf(values.dtype()), owner->first.data() + starts[j], rows, sizeof(double));
+    column.storedRows = owner->second.data() + starts[j];
+    column.storedCount = starts[j + 1] - starts[j];
+    columns.push_back({std::move(column), owner});
+  }
+  return columns;
+}
+
+void name(std::vector<Column>& columns, py::handle names) {
+  if (names.is_none()) return;
+  std::size_t j = 0;
+  for (py::handle text : names) columns.at(j++).name = text.cast<std::string>();
+}
+
+PinnedTable makeTable(py::handle x, py::handle y, py::handle weights, py::handle xNames,
+                      py::handle yNames, Index firstRow) {
+  PinnedTable table;
+  table.owners = py::make_tuple(x, y, weights);
+  table.firstRow = firstRow;
+  std::vector<Column> weightColumns;
+  append(x, table.x);
+  append(y, table.y);
+  append(weights, weightColumns);
+  name(table.x, xNames);
+  name(table.y, yNames);
+  if (!weightColumns.empty()) table.weights = std::move(weightColumns.front());
+  return table;
+}
+
+}  // namespace
+
+double PinnedTable::work() const {
+  double width = 4;
+  for (const Column& column : x) width += static_cast<double>(column.width());
+  width += static_cast<double>(y.size());
+  return (static_cast<double>(rows()) + width) * width * width;
+}
+
+void bindTable(py::module_& module) {
+  module.def("check_width", &checkWidth);
+  module.def("sparse_columns", &sparseColumns);
+  py::class_<PinnedTable>(module, "Table")
+      .def(py::init(&makeTable))
+      .def_property_readonly("rows", &PinnedTable::rows);
+}
+
+}  // namespace fastols::python

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "fastols/table.hpp"
+
+namespace fastols {
+
+/// What to do when a column is a linear combination of earlier ones.
+enum class Singular {
+  Raise,    ///< throw SingularMatrixError
+  Drop,     ///< give it the coefficient 0, as R does
+  MinNorm,  ///< take the least-squares solution with the shortest W
+};
+
+/// What to do with a row that holds NaN or a masked value. Infinity is always an error.
+enum class Missing {
+  Raise,
+  Drop,  ///< leave it out of a fit, and predict NaN for it
+};
+
+struct Options {
+  double ridge = 0.0;  ///< λ in (XᵀX + λI) W = Xᵀy; the intercept is never penalised
+  bool fitIntercept = true;
+  Singular singular = Singular::Raise;
+  Missing missing = Missing::Raise;
+  int threads = 0;  ///< 0 means defaultThreads(); the count never changes a result's bits
+  /// Gradient descent calls this every 500 epochs.
+  std::function<void(Index epoch, double loss)> progress;
+  /// Long work calls this on the caller's thread, about 20 times a second. Throw to stop the work.
+  std::function<void()> poll;
+};
+
+/// The settings of gradient descent.
+struct Descent {
+  /// With a rate, the textbook iterates. Without, step and momentum are chosen in each epoch.
+  std::optional<double> learningRate;
+  Index epochs = 10000;
+  double tol = 0.0;  ///< stop once the loss is below this
+};
+
+/// The CPUs that affinity, the cgroup quota and OMP_NUM_THREADS allow.
+int defaultThreads();
+
+/// The kernels in use: "baseline", "avx2" or "avx512". FASTOLS_ISA can lower the choice.
+const char* instructionSet();
+
+}  // namespace fastols

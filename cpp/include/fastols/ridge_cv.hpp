@@ -1,0 +1,28 @@
+// Choosing the ridge penalty by cross-validation.
+#pragma once
+
+#include <vector>
+
+#include "fastols/model.hpp"
+
+namespace fastols {
+
+struct Split {
+  std::vector<Index> train, test;  ///< row numbers
+};
+
+struct RidgeSelection {
+  std::vector<double> ridges;
+  std::vector<double> mse;  ///< for each penalty, the mean over splits of the held-out error
+  Model model;              ///< fitted on all rows, with the best penalty in its options
+};
+
+/// Unshuffled k-fold, in one pass over the data. With no `ridges`, a grid is fitted to its scale.
+RidgeSelection selectRidge(const Table& data, Index folds, std::vector<double> ridges = {},
+                           const Options& options = {});
+
+/// Any splits. They too take one pass if each row is tested once and trains in all other splits.
+RidgeSelection selectRidge(const Table& data, const std::vector<Split>& splits,
+                           std::vector<double> ridges = {}, const Options& options = {});
+
+}  // namespace fastols

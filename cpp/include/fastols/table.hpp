@@ -1,0 +1,87 @@
+// The one input type: views of columns that stay where their owner keeps them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace fastols {
+
+using Index = std::int64_t;
+
+/// The most columns, targets and category levels included, that a fit takes. Rows have no limit.
+constexpr Index kMaxColumns = 20000;
+
+/// Throw std::invalid_argument for more columns than that.
+void checkWidth(Index columns);
+
+enum class Type : std::uint8_t {
+  Float64,
+  Float32,
+  Float16,
+  Int8,
+  Int16,
+  Int32,
+  Int64,
+  UInt8,
+  UInt16,
+  UInt32,
+  UInt64,
+  Bit,  ///< Arrow's booleans, eight to a byte
+};
+
+constexpr Type integerType(std::size_t bytes, bool isSigned) {
+  const int step = bytes == 1 ? 0 : bytes == 2 ? 1 : bytes == 4 ? 2 : 3;
+  return static_cast<Type>(static_cast<int>(isSigned ? Type::Int8 : Type::UInt8) + step);
+}
+
+template <class T>
+constexpr Type typeOf() {
+  static_assert(std::is_integral_v<T> || std::is_same_v<T, double> || std::is_same_v<T, float>,
+                "fastols reads double, float and integer data; cast anything else to double");
+  if (std::is_integral_v<T>) return integerType(sizeof(T), std::is_signed_v<T>);
+  return std::is_same_v<T, double> ? Type::Float64 : Type::Float32;
+}
+
+/// Evenly spaced values. They need no alignment, and the stride may be zero or negative.
+struct Chunk {
+  Index end = 0;  ///< one past its last row, counted from the top of the column
+  const void* data = nullptr;
+  Index stride = 0;                      ///< in bytes
+  const std::uint8_t* masked = nullptr;  ///< NumPy's mask: a byte a row, set where missing
+  Index maskStride = 0;
+  const std::uint8_t* valid = nullptr;  ///< Arrow's mask: a bit a row, clear where missing
+  Index firstBit = 0;                   ///< where `valid`, and the data of Type::Bit, begin
+};
+
+struct Column {
+  Type type = Type::Float64;
+  std::vector<Chunk> chunks;
+  bool byteSwapped = false;
+  /// If set, the column is sparse: its one chunk holds a double for each of these ascending rows,
+  /// and `type` only says how they were rounded.
+  const Index* storedRows = nullptr;
+  Index storedCount = 0;
+  /// If positive, the values are codes in [0, levels), negative where missing, and the column
+  /// stands for that many indicator columns.
+  Index levels = 0;
+  std::string name;  ///< for error messages
+
+  Column() = default;
+  Column(Type valueType, const void* data, Index rows, Index strideInBytes)
+      : type(valueType), chunks{Chunk{rows, data, strideInBytes}} {}
+
+  Index rows() const { return chunks.empty() ? 0 : chunks.back().end; }
+  Index width() const { return levels > 0 ? levels : 1; }
+};
+
+struct Table {
+  std::vector<Column> x;
+  std::vector<Column> y;
+  std::optional<Column> weights;
+  Index firstRow = 0;  ///< what error messages call the top row, for a batch of a longer stream
+};
+
+}  // namespace fastols

@@ -1,0 +1,150 @@
+#include "block.hpp"
+
+#include <Eigen/Core>
+#include <cmath>
+#include <cstdlib>
+
+#include "checks.hpp"
+
+namespace fastols {
+
+Block::Block(const Table& data, const std::vector<double>& shift, Missing missing, Index mostRows,
+             bool precise)
+    : data_(data),
+      shift_(shift),
+      missing_(missing),
+      packed_(std::min(mostRows, kBlockRows), static_cast<Index>(shift.size()), precise,
+              Packed::Start::Unset),
+      z_(packed_.panel()),
+      strips_(shift.size()),
+      zeros_(shift.size()) {
+  for (Index j = 0; missing == Missing::Drop && j < z_.columns; ++j) {
+    packedStrips_.push_back(stripOf(packed_.hi(j)));
+  }
+}
+
+RowCounts Block::read(Rows all) {
+  const Kernels& kernel = kernels();
+  const Rows rows = all.from(0, kBlockRows);
+  const bool precise = z_.norms != nullptr;
+  paddedRows_ = wholeLines(rows.count);
+
+  double* const weights = packed_.hi(0);
+  if (data_.weights) {
+    place(*data_.weights, rows, 0);
+  } else if (leadingOnes_ < rows.count) {
+    std::fill_n(weights, rows.count, 1.0);
+  }
+  Index at = 1;
+  for (const auto* columns : {&data_.x, &data_.y}) {
+    for (const Column& column : *columns) {
+      place(column, rows, at);
+      at += column.width();
+    }
+  }
+  kernel.pack(strips_.data(), precise ? zeros_.data() : shift_.data(), rows.count, z_);
+  planPrefetch(all.count - rows.count);
+  for (Index j = 0; rows.count < paddedRows_ && j < z_.columns; ++j) {
+    std::fill(packed_.hi(j) + rows.count, packed_.hi(j) + paddedRows_, precise ? shift_[j] : 0.0);
+  }
+
+  RowCounts counts{rows.count, missing_ == Missing::Drop ? dropIncomplete(rows.count) : 0};
+  counts.used -= counts.missing;
+  leadingOnes_ = counts.missing > 0 ? 0 : rows.count;
+  if (precise) packed_.norms()[0] = std::sqrt(Eigen::VectorXd::Map(weights, rows.count).sum());
+  if (data_.weights) {
+    const WeightTotals totals = kernel.takeRoots(weights, packed_.lo(0), paddedRows_);
+    counts.used = totals.positive;
+    counts.logWeight = totals.logSum;
+  }
+  const Panel values = slice(packed_.panel(), 1, z_.columns);
+  if (precise) {
+    const double* roots = data_.weights ? weights : nullptr;
+    if (!roots) std::fill_n(packed_.lo(0), paddedRows_, 0.0);
+    const bool inexact = kernel.shiftExactly(values, &shift_[1], roots, packed_.lo(0), paddedRows_,
+                                             packed_.norms() + 1);
+    z_.lo = inexact || roots ? packed_.lo(0) : nullptr;
+  } else if (data_.weights) {
+    kernel.scaleRows(values, weights, paddedRows_);
+  }
+  return counts;
+}
+
+// Point the strip at the source if the kernel can read it there, or else at a decoded copy.
+void Block::place(const Column& column, Rows rows, Index at) {
+  double* const out = packed_.hi(at);
+  if (column.levels == 0) {
+    strips_[at] = stripInPlace(column, rows);
+    if (strips_[at].data) return;
+    decode(column, rows, out);
+    strips_[at] = stripOf(out);
+    return;
+  }
+  double codes[kBlockRows];
+  decode(column, rows, codes);
+  std::fill_n(out, column.levels * z_.stride, 0.0);
+  for (Index r = 0; r < rows.count; ++r) {
+    if (codes[r] >= static_cast<double>(column.levels)) refuseCode(column, codes[r]);
+    if (codes[r] >= 0) {
+      out[static_cast<Index>(codes[r]) * z_.stride + r] = 1.0;
+    } else {
+      out[r] = NAN;
+    }
+  }
+}
+
+Index Block::dropIncomplete(Index rows) {
+  double probe[kBlockRows] = {};  // NaN where a row is not all finite
+  kernels().dot(packedStrips_.data(), zeros_.data(), zeros_.data(), z_.columns, rows, probe);
+  Index dropped = 0;
+  for (Index r = 0; r < rows; ++r) {
+    bool incomplete = false;
+    for (Index j = 0; probe[r] != 0.0 && !incomplete && j < z_.columns; ++j) {
+      incomplete = std::isnan(packed_.hi(j)[r]);
+    }
+    for (Index j = 0; incomplete && j < z_.columns; ++j) {
+      packed_.hi(j)[r] = z_.norms ? shift_[j] : 0.0;  // zero, once shifted
+    }
+    dropped += incomplete;
+  }
+  return dropped;
+}
+
+void Block::planPrefetch(Index rowsAhead) {
+  constexpr Index kLineBytes = kLine * sizeof(double), kRun = Prefetch::kRunLength;
+  const Index rows = std::min(rowsAhead, kBlockRows);
+  const auto address = [&](Index j) { return reinterpret_cast<std::intptr_t>(strips_[j].data); };
+  runs_.clear();
+  for (Index j = 0, end = 0; rows > 0 && j < z_.columns; j = end) {
+    end = j + 1;
+    if (!strips_[j].data || strips_[j].data == stripOf(packed_.hi(j)).data) continue;
+    // Neighbours in one row of the source share its cache lines.
+    const Index stride = strips_[j].stride;
+    while (end < z_.columns && strips_[end].stride == stride &&
+           std::abs(address(end) - address(end - 1)) <= kLineBytes) {
+      ++end;
+    }
+    const Index start = std::min(address(j), address(end - 1)) + kBlockRows * stride;
+    const Index rowBytes = std::abs(address(end - 1) - address(j)) + kLineBytes;
+    const auto add = [&](Index offset, Index step) {
+      runs_.push_back({static_cast<std::uintptr_t>(start + offset), static_cast<std::uintptr_t>(step)});
+    };
+    if (std::abs(stride) <= rowBytes) {  // every line in the span is needed
+      const Index sign = stride < 0 ? -1 : 1;
+      for (Index done = 0; done < rows * std::abs(stride); done += kRun * kLineBytes) {
+        add(sign * done, sign * kLineBytes);
+      }
+    } else {
+      for (Index r = 0; r < rows; r += kRun) {
+        for (Index byte = 0; byte < rowBytes; byte += kLineBytes) add(r * stride + byte, stride);
+      }
+    }
+  }
+}
+
+Index partLength(Index rows) {
+  constexpr Index kLongest = 32 * kBlockRows, kShortest = 4 * kBlockRows, kFewest = 8;
+  return std::clamp(piecesOf(rows, kFewest * kBlockRows) * kBlockRows, kShortest, kLongest);
+}
+
+}  // namespace fastols

@@ -1,0 +1,40 @@
+// Reading a Column, whatever its type, chunks and masks.
+#pragma once
+
+#include <vector>
+
+#include "fastols/table.hpp"
+#include "kernels/kernels.hpp"
+
+namespace fastols {
+
+/// Some rows of a table: a range, or a stretch of a list of row numbers.
+struct Rows {
+  Index first = 0;
+  Index count = 0;
+  const Index* list = nullptr;
+
+  Index operator[](Index i) const { return list ? list[first + i] : first + i; }
+  /// At most `most` of them, from the i-th on.
+  Rows from(Index i, Index most) const {
+    return {first + i, most < count - i ? most : count - i, list};
+  }
+};
+
+/// Write the rows' values to `out` as doubles, NaN where missing.
+void decode(const Column& column, Rows rows, double* out);
+
+/// The rows in place, if the kernels can read them there; otherwise a strip with no data.
+Strip stripInPlace(const Column& column, Rows rows);
+
+inline Strip stripOf(const double* values) {
+  return {reinterpret_cast<const char*>(values), sizeof(double), sizeof(double), Type::Float64};
+}
+
+/// The number of columns once categories are expanded.
+Index widthOf(const std::vector<Column>& columns);
+
+/// The relative rounding of the type's values, as the rank decision takes it.
+double epsilonOf(Type type);
+
+}  // namespace fastols

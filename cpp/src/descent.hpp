@@ -1,0 +1,21 @@
+// Gradient descent on the moments: an epoch costs O(d²), whatever the number of rows.
+// Both kinds start at W = 0, b = 0, and set `loss` and `converged` in the solution.
+#pragma once
+
+#include "equations.hpp"
+#include "fastols/model.hpp"
+#include "threads.hpp"
+
+namespace fastols {
+
+/// The textbook iterates. They replace the closed form that `solution` holds on entry.
+void descendAtFixedRate(const Equations& equations, const Descent& descent, const Options& options,
+                        Workers& workers, Solution& solution);
+
+/// Descent on standardised columns with the best step and momentum in each epoch, which is the
+/// conjugate gradient method. It runs until it is as close to `goal` as the goal is to the truth.
+Matrix<DoubleDouble> descendConjugate(const Equations& equations, const Matrix<DoubleDouble>& goal,
+                                      const Descent& descent, const Options& options,
+                                      Workers& workers, Solution& solution);
+
+}  // namespace fastols

@@ -1,0 +1,33 @@
+// Sums and products with their rounding errors, for doubles and for the kernels' vectors alike.
+// They rely on strict IEEE arithmetic: no -ffast-math, and no contraction into fused operations.
+#pragma once
+
+namespace fastols {
+
+template <class T>
+struct Exact {
+  T value, error;
+};
+
+/// Knuth's TwoSum.
+template <class T>
+inline Exact<T> exactSum(T a, T b) {
+  const T sum = a + b;
+  const T bPart = sum - a;
+  return {sum, (a - (sum - bPart)) + (b - bPart)};
+}
+
+/// Dekker's product, for CPUs with no fused multiply-add: halves of 26 bits multiply exactly.
+template <class T>
+inline Exact<T> splitProduct(T a, T b) {
+  const auto upperHalf = [](T x) {
+    const T scaled = x * T(0x1p27 + 1);
+    return scaled - (scaled - x);
+  };
+  const T aHigh = upperHalf(a), aLow = a - aHigh;
+  const T bHigh = upperHalf(b), bLow = b - bHigh;
+  const T product = a * b;
+  return {product, ((aHigh * bHigh - product) + aHigh * bLow + aLow * bHigh) + aLow * bLow};
+}
+
+}  // namespace fastols

@@ -1,0 +1,22 @@
+// Compiled once per instruction set, with FASTOLS_ISA naming it and Eigen's namespace renamed.
+#include "kernels/multiply.hpp"
+#include "kernels/rows.hpp"
+#include "kernels/source.hpp"
+
+#define FASTOLS_QUOTE(name) #name
+#define FASTOLS_NAME(name) FASTOLS_QUOTE(name)
+
+namespace fastols::FASTOLS_ISA {
+
+extern const Kernels table;
+const Kernels table{FASTOLS_NAME(FASTOLS_ISA),
+                    pack,
+                    dot,
+                    takeRoots,
+                    scaleRows,
+                    shiftExactly,
+                    multiply,
+                    drain,
+                    combine};
+
+}  // namespace fastols::FASTOLS_ISA

@@ -1,0 +1,101 @@
+// The boundary of the code that is compiled once per instruction set: pointers and sizes only.
+//
+// The kernels work on packed columns of doubles: 64-byte aligned, and zero-padded to a whole
+// number of cache lines. Vectors run down the rows, so no width is a special case.
+#pragma once
+
+#include <cstdint>
+
+#include "fastols/table.hpp"
+
+namespace fastols {
+
+constexpr Index kLine = 8;  // doubles in a cache line
+
+/// Call `visit` with a value of the C++ type behind `type`. Kernels read no Float16 or Bit.
+template <class Visit>
+auto withValueType(Type type, Visit visit) {
+  // clang-format off
+  switch (type) {
+    case Type::Float32: return visit(float{});
+    case Type::Int8: return visit(std::int8_t{});
+    case Type::Int16: return visit(std::int16_t{});
+    case Type::Int32: return visit(std::int32_t{});
+    case Type::Int64: return visit(std::int64_t{});
+    case Type::UInt8: return visit(std::uint8_t{});
+    case Type::UInt16: return visit(std::uint16_t{});
+    case Type::UInt32: return visit(std::uint32_t{});
+    case Type::UInt64: return visit(std::uint64_t{});
+    default: return visit(double{});
+  }
+  // clang-format on
+}
+
+/// A stretch of one source column. With no data, its packed column is left as it is.
+struct Strip {
+  const char* data;
+  Index stride;
+  Index size;  // of one value, in bytes
+  Type type;
+};
+
+/// Packed columns, `stride` doubles apart. In twice the precision each value is hi + lo.
+struct Panel {
+  double* hi;
+  double* lo;           // null if all zero
+  const double* norms;  // of the columns; null in plain precision
+  Index stride;
+  Index columns;
+};
+
+/// Source memory that the next block needs, fetched from inside the arithmetic of this one.
+struct Prefetch {
+  struct Run {  // kRunLength addresses
+    std::uintptr_t first, step;
+  };
+  static constexpr Index kRunLength = 32;
+  const Run* next = nullptr;
+  const Run* end = nullptr;
+};
+
+struct WeightTotals {
+  Index positive;
+  double logSum;
+};
+
+struct Kernels {
+  const char* name;
+
+  /// out(r, j) = strips[j][r] − shift[j]
+  void (*pack)(const Strip* strips, const double* shift, Index rows, Panel out);
+
+  /// out(r) += Σⱼ coef[j] · (strips[j][r] − shift[j]), straight from the source.
+  void (*dot)(const Strip* strips, const double* shift, const double* coef, Index count,
+              Index rows, double* out);
+
+  /// Replace weights by their square roots, whose rounding errors go to `lo` if it is not null.
+  WeightTotals (*takeRoots)(double* weights, double* lo, Index rows);
+
+  /// z(r, j) *= factor[r]
+  void (*scaleRows)(Panel z, const double* factor, Index rows);
+
+  /// z ← (z.hi − shift) · root in twice the precision, with its norms. Roots may be null.
+  /// Returns whether any of z.lo is non-zero.
+  bool (*shiftExactly)(Panel z, const double* shift, const double* rootHi, const double* rootLo,
+                       Index rows, double* norms);
+
+  /// c(i, j) += aᵢ · bⱼ for i ≤ j + diagonal, and perhaps a little beyond; in twice the precision
+  /// if the panels have norms. The columns of c are padded by at least kLine − 1.
+  void (*multiply)(Panel a, Panel b, Index rows, Index diagonal, Panel c, Prefetch prefetch);
+
+  /// Move the upper triangle of `part` into `total`, in twice the precision, leaving zeros.
+  void (*drain)(Panel part, Panel total);
+
+  /// outₖ = Σⱼ coef[j + k · z.columns] · zⱼ, where coef is 0 for j ≥ depth[k]. Depths ascend.
+  void (*combine)(Panel z, const double* coef, const Index* depth, Index rows, Panel out);
+};
+
+/// The best set that this CPU runs and FASTOLS_ISA allows.
+const Kernels& kernels();
+
+}  // namespace fastols

@@ -1,0 +1,112 @@
+// The kernels that treat each packed row by itself: weights, exact shifts, linear combinations.
+#pragma once
+
+#include <math.h>
+
+#include "kernels/vec.hpp"
+
+namespace fastols {
+namespace {
+
+// Weighting multiplies each row by √w, so that the products stay symmetric.
+WeightTotals takeRoots(double* weights, double* lo, Index rows) {
+  // Σ log w is the log of a product, kept as mantissas and exponents: one logarithm a lane.
+  Vec positive = 0.0, mantissas = 1.0, exponents = 0.0;
+  for (Index r = 0; r < rows; r += kLanes) {
+    const Vec weight = Vec::load(weights + r), root = squareRoot(weight);
+    const Vec used = isPositive(weight), unused = Vec(1.0) - used;
+    Vec exponent = 0.0;
+    mantissas = mantissas * mantissa(weight + unused, exponent);
+    exponents = exponents + exponent;
+    positive = positive + used;
+    root.store(weights + r);
+    if (lo) {
+      const Exact<Vec> squared = exactProduct(root, root);
+      (((weight - squared.value) - squared.error) / (root + root + unused)).store(lo + r);
+    }
+  }
+  const double product = simd::predux_mul(mantissas.packet);  // at least 2^−rows
+  return {static_cast<Index>(positive.sum()), ::log(product) + exponents.sum() * ::log(2.0)};
+}
+
+void scaleRows(Panel z, const double* factor, Index rows) {
+  for (Index j = 0; j < z.columns; ++j) {
+    double* column = z.hi + j * z.stride;
+    for (Index r = 0; r < rows; r += kLanes) {
+      (Vec::load(column + r) * Vec::load(factor + r)).store(column + r);
+    }
+  }
+}
+
+bool shiftExactly(Panel z, const double* shift, const double* rootHi, const double* rootLo,
+                  Index rows, double* norms) {
+  Vec lowParts = 0.0;
+  for (Index j = 0; j < z.columns; ++j) {
+    double* hi = z.hi + j * z.stride;
+    double* lo = z.lo + j * z.stride;
+    const Vec offset = -shift[j];
+    Vec squares = 0.0;
+    for (Index r = 0; r < rows; r += kLanes) {
+      Exact<Vec> value = exactSum(Vec::load(hi + r), offset);
+      if (rootHi) {
+        const Vec root = Vec::load(rootHi + r);
+        const Vec used = value.value * isPositive(root);  // Dekker's split of 1e305 overflows
+        const Vec rest = mulAdd(used, Vec::load(rootLo + r), value.error * root);
+        value = exactProduct(used, root);
+        value.error = value.error + rest;
+      }
+      value.value.store(hi + r);
+      value.error.store(lo + r);
+      squares = mulAdd(value.value, value.value, squares);
+      lowParts = lowParts + magnitude(value.error);
+    }
+    norms[j] = ::sqrt(squares.sum());
+  }
+  return lowParts.sum() != 0.0;
+}
+
+/// A tile of Vectors × Outputs sums stays in registers while the columns of z go by.
+template <int Vectors, int Outputs>
+void combineTile(Panel z, Index row, const double* coef, Index depth, double* out, Index outStride) {
+  Vec sums[Outputs][Vectors] = {};
+  for (Index j = 0; j < depth; ++j) {
+    Vec factors[Outputs];
+    FASTOLS_UNROLL
+    for (int k = 0; k < Outputs; ++k) factors[k] = coef[j + k * z.columns];
+    FASTOLS_UNROLL
+    for (int i = 0; i < Vectors; ++i) {
+      const Vec value = Vec::load(z.hi + j * z.stride + row + i * kLanes);
+      FASTOLS_UNROLL
+      for (int k = 0; k < Outputs; ++k) sums[k][i] = mulAdd(value, factors[k], sums[k][i]);
+    }
+  }
+  FASTOLS_UNROLL
+  for (int k = 0; k < Outputs; ++k) {
+    FASTOLS_UNROLL
+    for (int i = 0; i < Vectors; ++i) sums[k][i].store(out + k * outStride + row + i * kLanes);
+  }
+}
+
+template <int Vectors, int Outputs>
+void combineRows(Panel z, const double* coef, Index depth, Index rows, double* out, Index outStride) {
+  Index r = 0;
+  for (; r + Vectors * kLanes <= rows; r += Vectors * kLanes) {
+    combineTile<Vectors, Outputs>(z, r, coef, depth, out, outStride);
+  }
+  for (; r < rows; r += kLine) {
+    combineTile<kLine / kLanes, Outputs>(z, r, coef, depth, out, outStride);
+  }
+}
+
+void combine(Panel z, const double* coef, const Index* depth, Index rows, Panel out) {
+  for (Index k = 0; k < out.columns;) {
+    const Index outputs = out.columns - k >= 3 ? 3 : 1;
+    const Index used = depth[k + outputs - 1];
+    (outputs == 3 ? combineRows<4, 3> : combineRows<8, 1>)(
+        z, coef + k * z.columns, used, rows, out.hi + k * out.stride, out.stride);
+    k += outputs;
+  }
+}
+
+}  // namespace
+}  // namespace fastols

@@ -1,0 +1,68 @@
+// Storage in the form that the kernels want.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+
+#include "kernels/kernels.hpp"
+#include "machine.hpp"
+
+namespace fastols {
+
+constexpr Index kBlockRows = 256;  // three packed columns and a stream of others fit in L1
+constexpr Index kPanelColumns = 96;  // so many packed columns stay in L2 while others go by
+constexpr Index kNoDiagonal = 4 * kMaxColumns;  // asks Kernels::multiply for the whole rectangle
+
+constexpr Index piecesOf(Index total, Index size) { return (total + size - 1) / size; }
+constexpr Index wholeLines(Index rows) { return piecesOf(rows, kLine) * kLine; }
+
+/// Aligned, padded columns, with a second plane and room for norms if `precise`.
+class Packed {
+ public:
+  enum class Start { Zero, Unset };
+
+  Packed(Index rows, Index columns, bool precise = false, Start start = Start::Zero) {
+    // An odd number of lines spreads the columns over all cache sets.
+    const Index stride = ((piecesOf(rows, kLine) + 1) | 1) * kLine, plane = stride * columns;
+    const Index size = precise ? 2 * plane + columns : plane;
+    memory_.reset(new double[size + kLine]);
+    adviseHugePages(memory_.get(), size * sizeof(double));
+    const auto address = reinterpret_cast<std::uintptr_t>(memory_.get());
+    double* hi = memory_.get() + (0 - address / sizeof(double)) % kLine;
+    if (start == Start::Zero) std::fill_n(hi, size, 0.0);
+    panel_ = {hi, precise ? hi + plane : nullptr, precise ? hi + 2 * plane : nullptr, stride,
+              columns};
+  }
+
+  const Panel& panel() const { return panel_; }
+  double* hi(Index column) const { return panel_.hi + column * panel_.stride; }
+  double* lo(Index column) const { return panel_.lo ? panel_.lo + column * panel_.stride : nullptr; }
+  double* norms() const { return lo(panel_.columns); }
+
+ private:
+  std::unique_ptr<double[]> memory_;
+  Panel panel_;
+};
+
+/// At most `count` columns from `first` on, beginning at `row`.
+inline Panel slice(Panel whole, Index first, Index count, Index row = 0) {
+  const Index at = first * whole.stride + row;
+  return {whole.hi + at, whole.lo ? whole.lo + at : nullptr,
+          whole.norms ? whole.norms + first : nullptr, whole.stride,
+          std::min(count, whole.columns - first)};
+}
+
+/// c(i, j) += aᵢ · bⱼ for i ≤ j + diagonal, in pieces that fit the cache.
+inline void addProducts(Panel a, Panel b, Index rows, Index diagonal, Panel c,
+                        Prefetch prefetch = {}) {
+  const Index height = piecesOf(a.columns, 24 * piecesOf(a.columns, kPanelColumns + 40)) * 24;
+  for (Index i = 0; i < a.columns; i += height) {
+    const Index j = std::max<Index>(0, i - diagonal);
+    if (j >= b.columns) break;
+    kernels().multiply(slice(a, i, height), slice(b, j, b.columns), rows, diagonal + j - i,
+                       slice(c, j, b.columns, i), i + height >= a.columns ? prefetch : Prefetch{});
+  }
+}
+
+}  // namespace fastols

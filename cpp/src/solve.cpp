@@ -1,0 +1,149 @@
+#include "solve.hpp"
+
+#include <algorithm>
+
+#include "descent.hpp"
+#include "rank.hpp"
+
+namespace fastols {
+namespace {
+
+template <class Scalar>
+struct ClosedForm {
+  Matrix<Scalar> coef;  // terms × targets; 0 for dependent terms
+  Solution solution;    // all but the coefficients
+  double interceptDigits = 15;
+};
+
+double digitsOf(double error, double size) {
+  return error <= 1e-15 * size ? 15 : std::max(0.0, std::log10(size / error));
+}
+
+template <class Scalar>
+ClosedForm<Scalar> closedForm(const Equations& equations, const Factored<Scalar>& factored) {
+  const Ldlt<Scalar>& ldlt = factored.ldlt;
+  const Index size = equations.size();
+  const auto norms = equations.norms().head(size).array();
+  const auto noise = equations.noise().head(size).array();
+  const double rootWeight = std::sqrt(equations.moments.weight.hi);
+
+  ClosedForm<Scalar> result{Matrix<Scalar>(size, equations.targets()), {}};
+  Solution& solution = result.solution;
+  solution.condition = factored.condition;
+  solution.digits = 15;
+  solution.terms.reserve(size);
+  double worstNoise = 0.0, offsets = 0.0;
+  for (Index i = 0; i < size; ++i) {
+    solution.terms.push_back(equations.column(i));
+    if (ldlt.inversePivot()[i] == Scalar(0.0)) {
+      solution.dependent.push_back(equations.column(i));
+    } else {
+      worstNoise = std::max(worstNoise, noise[i] / norms[i]);
+      offsets += square(rootWeight * equations.mean(i).hi / norms[i]);
+    }
+  }
+  for (Index t = 0; t < equations.targets(); ++t) {
+    const Index y = size + t;
+    result.coef.col(t) = ldlt.regress(y);
+    const Eigen::ArrayXd coef = result.coef.col(t).template cast<double>();
+
+    // ‖y − XW‖² = yᵀy − (L⁻¹Xᵀy)ᵀ D⁻¹ (L⁻¹Xᵀy) − λ‖W‖²
+    auto rss = static_cast<Scalar>(equations.entry(y, y));
+    for (Index i = 0; i < size; ++i) {
+      const Scalar reduced = ldlt.reduced()(i, t), w = result.coef(i, t);
+      rss -= reduced * ldlt.inversePivot()[i] * reduced + w * equations.ridge * w;
+    }
+    solution.rss.push_back(std::max(0.0, static_cast<double>(rss)));
+    solution.rssError.push_back(square(equations.noise()[y]) + (coef * noise).square().sum());
+
+    // To first order δW = A⁻¹(δ(Xᵀy) − δA·W), here with every column in its own unit. Coefficients
+    // that are all below the rounding of y are measured against that rounding.
+    const double error = factored.inverseNorm * worstNoise * std::sqrt(2 * solution.rssError[t]);
+    const double largest =
+        std::max(0x1p-53 * equations.norms()[y], (coef * norms).matrix().lpNorm<Eigen::Infinity>());
+    solution.digits = std::min(solution.digits, digitsOf(error, largest));
+    if (!equations.intercept) continue;
+    const double b = rootWeight * std::abs(equations.interceptFor(coef, t));
+    result.interceptDigits =
+        std::min(result.interceptDigits, digitsOf(error * std::sqrt(offsets), std::max(largest, b)));
+  }
+  return result;
+}
+
+/// Number the coefficients as the moments do, and add the intercepts that go with them.
+template <class Scalar>
+void store(const Matrix<Scalar>& coef, const Equations& equations, Solution& solution) {
+  const Index features = equations.moments.features();
+  solution.coef.assign(features * equations.targets(), 0.0);
+  solution.intercept.resize(equations.targets());
+  for (Index t = 0; t < equations.targets(); ++t) {
+    for (Index i = 0; i < equations.size(); ++i) {
+      // Adding 0 turns −0 into 0.
+      solution.coef[t * features + equations.column(i)] = static_cast<double>(coef(i, t)) + 0.0;
+    }
+    solution.intercept[t] = equations.interceptFor(coef.col(t), t);
+  }
+}
+
+/// Both descents start from the closed form's knowledge: it tells them whether they have arrived.
+template <class Scalar, class Shorten>
+Solution finish(ClosedForm<Scalar> closed, const Equations& equations, const Options& options,
+                const std::optional<Descent>& descent, Workers& workers, Shorten shorten) {
+  Solution& solution = closed.solution;
+  if (!descent) {
+    shorten(closed.coef);
+    store(closed.coef, equations, solution);
+    return std::move(solution);
+  }
+  if (descent->learningRate) {
+    store(closed.coef, equations, solution);
+    descendAtFixedRate(equations, *descent, options, workers, solution);
+  } else {
+    Matrix<DoubleDouble> coef = descendConjugate(
+        equations, closed.coef.template cast<DoubleDouble>(), *descent, options, workers, solution);
+    shorten(coef);
+    store(coef, equations, solution);
+  }
+  const Moments& moments = equations.moments;
+  for (Index t = 0; !solution.converged && t < moments.targets; ++t) {
+    solution.rss[t] = sumOfSquaredErrors(moments, &solution.coef[t * moments.features()],
+                                         solution.intercept[t], t);
+  }
+  return std::move(solution);
+}
+
+Equations equationsOf(const Moments& moments, const Options& options) {
+  return {moments, termsOf(moments, options.fitIntercept), options.fitIntercept, options.ridge};
+}
+
+}  // namespace
+
+std::optional<Solution> solveQuickly(const Moments& moments, const Options& options,
+                                     const std::optional<Descent>& descent, Workers& workers) {
+  const Equations equations = equationsOf(moments, options);
+  const std::optional<Factored<double>> factored = factorQuickly(equations, workers);
+  if (!factored) return std::nullopt;
+  ClosedForm<double> closed = closedForm(equations, *factored);
+  if (!(std::min(closed.solution.digits, closed.interceptDigits) >= kPromisedDigits)) {
+    return std::nullopt;
+  }
+  return finish(std::move(closed), equations, options, descent, workers, [](auto&) {});
+}
+
+Solution solvePrecisely(const Moments& moments, const Options& options,
+                        const std::optional<Descent>& descent, Workers& workers) {
+  const Equations equations = equationsOf(moments, options);
+  const Factored<DoubleDouble> factored = factorPrecisely(equations, workers);
+  const bool singular = !factored.ldlt.dependent().empty();
+  // Textbook descent needs no inverse: its iterates are well defined whatever the rank.
+  if (singular && options.singular == Singular::Raise && !(descent && descent->learningRate)) {
+    throw singularError(factored.ldlt, equations);
+  }
+  return finish(closedForm(equations, factored), equations, options, descent, workers,
+                [&](Matrix<DoubleDouble>& coef) {
+                  if (!singular || options.singular != Singular::MinNorm) return;
+                  minimiseNorm(coef, factored.ldlt, equations, workers);
+                });
+}
+
+}  // namespace fastols

@@ -1,0 +1,47 @@
+"""Linear regression that is fast and never quietly wrong."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from fastols._config import __version__, show_config
+from fastols._errors import ConvergenceWarning, DivergenceError, SingularMatrixError
+from fastols._linear_regression import LinearRegression
+from fastols._ridge_cv import RidgeCV
+from fastols._score import r2_score
+
+if TYPE_CHECKING:
+    from fastols import datasets as datasets
+    from fastols import plot as plot
+    from fastols import reference as reference
+    from fastols._storage import load
+    from fastols._summary import Summary
+    from fastols.files import scan as scan
+
+__all__ = [
+    "ConvergenceWarning",
+    "DivergenceError",
+    "LinearRegression",
+    "RidgeCV",
+    "SingularMatrixError",
+    "Summary",
+    "__version__",
+    "load",
+    "r2_score",
+    "show_config",
+]
+
+# Imported on first use: these are slow to import, or need an extra.
+_SUBMODULES = ("datasets", "plot", "reference")
+_HOMES = {"scan": "files", "load": "_storage", "Summary": "_summary"}
+
+# Pickles name these classes by their public path, so that the private modules are free to move.
+for _class in (LinearRegression, RidgeCV, SingularMatrixError, DivergenceError, ConvergenceWarning):
+    _class.__module__ = __name__
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return importlib.import_module(f"fastols.{name}")
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"fastols.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'fastols' has no attribute {name!r}")

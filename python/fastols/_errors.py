@@ -1,0 +1,41 @@
+"""The exceptions and warnings of fastols."""
+
+import sys
+from collections.abc import Iterable
+
+
+class SingularMatrixError(ValueError):
+    """Some columns are linear combinations of others; `columns` names the first few."""
+
+    def __init__(self, message: str, columns: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.columns = list(columns)
+
+
+class DivergenceError(ValueError):
+    """The learning rate is above `stable_rate`, the largest at which the descent converges."""
+
+    def __init__(self, message: str, stable_rate: float = 0.0) -> None:
+        super().__init__(message)
+        self.stable_rate = stable_rate
+
+
+class ConvergenceWarning(UserWarning):
+    """Gradient descent ran out of epochs before it reached the least-squares solution."""
+
+
+class NotFittedError(ValueError, AttributeError):
+    """A result was asked of a model that has seen no data."""
+
+
+def not_fitted(model: object) -> Exception:
+    """scikit-learn's own error if the program uses scikit-learn, and otherwise one just like it."""
+    kind = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", NotFittedError)
+    return kind(f"This {type(model).__name__} instance is not fitted yet. Call 'fit' first.")
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """The first few names, quoted."""
+    quoted = [repr(name) for name in names]
+    more = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + more

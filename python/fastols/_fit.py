@@ -1,0 +1,197 @@
+"""A solved model with its names. It never changes, so an estimator swaps in a new one whole."""
+
+import warnings
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastols import _core, _frames, _inputs
+from fastols._arrays import Floats
+from fastols._categories import Encoded
+from fastols._errors import ConvergenceWarning, DivergenceError, SingularMatrixError, listing
+from fastols._inputs import Batch
+from fastols._schema import Schema
+from fastols._settings import Plan
+from fastols._sums import Sums
+from fastols._text import check_is_category
+
+T = TypeVar("T")
+_UNSEEN = -2  # a code, until `unseen` has been applied
+
+
+def explained(schema: Schema, call: Callable[..., T], *arguments: Any) -> T:
+    """Make a call that solves, and word its errors with the names that the user knows."""
+    try:
+        return call(*arguments)
+    except _core.Diverges as error:
+        message, stable_rate = error.args
+        advice = ' Use a smaller one, or learning_rate="auto".'
+        raise DivergenceError(message + advice, stable_rate) from None
+    except _core.Singular as error:
+        raise _singular_error(schema.expanded_names(), *error.args) from None
+
+
+def _singular_error(
+    names: list[str],
+    examples: list[tuple[int, list[int]]],
+    count: int,
+    repeats_intercept: bool,
+    rows: int,
+) -> SingularMatrixError:
+    causes = [
+        f"{names[column]!r} is a linear function of {listing(names[i] for i in on)}"
+        if on
+        else f"{names[column]!r} is constant"
+        for column, on in examples
+    ]
+    if count > len(examples):
+        causes.append(f"so are {count - len(examples)} more columns")
+    if rows <= len(names):
+        causes.insert(0, f"there are only {rows} sample(s) for {len(names)} columns")
+    advice = (
+        'singular="drop" to give such columns the coefficient 0, singular="min_norm" for the '
+        "minimum-norm solution, or a ridge penalty."
+    )
+    if repeats_intercept:
+        advice = f"fit_intercept=False if that column is your intercept. Otherwise pass {advice}"
+    message = f"X'X is singular: {'; '.join(causes)}. Pass {advice}"
+    return SingularMatrixError(message, (names[column] for column, _ in examples))
+
+
+class Fit:
+    def __init__(self, core: _core.LinearRegression, schema: Schema, plan: Plan) -> None:
+        self.core = core
+        self.schema = schema
+        self.plan = plan
+
+    @staticmethod
+    def of_batch(batch: Batch, plan: Plan) -> "Fit":
+        table, schema = _inputs.read_to_fit(batch)
+        core = explained(schema, _core.LinearRegression, plan.options, table, plan.descent)
+        return Fit(core, schema, plan)._checked()
+
+    @staticmethod
+    def of_sums(sums: Sums, plan: Plan) -> "Fit":
+        moments, schema = sums
+        for position, category, span in schema.spans():
+            if category and category.is_text:
+                shares = moments.mean[span, 0]
+                check_is_category(schema.name(position), category.labels, shares, moments.rows)
+        solve = _core.LinearRegression.of_moments
+        core = explained(schema, solve, plan.options, moments, None, plan.descent)
+        return Fit(core, schema, plan)._checked()
+
+    @staticmethod
+    def restored(sums: Sums, solution: _core.Solution, plan: Plan) -> "Fit":
+        core = _core.LinearRegression.of_moments(plan.options, sums.moments, solution, plan.descent)
+        return Fit(core, sums.schema, plan)
+
+    def __reduce__(self) -> tuple[Any, ...]:  # for Dask's workers; stored models use _storage
+        return Fit.restored, (self.sums, self.core.solution, self.plan)
+
+    def _checked(self) -> "Fit":
+        settings = self.plan.settings
+        if self.plan.descent and settings.learning_rate == "auto":
+            solution = self.core.solution
+            if not solution.converged and solution.loss[-1] >= settings.tol:
+                warnings.warn(
+                    f"Gradient descent did not reach the least-squares solution in {settings.epochs}"
+                    ' epochs. Raise epochs, or use solver="ldlt".',
+                    ConvergenceWarning,
+                    stacklevel=4,
+                )
+        return self
+
+    @property
+    def sums(self) -> Sums:
+        return Sums(self.core.moments, self.schema)
+
+    @cached_property
+    def coef(self) -> Floats:
+        solution = self.core.solution
+        coef = solution.coef.reshape(self.core.moments.targets, -1)[:, solution.terms]
+        coef.flags.writeable = False  # writing to it would not change the predictions
+        return coef[0] if self.schema.flat else coef
+
+    def names_of(self, columns: NDArray[np.int64]) -> list[str]:
+        names = self.schema.expanded_names()
+        return [names[column] for column in columns]
+
+    @cached_property
+    def seen_codes(self) -> dict[int, dict[str, int]]:
+        """For each categorical column, the codes of the levels that had rows; the baseline first."""
+        shares = self.core.moments.mean[:, 0]
+        return {
+            position: {
+                name: code for code, name in enumerate(category.labels) if shares[span][code] > 0
+            }
+            for position, category, span in self.schema.spans()
+            if category
+        }
+
+    def read(self, batch: Batch, unseen: str) -> tuple[_core.Table, NDArray[np.bool_] | None]:
+        """The batch in this fit's own columns and codes, and the rows that `unseen` makes NaN."""
+        X, schema = batch.X, self.schema
+        columns = None if type(X) is np.ndarray else _frames.columns_of(X)
+        sources, _, names = _inputs.read_features(batch, columns, schema)
+        void = None
+        for position, source in enumerate(sources if names else ()):
+            if not isinstance(source, Encoded):
+                continue
+            codes, is_new = self._codes(position, source, unseen)
+            category = schema.categories.get(position)
+            sources[position] = (codes, None, len(category.levels)) if category else codes * np.nan
+            if unseen == "nan":
+                void = is_new if void is None else void | is_new
+        targets = weights = None
+        if batch.y is not None:
+            targets = _inputs.read_targets(batch, columns, schema)[0]
+            weights = _inputs.read_weights(batch.sample_weight, X, columns)
+        return _core.Table(sources, targets, weights, names, None, batch.first_row), void
+
+    def _codes(self, position: int, column: Encoded, unseen: str) -> tuple[Any, NDArray[np.bool_]]:
+        name, code_of = self.schema.name(position), self.seen_codes.get(position)
+        codes = column.recoded(code_of or {}, _UNSEEN)
+        is_new = codes == _UNSEEN
+        if not is_new.any():
+            return codes, is_new
+        if code_of is None:
+            raise ValueError(
+                f"Column {name!r} was numeric in fit, but now holds text or categories. Convert it "
+                "to a numeric dtype."
+            )
+        if unseen == "raise":
+            new = (column.values[code] for code in np.unique(column.codes[is_new]))
+            raise ValueError(
+                f"Column {name!r} has levels that fit did not see: {listing(new)}. Pass "
+                'unseen="baseline" to treat them as the baseline, or unseen="nan".'
+            )
+        return np.where(is_new, next(iter(code_of.values())), codes), is_new
+
+    def predict(self, batch: Batch, reading: Plan) -> Floats:
+        table, void = self.read(batch, reading.settings.unseen)
+        predictions = self.core.predict(table, reading.options, self.schema.flat)
+        if void is not None:
+            predictions[void] = np.nan
+        return predictions
+
+    def target_index(self, target: int | str | None) -> int:
+        names, count = self.schema.target_names or (), self.core.moments.targets
+        index = 0 if target is None and count == 1 else target
+        index = names.index(index) if isinstance(index, str) and index in names else index
+        if not isinstance(index, int | np.integer) or not 0 <= index < count:
+            choices = listing(names or range(count))
+            raise ValueError(f"Say which target is meant: target= one of {choices}.")
+        return int(index)
+
+    def inference(self, target: int) -> _core.Inference:
+        if target not in self._inferences:
+            self._inferences[target] = _core.Inference(self.core, target)
+        return self._inferences[target]
+
+    @cached_property
+    def _inferences(self) -> dict[int, _core.Inference]:
+        return {}

@@ -1,0 +1,152 @@
+"""pandas, Polars and PyArrow columns as sources for the core. None of the three is imported here
+unless the caller's data comes from it."""
+
+import sys
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from fastols import _arrays, _core
+from fastols._arrays import Source
+from fastols._categories import Encoded
+from fastols._errors import listing
+
+
+
+def is_a(value: object, module: str, *classes: str) -> bool:
+    """isinstance, for a module that may not have been imported."""
+    loaded = sys.modules.get(module)
+    for name in classes if loaded else ():
+        if isinstance(value, getattr(loaded, name, ())):
+            return True
+    return False
+
+
+def is_frame(value: object) -> bool:
+    """Whether it is a frame in memory."""
+    eager = any(is_a(value, module, "DataFrame") for module in ("pandas", "polars", "narwhals"))
+    return eager or is_a(value, "pyarrow", "Table", "RecordBatch")
+
+
+def columns_of(frame: Any) -> dict[str, Any] | None:
+    """The columns of an eager frame by name, or None if it is something else."""
+    if is_a(frame, "pandas", "DataFrame"):
+        # items() is public, but makes a Series of each column, which takes longer than a small fit.
+        quick = getattr(frame, "_iter_column_arrays", None)
+        names = frame.columns.tolist()
+        columns = quick() if quick else (series.array for _, series in frame.items())
+    elif is_a(frame, "polars", "DataFrame"):
+        names, columns = frame.columns, frame.get_columns()
+    elif is_a(frame, "pyarrow", "Table", "RecordBatch"):
+        names, columns = frame.schema.names, frame.columns
+    elif is_a(frame, "narwhals", "DataFrame"):
+        return columns_of(frame.to_native())
+    else:
+        return None
+    by_name = dict(zip(map(str, names), columns, strict=True))
+    if len(by_name) < len(names):
+        repeated = [name for name, count in Counter(map(str, names)).items() if count > 1]
+        raise ValueError(f"Duplicate column names: {listing(repeated)}. Rename or drop them.")
+    return by_name
+
+
+def column_of(series: Any) -> Any:
+    """A series in the form in which columns_of gives columns, or None if it is something else."""
+    if is_a(series, "pandas", "Series", "Index"):
+        return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
+    if is_a(series, "narwhals", "Series"):
+        return column_of(series.to_native())
+    return series if _is_arrow(series) or _is_pandas_array(series) else None
+
+
+def _is_arrow(column: Any) -> bool:
+    return is_a(column, "polars", "Series") or is_a(column, "pyarrow", "Array", "ChunkedArray")
+
+
+def _is_pandas_array(column: Any) -> bool:
+    return is_a(column, "pandas.api.extensions", "ExtensionArray")
+
+
+def _streamable(column: Any) -> Any:
+    """The column as a Polars Series or a PyArrow ChunkedArray, or None if NumPy holds it."""
+    if is_a(getattr(column, "dtype", None), "pandas", "ArrowDtype"):
+        return column.__arrow_array__()
+    if is_a(column, "pyarrow", "Array"):
+        return sys.modules["pyarrow"].chunked_array([column])
+    return column if _is_arrow(column) else None
+
+
+def numbers_of(column: Any, name: str) -> Source | None:
+    """The source for a column of numbers, dates or times; None for text and categories."""
+    if type(column) is np.ndarray and column.dtype.char in _arrays.READABLE:
+        return column
+    if (arrow := _streamable(column)) is not None:
+        return _core.arrow_column(arrow) or _converted(arrow, name)
+    import pandas as pd
+
+    if isinstance(column, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray):
+        return (column._data, column._mask, 0) if column._mask.any() else column._data
+    kind = pd.api.types.infer_dtype(column)
+    if kind in ("string", "bytes", "categorical", "mixed", "mixed-integer", "interval"):
+        return None
+    if kind == "period":
+        column, kind = pd.PeriodIndex(column).to_timestamp(), "datetime"
+    if kind.startswith("date"):
+        column = pd.to_datetime(column, utc=True).tz_localize(None)
+    elif kind.startswith("time"):
+        column = pd.to_timedelta(pd.Series(column).map(str, na_action="ignore") if kind == "time" else column)
+    return _arrays.numbers(column, f"Column {name!r}")
+
+
+def _converted(column: Any, name: str) -> Source | None:
+    """numbers_of, for an Arrow type that the core does not read."""
+    import narwhals as nw
+
+    series = nw.from_native(column, series_only=True)
+    dtype = series.dtype
+    if dtype in (nw.String, nw.Categorical, nw.Enum):
+        return None
+    if series.null_count() == len(series):
+        return np.full(len(series), np.nan)
+    if dtype.is_numeric():
+        return series.cast(nw.Float64).to_numpy()
+    if dtype == nw.Time:
+        clock = [t and t.hour * 3600 + t.minute * 60 + t.second + t.microsecond / 1e6 for t in series.to_list()]
+        return np.array(clock, dtype=np.float64) / 86_400
+    if dtype.is_temporal():
+        return _arrays.days(column.to_numpy())
+    raise TypeError(f"Column {name!r} has the type {dtype}, which cannot be fitted. Leave it out.")
+
+
+def encode(column: Any) -> Encoded:
+    """Any column as codes."""
+    if (arrow := _streamable(column)) is None:
+        import pandas as pd
+
+        if isinstance(column, pd.Categorical):
+            return Encoded(column.codes, column.categories.tolist(), is_text=False, is_ordered=True)
+        codes, values = pd.factorize(column)
+        return Encoded(codes, values.tolist())
+    return _encode_polars(arrow) if is_a(arrow, "polars", "Series") else _encode_arrow(arrow)
+
+
+def _encode_polars(column: Any) -> Encoded:
+    import polars as pl
+
+    if isinstance(column.dtype, pl.Enum):
+        codes = column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+        return Encoded(codes, column.dtype.categories.to_list(), is_text=False, is_ordered=True)
+    values = column.drop_nulls().unique()
+    positions = pl.int_range(len(values), dtype=pl.Int32, eager=True)
+    codes = column.replace_strict(values, positions, default=-1).to_numpy()
+    return Encoded(codes, values.to_list(), is_text=column.dtype != pl.Categorical)
+
+
+def _encode_arrow(column: Any) -> Encoded:
+    import pyarrow as pa
+
+    declared = pa.types.is_dictionary(column.type)
+    whole = (column if declared else column.dictionary_encode()).combine_chunks()
+    codes = whole.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+    return Encoded(codes, whole.dictionary.to_pylist(), is_text=not declared, is_ordered=declared)

@@ -1,0 +1,176 @@
+"""X, y and weights, as users pass them, turned into the core's table."""
+
+import difflib
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastols import _arrays, _core, _frames
+from fastols._arrays import READABLE, Source
+from fastols._categories import Encoded
+from fastols._errors import listing
+from fastols._schema import Schema
+from fastols._text import check_is_category
+
+Columns = dict[str, Any]
+
+
+class Batch(NamedTuple):
+    """Rows in memory. With a frame, all but X may be names of its columns."""
+
+    X: Any
+    y: Any = None
+    sample_weight: Any = None
+    groups: Any = None
+    first_row: int = 0
+
+
+class Features(NamedTuple):
+    sources: Source  # for a frame a list, in which categories are still Encoded
+    width: int
+    names: tuple[str, ...] | None = None
+
+
+def named_columns(value: Any) -> list[str]:
+    """The column names that an argument consists of; none if it is data."""
+    if isinstance(value, str):
+        return [value]
+    is_names = isinstance(value, list | tuple) and all(isinstance(name, str) for name in value)
+    return list(value) if is_names else []
+
+
+def pick(columns: Columns | None, names: list[str] | tuple[str, ...]) -> Columns:
+    if columns is None:
+        raise TypeError(f"X is not a data frame, so it has no column {listing(names)}.")
+    if absent := [name for name in names if name not in columns]:
+        close = difflib.get_close_matches(absent[0], columns.keys() - set(names), n=1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"It has {listing(columns)}."
+        raise ValueError(f"X has no column {listing(absent)}. {hint}")
+    return {name: columns[name] for name in names}
+
+
+def check_paired(X: Any, other: Any, what: str) -> None:
+    """pandas users expect rows to be paired by label, and everyone else by position."""
+    both = (_frames.is_a(side, "pandas", "DataFrame", "Series") for side in (X, other))
+    if all(both) and len(X) == len(other) and not X.index.equals(other.index):
+        raise ValueError(
+            f"The index of {what} differs from that of the other input, so their rows may be "
+            f"mispaired. Pair them by label with {what}.loc[X.index], or by position with "
+            f"{what}.to_numpy()."
+        )
+
+
+def read_numbers(
+    value: Any, what: str, X: Any = None, columns: Columns | None = None
+) -> tuple[Source, tuple[str, ...] | None, tuple[int, ...]]:
+    """The source, names and shape beyond the rows of a numeric argument such as y."""
+    if type(value) is np.ndarray and value.ndim == 1 and value.dtype.char in READABLE:
+        return value, None, ()
+    check_paired(X, value, what)
+    names, flat = named_columns(value), isinstance(value, str)
+    chosen = pick(columns, names) if names else _frames.columns_of(value)
+    if chosen is None and (column := _frames.column_of(value)) is not None:
+        chosen, flat = {str(getattr(value, "name", None) or ""): column}, True
+    if chosen is None:
+        source, shape = _arrays.source_of(value, what)
+        if len(shape) not in (1, 2):
+            raise ValueError(f"{what} should be a 1d array or a 2d array, got the shape {shape}.")
+        return source, None, shape[1:]
+    sources = [_frames.numbers_of(column, name or what) for name, column in chosen.items()]
+    if text := [name or "it" for name, source in zip(chosen, sources, strict=True) if source is None]:
+        raise ValueError(f"{what} must be numeric, but {listing(text)} holds text or categories.")
+    return sources, tuple(chosen) if any(chosen) else None, () if flat else (len(chosen),)
+
+
+def read_targets(
+    batch: Batch, columns: Columns | None, known: Schema | None
+) -> tuple[Source, tuple[str, ...] | None, tuple[int, ...]]:
+    """read_numbers for y, whose columns are put in the order of `known` if they are the same."""
+    if batch.y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    sources, names, shape = read_numbers(batch.y, "y", batch.X, columns)
+    if known and names and known.target_names and set(names) == set(known.target_names):
+        order = known.target_names
+        return [sources[names.index(name)] for name in order], order, shape
+    return sources, names, shape
+
+
+def read_weights(value: Any, X: Any = None, columns: Columns | None = None) -> Source:
+    if value is None:
+        return None
+    source, _, shape = read_numbers(value, "sample_weight", X, columns)
+    if shape:
+        raise ValueError("sample_weight must be a 1d array, with one weight for each row.")
+    return source
+
+
+def _read_matrix(X: Any) -> Features:
+    if type(X) is np.ndarray and X.dtype.char in READABLE:
+        source, shape = X, X.shape
+    else:
+        source, shape = _arrays.source_of(X, "X")
+    if len(shape) != 2:
+        raise ValueError(
+            f"Expected 2D array, got {len(shape)}D array instead. Reshape your data with "
+            "X.reshape(-1, 1) if it has one feature, or X.reshape(1, -1) if it is one sample."
+        )
+    return Features(source, shape[1])
+
+
+def read_features(batch: Batch, columns: Columns | None, known: Schema | None) -> Features:
+    """The columns of X that are features: those of `known`, or else all that have no other role."""
+    if columns is None:
+        if known and known.categories:
+            raise TypeError("This model has categorical columns, so X must be a data frame.")
+        features = _read_matrix(batch.X)
+    else:
+        if known and known.names:
+            columns = pick(columns, known.names)
+        else:
+            taken = {name for role in batch[1:4] for name in named_columns(role)}
+            columns = {name: column for name, column in columns.items() if name not in taken}
+        sources = []
+        for position, (name, column) in enumerate(columns.items()):
+            is_category = known is not None and position in known.categories
+            source = None if is_category else _frames.numbers_of(column, name)
+            sources.append(_frames.encode(column) if source is None else source)
+        features = Features(sources, len(sources), tuple(columns))
+    if known and features.width != known.n_features:
+        raise ValueError(
+            f"X has {features.width} features, but fastols is expecting "
+            f"{known.n_features} features as input."
+        )
+    return features
+
+
+def read_to_fit(
+    batch: Batch, known: Schema | None = None, check_text_from: int = 0
+) -> tuple[_core.Table, Schema]:
+    """The table of a batch, with the levels that the batch itself has.
+
+    A text column must look like a category if it has `check_text_from` levels or more.
+    """
+    X = batch.X
+    columns = None if type(X) is np.ndarray else _frames.columns_of(X)
+    sources, width, names = read_features(batch, columns, known)
+    if width == 0:
+        raise ValueError(
+            f"Found array with 0 feature(s) (shape={np.shape(X)}) while a minimum of 1 is required."
+        )
+    targets, target_names, shape = read_targets(batch, columns, known)
+    categories = {}
+    for position, source in enumerate(sources if names else ()):
+        if names and isinstance(source, Encoded):
+            category = source.category()
+            codes = source.recoded({name: code for code, name in enumerate(category.labels)})
+            if not category.levels:  # wholly missing, so of no particular kind
+                sources[position] = np.full(len(codes), np.nan)
+                continue
+            if category.is_text and len(category.levels) >= check_text_from:
+                counts = np.bincount(codes + 1, minlength=len(category.levels) + 1)[1:]
+                check_is_category(names[position], category.labels, counts, len(codes))
+            sources[position] = (codes, None, len(category.levels))
+            categories[position] = category
+    weights = read_weights(batch.sample_weight, X, columns)
+    table = _core.Table(sources, targets, weights, names, target_names, batch.first_row)
+    return table, Schema(width, names, categories, target_names, not shape)

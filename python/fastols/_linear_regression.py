@@ -1,0 +1,126 @@
+"""The estimator."""
+
+from typing import Any, Self
+
+from fastols import _streams
+from fastols._arrays import Floats
+from fastols._estimator import Estimator
+from fastols._fit import Fit
+from fastols._inputs import Batch
+from fastols._settings import Plan, plan_of
+from fastols._sums import Sums
+
+
+class LinearRegression(Estimator):
+    """Least squares, ŷ = XW + b, by the closed form or by gradient descent.
+
+    Parameters
+    ----------
+    solver : "ldlt" for the closed form, or "gd" for gradient descent.
+    ridge : λ in (XᵀX + λI) W = Xᵀy, on the scale of scikit-learn's `Ridge(alpha=λ)`.
+    fit_intercept : whether there is a b. It is never penalised.
+    singular : for a column that depends on earlier ones: "raise", "drop" (its coefficient is 0,
+        as in R) or "min_norm" (the shortest solution, as in scikit-learn).
+    missing : "raise", or "drop" to leave incomplete rows out of a fit and predict NaN for them.
+    unseen : for a level that `fit` did not see: "raise", "baseline" or "nan".
+    learning_rate : a number for the textbook iterates; "auto" reaches the closed form's answer.
+    epochs : the most epochs of gradient descent.
+    tol : gradient descent stops once its loss, the mean squared error, is below this.
+    verbose : print the loss every 500 epochs.
+    n_threads : None for as many as the process is allowed. It never changes the result.
+
+    Examples
+    --------
+    >>> model = LinearRegression().fit([[0], [1], [2]], [1, 3, 5])
+    >>> model.coef_, float(model.intercept_)
+    (array([2.]), 1.0)
+    """
+
+    def __init__(
+        self,
+        solver: str = "ldlt",
+        ridge: float = 0.0,
+        fit_intercept: bool = True,
+        singular: str = "raise",
+        missing: str = "raise",
+        unseen: str = "raise",
+        learning_rate: float | str = "auto",
+        epochs: int = 10_000,
+        tol: float = 0.0,
+        verbose: bool = False,
+        n_threads: int | None = None,
+    ) -> None:
+        self.solver = solver
+        self.ridge = ridge
+        self.fit_intercept = fit_intercept
+        self.singular = singular
+        self.missing = missing
+        self.unseen = unseen
+        self.learning_rate = learning_rate
+        self.epochs = epochs
+        self.tol = tol
+        self.verbose = verbose
+        self.n_threads = n_threads
+
+    def _plan(self) -> Plan:
+        return plan_of(
+            self.solver,
+            self.ridge,
+            self.fit_intercept,
+            self.singular,
+            self.missing,
+            self.unseen,
+            self.learning_rate,
+            self.epochs,
+            self.tol,
+            self.verbose,
+            self.n_threads,
+        )
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to X of shape (rows, features) and y of shape (rows,) or (rows, targets).
+
+        X may be an array, a list, a frame, a sparse matrix, a Dask collection, or a source of
+        batches such as `fastols.scan(...)`. Where it has named columns, `y` and `sample_weight` may
+        be names of them. If the fit fails, an earlier one still stands.
+        """
+        plan, batch = self._plan(), Batch(X, y, sample_weight)
+        if _streams.is_batched(X):
+            self._state = Fit.of_sums(_streams.measure(batch, plan), plan)
+        else:
+            self._state = Fit.of_batch(batch, plan)
+        return self
+
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Add rows to those seen so far. The solve waits until a result is asked for."""
+        known = self._state.schema if self._state else None
+        return self._add(_streams.measure(Batch(X, y, sample_weight), self._plan(), known))
+
+    def merge(self, other: "LinearRegression") -> Self:
+        """Add the rows that another model has seen. This model's parameters apply."""
+        if not isinstance(other, Estimator):
+            raise TypeError(f"Only a fastols model can be merged, not {type(other).__name__}.")
+        return self._add(other._sums) if other._state else self
+
+    def _add(self, more: Sums) -> Self:
+        while True:
+            before = self._state
+            after = self._sums.merge(more) if before else more
+            if self._state is before:  # or else another thread came between
+                self._state = after
+                return self
+
+    @property
+    def loss_history_(self) -> Floats:
+        """The loss at the start of each epoch of gradient descent; empty for the closed form."""
+        return self._fit.core.solution.loss
+
+    @property
+    def n_iter_(self) -> int:
+        """The length of `loss_history_`."""
+        return len(self.loss_history_)
+
+    @property
+    def converged_(self) -> bool:
+        """False if gradient descent ended short of the closed form's answer."""
+        return self._fit.core.solution.converged

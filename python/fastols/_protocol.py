@@ -1,0 +1,50 @@
+"""scikit-learn's estimator protocol, without scikit-learn."""
+
+import functools
+import inspect
+from typing import Any, Self
+
+
+@functools.cache
+def _defaults(estimator_class: type) -> dict[str, Any]:
+    return {p.name: p.default for p in inspect.signature(estimator_class).parameters.values()}
+
+
+class Regressor:
+    """Its parameters are its constructor's arguments, stored unchanged under their own names."""
+
+    _estimator_type = "regressor"  # for scikit-learn before 1.6
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments."""
+        return {name: getattr(self, name) for name in _defaults(type(self))}
+
+    def set_params(self, **params: Any) -> Self:
+        """Change the constructor's arguments. They are checked when they are next used."""
+        valid = _defaults(type(self))
+        for name in params.keys() - valid.keys():
+            raise ValueError(
+                f"Invalid parameter {name!r} for estimator {self!r}. "
+                f"Valid parameters are: {list(valid)}."
+            )
+        vars(self).update(params)
+        return self
+
+    def __repr__(self) -> str:
+        defaults = _defaults(type(self))
+        changed = (
+            f"{name}={value!r}"
+            for name, value in self.get_params().items()
+            if repr(value) != repr(defaults[name])
+        )
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, RegressorTags, Tags, TargetTags
+
+        return Tags(
+            estimator_type="regressor",
+            target_tags=TargetTags(required=True, multi_output=True),
+            regressor_tags=RegressorTags(),
+            input_tags=InputTags(sparse=True, allow_nan=getattr(self, "missing", "") == "drop"),
+        )

@@ -1,0 +1,102 @@
+"""Ridge regression with its penalty chosen by cross-validation."""
+
+import numbers
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+
+from fastols import _core, _frames, _inputs, _streams
+from fastols._arrays import Floats
+from fastols._estimator import Estimator
+from fastols._fit import Fit
+from fastols._inputs import Batch
+from fastols._settings import Plan, Settings, plan_of
+
+
+class RidgeCV(Estimator):
+    """Ridge regression with the penalty whose cross-validated mean squared error is least.
+
+    Parameters
+    ----------
+    ridges : the penalties to try. None means 30, spread to suit the scale of the columns.
+    cv : a number of unshuffled folds, a scikit-learn splitter, or (train, test) pairs of rows.
+    fit_intercept, missing, unseen, n_threads : as in `LinearRegression`.
+
+    Attributes
+    ----------
+    ridge_ : the penalty chosen. The model is fitted with it on all rows.
+    ridges_, cv_mse_ : the penalties tried, and for each the mean over splits of the held-out error.
+    """
+
+    ridge_: float
+    ridges_: Floats
+    cv_mse_: Floats
+
+    def __init__(
+        self,
+        ridges: Iterable[float] | None = None,
+        cv: Any = 5,
+        fit_intercept: bool = True,
+        missing: str = "raise",
+        unseen: str = "raise",
+        n_threads: int | None = None,
+    ) -> None:
+        self.ridges = ridges
+        self.cv = cv
+        self.fit_intercept = fit_intercept
+        self.missing = missing
+        self.unseen = unseen
+        self.n_threads = n_threads
+
+    def _plan(self, ridge: float = 0.0) -> Plan:
+        settings = Settings(
+            ridge=ridge,
+            fit_intercept=self.fit_intercept,
+            singular="min_norm",  # the limit of ridge as the penalty goes to 0
+            missing=self.missing,
+            unseen=self.unseen,
+            n_threads=self.n_threads,
+        )
+        return plan_of(*settings)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """As `LinearRegression.fit`, for data in memory. `groups` goes to the splitter."""
+        plan, batch = self._plan(), Batch(X, y, sample_weight, groups)
+        ridges = [] if self.ridges is None else np.ravel(self.ridges).astype(float).tolist()
+        if self.ridges is not None and not ridges:
+            raise ValueError("The 'ridges' parameter is empty. Give some penalties, or None.")
+        if _streams.is_batched(X):
+            raise TypeError("RidgeCV needs its data in memory. Collect the batches first.")
+        table, schema = _inputs.read_to_fit(batch)
+        found = _core.select_ridge(table, self._splits(batch), ridges, plan.options)
+        core, self.ridge_, self.ridges_, self.cv_mse_ = found
+        self._state = Fit(core, schema, self._plan(self.ridge_))
+        return self
+
+    def _splits(self, batch: Batch) -> int | list[tuple[Any, Any]]:
+        if isinstance(self.cv, numbers.Integral):
+            if batch.groups is not None:
+                raise ValueError("groups needs a splitter that uses it, such as cv=GroupKFold().")
+            return int(self.cv)
+        if isinstance(self.cv, str) or not (hasattr(self.cv, "split") or np.iterable(self.cv)):
+            raise ValueError(
+                "The 'cv' parameter must be a number of folds, a splitter or a list of (train, "
+                f"test) pairs. Got {self.cv!r} instead."
+            )
+        splits = self.cv
+        if hasattr(self.cv, "split"):
+            y, groups = (_looked_up(value, batch.X) for value in (batch.y, batch.groups))
+            splits = self.cv.split(batch.X, y, groups)
+        return [(_row_numbers(train), _row_numbers(test)) for train, test in splits]
+
+
+def _looked_up(value: Any, X: Any) -> Any:
+    if not (names := _inputs.named_columns(value)) or not _frames.is_frame(X):
+        return value
+    return np.squeeze(np.column_stack(list(_inputs.pick(_frames.columns_of(X), names).values())))
+
+
+def _row_numbers(rows: Any) -> Any:
+    rows = np.asarray(rows)
+    return np.flatnonzero(rows) if rows.dtype == bool else rows

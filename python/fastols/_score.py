@@ -1,0 +1,41 @@
+"""R², of predictions in memory and of a model on batches."""
+
+from typing import Any
+
+from fastols import _core, _frames, _inputs, _streams
+from fastols._fit import Fit
+from fastols._inputs import Batch
+from fastols._schema import Schema
+from fastols._settings import Plan, plan_of
+from fastols._sums import Sums
+
+
+def r2_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
+    """R² = 1 − Σw(y − ŷ)² / Σw(y − ȳ)², averaged over the targets.
+
+    For a constant `y_true` it is 1 if the predictions are exact, and 0 otherwise.
+
+    >>> r2_score([1, 2, 3], [1, 2, 4])
+    0.5
+    """
+    predicted = _inputs.read_numbers(y_pred, "y_pred", y_true)[0]
+    actual = _inputs.read_numbers(y_true, "y_true")[0]
+    table = _core.Table(predicted, actual, _inputs.read_weights(sample_weight, y_true), None, None, 0)
+    return _core.r2_score(table, plan_of().options)
+
+
+def score(fit: Fit, whole: Batch, reading: Plan) -> float:
+    def beside_predictions(batch: Batch) -> _core.Table:
+        predicted = fit.predict(Batch(batch.X, first_row=batch.first_row), reading)
+        columns = _frames.columns_of(batch.X)
+        actual, names, _ = _inputs.read_targets(batch, columns, fit.schema)
+        weights = _inputs.read_weights(batch.sample_weight, batch.X, columns)
+        return _core.Table(predicted, actual, weights, None, names, batch.first_row)
+
+    def measure(batch: Batch, _: Schema | None) -> Sums:
+        moments = _core.moments_of(beside_predictions(batch), reading.options)
+        return Sums(moments, Schema(moments.targets, None, {}, None, fit.schema.flat))
+
+    if _streams.is_batched(whole.X):
+        return _core.r2_of_moments(_streams.total(whole, measure).moments)
+    return _core.r2_score(beside_predictions(whole), reading.options)

@@ -1,0 +1,108 @@
+"""Saved models and pickles: one versioned state of plain values. See docs/file-format.md."""
+
+import io
+import json
+import os
+import zipfile
+from typing import Any
+
+import numpy as np
+
+from fastols import _core
+from fastols._atomic import replacing
+from fastols._categories import Category
+from fastols._estimator import Estimator
+from fastols._fit import Fit
+from fastols._linear_regression import LinearRegression
+from fastols._ridge_cv import RidgeCV
+from fastols._schema import Schema
+from fastols._settings import Settings, plan_of
+from fastols._sums import Sums
+
+VERSION = 1
+_CLASSES = {"LinearRegression": LinearRegression, "RidgeCV": RidgeCV}
+
+
+def state_of(model: Estimator) -> dict[str, Any]:
+    attributes = dict(vars(model))
+    fitted = attributes.pop("_state", None)
+    state: dict[str, Any] = {"version": VERSION, "attributes": attributes}
+    if fitted:
+        moments, schema = fitted.sums if isinstance(fitted, Fit) else fitted
+        categories = [{"position": at, **c._asdict()} for at, c in schema.categories.items()]
+        state["schema"] = {**schema._asdict(), "categories": categories}
+        state["moments"] = moments.state()
+    if isinstance(fitted, Fit):
+        state["solution"] = fitted.core.solution.state()
+        state["settings"] = fitted.plan.settings._asdict()
+    return state
+
+
+def _check_version(state: dict[str, Any]) -> None:
+    if state["version"] > VERSION:
+        raise ValueError(
+            f"This model was saved in format {state['version']}, and this fastols reads formats up "
+            f"to {VERSION}. Upgrade fastols."
+        )
+
+
+def restore(model: Estimator, state: dict[str, Any]) -> None:
+    _check_version(state)
+    vars(model).update(state["attributes"])
+    if "moments" not in state:
+        return
+    fields = state["schema"]
+    names, targets = (fields[key] and tuple(fields[key]) for key in ("names", "target_names"))
+    categories = {
+        c["position"]: Category(tuple(c["levels"]), c["is_text"]) for c in fields["categories"]
+    }
+    schema = Schema(fields["n_features"], names, categories, targets, fields["flat"])
+    model._state = sums = Sums(_core.Moments(state["moments"]), schema)
+    if "solution" in state:
+        plan = plan_of(*Settings(**state["settings"]))
+        model._state = Fit.restored(sums, _core.Solution(state["solution"]), plan)
+
+
+def save(model: Estimator, path: str | os.PathLike[str]) -> None:
+    arrays: dict[str, Any] = {}
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+            arrays[name := f"array{len(arrays)}"] = value
+            return {"$array": name}
+        if isinstance(value, np.generic | np.ndarray):
+            return value.tolist()
+        return list(value) if isinstance(value, range) else repr(value)  # a splitter is code
+
+    kind = next(name for name, base in _CLASSES.items() if isinstance(model, base))
+    header = json.dumps({"class": kind, **state_of(model)}, default=plain)
+    with replacing(path) as temporary, open(temporary, "wb") as file:
+        np.savez(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """The model that `save` wrote. Loading runs no code from the file."""
+    with open(path, "rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+
+                def array(name: str) -> Any:
+                    content = io.BytesIO(archive.read(f"{name}.npy"))  # checks the CRC
+                    return np.load(content, allow_pickle=False)
+
+                state = json.loads(
+                    array("header").tobytes(),
+                    object_hook=lambda v: array(v["$array"]) if "$array" in v else v,
+                )
+            if state["version"] <= VERSION:
+                model = _CLASSES[state["class"]]()
+                restore(model, state)
+                return model
+        except MemoryError:
+            raise
+        except Exception as error:  # a changed byte can surface as almost anything
+            raise ValueError(
+                f"{os.fspath(path)} is damaged, or is not a saved fastols model ({error}). "
+                "Restore it from a copy, or fit and save again."
+            ) from error
+    _check_version(state)

@@ -1,0 +1,92 @@
+"""Data that is taken a batch at a time: files, Arrow streams and Dask."""
+
+import importlib.util
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from fastols import _frames, _inputs
+from fastols._inputs import Batch
+from fastols._schema import Schema
+from fastols._settings import Plan, plan_of
+from fastols._sums import Sums
+
+
+def is_dask(X: Any) -> bool:
+    return hasattr(type(X), "__dask_graph__") and hasattr(X, "to_delayed")
+
+
+def _is_source(X: Any) -> bool:
+    streams = ("to_batches", "collect_batches", "__arrow_c_stream__")
+    return any(hasattr(X, method) for method in streams) and _frames.column_of(X) is None
+
+
+def is_batched(X: Any) -> bool:
+    return type(X) is not np.ndarray and not _frames.is_frame(X) and (is_dask(X) or _is_source(X))
+
+
+def batches(source: Any) -> Iterator[Any]:
+    """The frames of a source. Long work shows a progress bar on a terminal, if tqdm is there."""
+    frames: Iterable[Any]
+    if hasattr(source, "to_batches"):
+        frames = source.to_batches()
+    elif hasattr(source, "collect_batches"):
+        frames = source.collect_batches()
+    elif importlib.util.find_spec("pyarrow"):
+        import pyarrow as pa
+
+        frames = pa.RecordBatchReader.from_stream(source)
+    else:
+        raise ImportError("Reading an Arrow stream needs PyArrow: pip install pyarrow")
+    if not (sys.stderr and sys.stderr.isatty() and importlib.util.find_spec("tqdm")):
+        yield from frames
+        return
+    from tqdm import tqdm
+
+    total = getattr(source, "estimated_rows", None)
+    with tqdm(total=total, unit=" rows", unit_scale=True, delay=1, leave=False) as bar:
+        for frame in frames:
+            yield frame
+            bar.update(len(frame))
+
+
+def split(whole: Batch) -> Iterator[Batch]:
+    """Any data but Dask's as batches in memory."""
+    if not is_batched(whole.X):
+        yield whole
+    elif is_dask(whole.X):
+        raise TypeError("This needs every row, and Dask's stay on the workers. Call X.compute().")
+    else:
+        if any(value is not None and not _inputs.named_columns(value) for value in whole[1:4]):
+            raise TypeError("With a stream, y, sample_weight and groups must be column names.")
+        first_row = 0
+        for frame in batches(whole.X):
+            yield whole._replace(X=frame, first_row=first_row)
+            first_row += len(frame)
+
+
+def total(
+    whole: Batch, measure: Callable[[Batch, Schema | None], Sums], known: Schema | None = None
+) -> Sums:
+    """The merged measure(batch, schema so far) of all batches."""
+    if is_dask(whole.X):
+        from fastols import _dask
+
+        return _dask.total(whole, measure, known)
+    sums = None
+    for batch in split(whole):
+        more = measure(batch, known)
+        sums = sums.merge(more) if sums else more
+        known = sums.schema
+    if sums is None:
+        raise ValueError("The stream has no rows. If it has been read before, open it again.")
+    return sums
+
+
+def measure(whole: Batch, plan: Plan, known: Schema | None = None) -> Sums:
+    """The sums of data of any kind."""
+    if is_dask(whole.X) and not plan.settings.n_threads:  # Dask runs a task on each core
+        plan = plan_of(*plan.settings._replace(n_threads=1))
+    return total(whole, lambda batch, schema: Sums.of(batch, plan, schema), known)

@@ -1,0 +1,84 @@
+"""Moments with names: all that is kept of the rows seen so far, and how two such sets merge."""
+
+from typing import NamedTuple
+
+from fastols import _core
+from fastols._errors import listing
+from fastols._inputs import Batch, read_to_fit
+from fastols._schema import Schema
+from fastols._settings import Plan
+
+# Whether text is a category is judged on all rows, at the solve. Only a batch with so many levels
+# that measuring it would take long is judged by itself.
+_COSTLY_LEVELS = 1000
+
+
+class Sums(NamedTuple):
+    moments: _core.Moments
+    schema: Schema
+
+    @staticmethod
+    def of(batch: Batch, plan: Plan, known: Schema | None = None) -> "Sums":
+        table, schema = read_to_fit(batch, known, _COSTLY_LEVELS)
+        return Sums(_core.moments_of(table, plan.options), schema)
+
+    def merge(self, other: "Sums") -> "Sums":
+        """The sums of both sets of rows, with columns and levels matched by name."""
+        if not (self.moments.rows and other.moments.rows):
+            schema = other.schema if other.moments.rows else self.schema
+            return Sums(self.moments.merged(other.moments), schema)
+        schema = _union(self.schema, other.schema)
+        return Sums(self._laid_out_as(schema).merged(other._laid_out_as(schema)), schema)
+
+    def _laid_out_as(self, wider: Schema) -> _core.Moments:
+        if self.schema == wider:
+            return self.moments
+        spans = list(wider.spans())
+        order = _positions(self.schema.names, wider.names, wider.n_features)
+        columns = []
+        for position, own, _ in self.schema.spans():
+            _, category, span = spans[order[position]]
+            if own and category:
+                column_of = {name: span.start + i for i, name in enumerate(category.labels)}
+                columns += [column_of[name] for name in own.labels]
+            else:
+                columns.append(span.start)
+        targets = _positions(self.schema.target_names, wider.target_names, self.moments.targets)
+        columns += [spans[-1][2].stop + target for target in targets]
+        levels = [len(category.levels) if category else 0 for _, category, _ in spans]
+        return self.moments.widened(levels, columns)
+
+
+def _positions(own: tuple[str, ...] | None, names: tuple[str, ...] | None, count: int) -> list[int]:
+    """Where each of one's own columns stands among `names`; unnamed ones go by position."""
+    if not (own and names):
+        return list(range(count))
+    position_of = {name: position for position, name in enumerate(names)}
+    if differing := position_of.keys() ^ set(own):
+        raise ValueError(
+            f"Cannot merge fits of different columns: only one has {listing(sorted(differing))}."
+        )
+    return [position_of[name] for name in own]
+
+
+def _union(first: Schema, second: Schema) -> Schema:
+    if first.n_features != second.n_features:
+        _positions(second.names, first.names, 0)
+        raise ValueError(
+            f"Cannot merge fits of {first.n_features} and {second.n_features} features."
+        )
+    categories = {}
+    for theirs, ours in enumerate(_positions(second.names, first.names, first.n_features)):
+        one, other = first.categories.get(ours), second.categories.get(theirs)
+        if one and other:
+            categories[ours] = one.union(other)
+        elif one or other:
+            raise ValueError(
+                f"Column {first.name(ours)!r} holds numbers in some batches and text or categories "
+                "in others. Give it one dtype in all of them."
+            )
+    return first._replace(
+        names=first.names or second.names,
+        categories=categories,
+        target_names=first.target_names or second.target_names,
+    )

@@ -1,0 +1,38 @@
+"""Least squares in rational arithmetic: an oracle that shares nothing with the product."""
+
+from fractions import Fraction
+
+import numpy as np
+
+
+def _integers(column):
+    """The column as integers times a common unit."""
+    ratios = [float(value).as_integer_ratio() for value in column]
+    denominator = max(d for _, d in ratios)
+    whole = np.array([n * (denominator // d) for n, d in ratios], dtype=object)
+    return whole, Fraction(1, denominator)
+
+
+def solve(X, y, weights=None, intercept=True, ridge=0):
+    """The coefficients, the intercept and the residual sum of squares, each rounded once."""
+    n, d = np.shape(X)
+    columns = [_integers(c) for c in [np.ones(n)] * intercept + list(np.transpose(X)) + [y]]
+    w, unit = _integers(np.ones(n) if weights is None else weights)
+    gram = [[(w * a).dot(b) * unit * ua * ub for b, ub in columns] for a, ua in columns]
+    size = d + intercept
+    for i in range(intercept, size):
+        gram[i][i] += Fraction(ridge)
+    for k in range(size):
+        gram[k] = [entry / gram[k][k] for entry in gram[k]]
+        for i in range(size + 1):
+            if i != k:
+                gram[i] = [a - gram[i][k] * b for a, b in zip(gram[i], gram[k], strict=True)]
+    theta = [row[-1] for row in gram[:size]]
+    rss = gram[-1][-1] - Fraction(ridge) * sum(t * t for t in theta[intercept:])
+    return np.array(theta[intercept:], dtype=float), float(theta[0]) * intercept, float(rss)
+
+
+def digits(actual, expected):
+    """−log₁₀ of the worst relative error, capped at 15."""
+    error = np.max(np.abs(np.subtract(actual, expected) / expected))
+    return -np.log10(max(error, 1e-15))

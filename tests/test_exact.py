@@ -1,0 +1,78 @@
+"""The accuracy promise, against rational arithmetic. FASTOLS_CASES sets the number of cases."""
+
+import os
+
+import exact
+import numpy as np
+import pytest
+from helpers import LAYOUTS
+
+from fastols import LinearRegression, SingularMatrixError
+
+CASES = int(os.environ.get("FASTOLS_CASES", 300))
+GROUPS = 10
+
+
+def draw(seed):
+    rng = np.random.default_rng(seed)
+    columns = rng.integers(1, 9)
+    rows = rng.integers(columns + 2, rng.choice([30, 300]))
+    dtype = rng.choice(["f8", "f8", "f8", "f4", "i8"])
+    # Half the cases lie where the choice between the two precisions is made.
+    log_kappa = rng.uniform(0, rng.choice([2.5, 12 if dtype == "f8" else 4]))
+    left = np.linalg.qr(rng.normal(size=(rows, columns)))[0] * np.sqrt(rows)
+    right = np.linalg.qr(rng.normal(size=(columns, columns)))[0]
+    X = left * np.logspace(0, -log_kappa, columns) @ right
+    intercept = rng.random() < 0.8
+    room = max(0, (12 if dtype == "f8" else 4) - log_kappa) * intercept
+    X += rng.choice([0, 1], columns) * 10 ** rng.uniform(-1, rng.uniform(-1, room), columns)
+    scales = 1e8 if dtype == "i8" else 10 ** (rng.uniform(-8, 8, columns) * rng.choice([0, 1]))
+    X = (X * scales).astype(dtype)
+    signal = X.astype(float) @ (rng.normal(size=columns) / scales) * rng.choice([0, 1, 1, 1])
+    y = signal + rng.normal(size=rows) * 10 ** rng.uniform(-14, 1) + rng.choice([0, 1, 1e4])
+    spread = rng.choice([0, 0.3, 3])
+    weights = 10 ** rng.uniform(-spread, spread, rows) if spread else None
+    # Repeating the rows keeps the exact answer, makes the roundings pile up in one direction, and
+    # takes the problem past the size that is always solved precisely.
+    copies = rng.choice([1, 6000 // rows, 30_000 // rows])
+    order = rng.choice([np.sort, np.asarray])(np.tile(np.arange(rows), copies))
+    return X, y, weights, intercept, order, LAYOUTS[rng.choice(list(LAYOUTS))]
+
+
+def check(seed):
+    """Whether the case could be fitted; if so, it must keep the promise."""
+    X, y, weights, intercept, order, layout = draw(seed)
+    w = np.ones(len(y)) if weights is None else weights
+    values = X.astype(np.longdouble)
+    centred = (values - np.average(values, 0, w) * intercept).astype(float) * np.sqrt(w)[:, None]
+    norms = np.linalg.norm(centred, axis=0)
+    singular_values = np.linalg.svd(centred / norms, compute_uv=False)
+    model = LinearRegression(fit_intercept=intercept)
+    try:
+        model.fit(layout(X[order]), y[order], None if weights is None else weights[order])
+    except SingularMatrixError:
+        epsilon = 2.0**-23 if X.dtype == "f4" else 2.0**-46
+        rounding = epsilon * np.linalg.norm(np.sqrt(w @ values**2) / norms)
+        assert singular_values[-1] <= 1.01 * max(rounding, 1e-12), seed
+        return False
+    kappa = singular_values[0] / singular_values[-1]
+    coef, b, rss = exact.solve(X, y, weights, intercept)
+    largest = np.max(np.abs(coef) * norms)
+    error = np.max(np.abs(model.coef_ - coef) * norms)
+    promised = min(11, 27 - 2 * np.log10(kappa))
+    assert error <= 10**-promised * largest, seed
+    assert error <= 10**-model.digits_ * largest, seed
+    assert abs(model.intercept_ - b) <= 10**-promised * max(abs(b), largest / np.sqrt(w.sum())), seed
+    assert kappa / 5 < model.condition_ < 1.1 * kappa, seed
+
+    summary = model.summary()
+    found = summary.sigma * np.sqrt(summary.df_resid * len(y) / len(order))
+    rounding = 2.0**-50 * np.sqrt(w @ (np.abs(X * coef).sum(axis=1) + abs(b)) ** 2)
+    assert abs(found - np.sqrt(rss)) <= 0.5e-10 * np.sqrt(rss) + rounding, seed
+    return True
+
+
+@pytest.mark.parametrize("group", range(GROUPS))
+def test_no_fit_is_below_the_promised_digits(group):
+    fitted = [check(seed) for seed in range(group, CASES, GROUPS)]
+    assert np.mean(fitted) > 0.8
