@@ -1,0 +1,51 @@
+"""The command line: `fastols fit`, `fastols predict` and `fastols demo`."""
+
+import importlib
+import io
+import os
+import sys
+import warnings
+from argparse import Namespace
+from collections.abc import Sequence
+
+from fastols.cli.arguments import make_parser
+from fastols.cli.messages import tell
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status: 1 for an error, 2 for wrong usage."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+            _run(make_parser().parse_args(argv))
+        sys.stdout.flush()
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (ValueError, TypeError, OSError, ImportError) as error:
+        tell(f"error: {error}")
+        return 1
+    except MemoryError:
+        tell("error: Out of memory. Is there a categorical column with very many levels?")
+        return 1
+    except Exception as error:
+        tell(f"unexpected {type(error).__name__}: {error}")
+        return 1
+    return 0
+
+
+def _run(args: Namespace) -> None:
+    if args.command == "demo":
+        from fastols import _demo
+
+        _demo.run()
+    else:
+        importlib.import_module("fastols.files")  # Says what to install, if anything.
+        importlib.import_module(f"fastols.cli.{args.command}").run(args)

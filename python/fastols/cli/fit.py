@@ -1,0 +1,105 @@
+"""`fastols fit`."""
+
+import math
+from argparse import Namespace
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+import fastols
+from fastols.cli import report
+from fastols.cli.paths import check_outputs, open_files, replacing
+from fastols.cli.training import FeaturesChangedError, Training
+
+_DESCENT_SETTINGS = ("learning_rate", "epochs", "tol")
+_SETTINGS = ("solver", "ridge", "fit_intercept", "singular", *_DESCENT_SETTINGS)
+_PLOTTED_ROWS = 5000
+
+
+def run(args: Namespace) -> None:
+    """Fit, report, and save what was asked for."""
+    _check_flags(args)
+    files = open_files(args)
+    check_outputs([args.save, args.plot], [table.path for table in files.tables])
+    training = Training(files, args)
+
+    settings = {name: getattr(args, name) for name in _SETTINGS if getattr(args, name) is not None}
+    model = fastols.LinearRegression(missing="drop", **settings)
+    try:
+        model.fit(training, training.target, sample_weight=training.weights)
+    except FeaturesChangedError:
+        model.fit(training, training.target, sample_weight=training.weights)
+    summary = _summarise(model, training, args.cov)
+    if args.save:
+        model.save(args.save)
+    test = _test(model, training) if args.test_rows else None
+
+    write = report.as_json if args.json else report.as_text
+    print(write(model, summary, training, files.notes, test))
+    if args.plot:
+        with replacing(args.plot) as file:
+            figure = _plot(args.plot_kind, model, summary, training)
+            figure.savefig(file, format=Path(args.plot).suffix[1:].lower())
+
+
+def _check_flags(args: Namespace) -> None:
+    """Refuse flags that would be ignored, or would fail only after the fit."""
+    for name in _DESCENT_SETTINGS:
+        if getattr(args, name) is not None and args.solver != "gd":
+            raise ValueError(f"--{name.replace('_', '-')} needs --solver gd.")
+    if args.plot_kind == "loss" and args.solver != "gd":
+        raise ValueError("--plot-kind loss needs --solver gd.")
+    if args.cov == "cluster" and not args.cluster:
+        raise ValueError("Name the column of clusters with --cluster.")
+    if args.cluster and args.cov not in (None, "cluster"):
+        raise ValueError(f"Choose either --cluster or --cov {args.cov}.")
+    if args.plot:
+        if Path(args.plot).suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise ValueError("--plot needs a file name that ends in .png, .svg or .pdf.")
+        fastols.plot  # noqa: B018  (says what to install, if anything)
+
+
+def _summarise(model: "fastols.LinearRegression", training: Training, cov: str | None) -> Any:
+    if not training.cluster and cov in (None, "classical"):
+        return model.summary()
+
+    def with_clusters() -> Any:
+        return (training.encode(frame, training.cluster) for frame in training.frames())
+
+    source = SimpleNamespace(to_batches=with_clusters, estimated_rows=training.estimated_rows)
+    return model.summary(
+        source,
+        training.target,
+        sample_weight=training.weights,
+        cov=cov or "cluster",
+        groups=training.cluster,
+    )
+
+
+def _test(model: "fastols.LinearRegression", training: Training) -> report.Test:
+    model.set_params(unseen="nan")
+    actual = training.held_out[training.target].cast(pl.Float64).to_numpy()
+    predicted = model.predict(training.encode(training.held_out))
+    is_scored = ~np.isnan(actual - predicted)
+    actual, predicted = actual[is_scored], predicted[is_scored]
+    return report.Test(
+        n_obs=len(actual),
+        n_skipped=len(is_scored) - len(actual),
+        r2=fastols.r2_score(actual, predicted) if len(np.unique(actual)) > 1 else math.nan,
+        rmse=math.sqrt(np.mean((actual - predicted) ** 2)) if len(actual) else math.nan,
+    )
+
+
+def _plot(kind: str, model: "fastols.LinearRegression", summary: Any, training: Training) -> Any:
+    if kind == "coefficients":
+        return fastols.plot.coefficients(summary)
+    if kind == "loss":
+        return fastols.plot.loss(model)
+    # Rows at random, since a fixed step could keep time with the data.
+    random, share = np.random.default_rng(0), _PLOTTED_ROWS / model.n_obs_
+    samples = [rows.filter(random.random(len(rows)) < share) for rows in training.frames()]
+    sample = pl.concat(samples, how="vertical_relaxed").drop_nulls()
+    return fastols.plot.diagnostics(model, training.encode(sample), training.target)

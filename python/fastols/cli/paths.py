@@ -1,0 +1,64 @@
+"""Opening the inputs, and writing outputs so that nothing is lost."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from fastols.files import Scan
+from fastols.files.options import Options
+from fastols.files.table import find
+
+
+def open_files(args: Namespace, keep_na: Sequence[str] = (), **settings: Any) -> Scan:
+    """The input files, read as the flags say."""
+    flags = {
+        field.name: getattr(args, field.name) for field in fields(Options) if field.name in args
+    }
+    files = Scan(args.files, Options(**flags | settings | {"keep_na": ()}))
+    if keep_na := [*keep_na, *column_names(files, args.keep_na)]:
+        return Scan(args.files, Options(**flags | settings | {"keep_na": keep_na}))
+    return files
+
+
+def column_names(files: Scan, lists: Iterable[str]) -> list[str]:
+    """The columns that a repeatable A,B flag names. A name with a comma in it is given alone."""
+    names: list[str] = []
+    for text in lists:
+        names += [text] if find(text, files.columns) else filter(str.strip, text.split(","))
+    return list(dict.fromkeys(map(files.resolve, names)))
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[Path]) -> None:
+    """Refuse, before the work starts, an output that would fail or destroy an input."""
+    taken = list(inputs)
+    for path in map(Path, filter(None, outputs)):
+        if path.is_dir() or not path.parent.is_dir():
+            raise ValueError(f"Cannot write {path}. Name a file in a folder that exists.")
+        for other in taken:
+            both_exist = path.exists() and other.exists()
+            if path.samefile(other) if both_exist else path.resolve() == other.resolve():
+                raise ValueError(f"Writing {path} would overwrite {other}. Choose another name.")
+        taken.append(path)
+
+
+@contextmanager
+def replacing(name: str) -> Iterator[BinaryIO]:
+    """A file that takes this name only once it is whole."""
+    if os.path.exists(name) and not os.path.isfile(name):  # a pipe or a device
+        with open(name, "wb") as file:
+            yield file
+        return
+    path = Path(name).resolve()
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        with draft.open("wb") as file:
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,98 @@
+"""`fastols predict`."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+import fastols
+from fastols._streams import batches
+from fastols.cli.messages import tell
+from fastols.cli.paths import check_outputs, column_names, open_files, replacing
+from fastols.files import Scan
+from fastols.files.cells import to_labels
+from fastols.files.options import Options
+
+
+def run(args: Namespace) -> None:
+    """Write one row for each row read, and count those left empty."""
+    if args.level is not None and not args.interval:
+        raise ValueError("--level needs --interval prediction or --interval confidence.")
+    model = fastols.load(args.model)
+    model.set_params(missing="drop", unseen="nan")
+    levels = {
+        name: values
+        for name, values in model.categories_.items()
+        if all(isinstance(value, str) for value in values)
+    }
+    keep_na = [name for name in levels if set(levels[name]) & set(Options().missing())]
+    files = open_files(args, keep_na, keep_empty_rows=True)
+    check_outputs([args.output], [Path(args.model), *(table.path for table in files.tables)])
+    names = _feature_names(model, files, args)
+    files = files.select(names, list(levels), [name for name in names if name not in levels])
+
+    n_rows = n_incomplete = n_empty = 0
+    source = SimpleNamespace(to_batches=files.frames, estimated_rows=files.estimated_rows)
+    with replacing(args.output) if args.output else nullcontext(sys.stdout.buffer) as file:
+        for frame in batches(source):
+            result = pl.DataFrame(dict(_predict(model, _respell(frame, levels), args)))
+            # Readers skip a blank line, which would shift every later row.
+            empty = '""' if result.width == 1 else ""
+            file.write(result.write_csv(include_header=not n_rows, null_value=empty).encode())
+            n_rows += len(frame)
+            n_incomplete += len(frame) - len(frame.drop_nulls())
+            n_empty += result.to_series().null_count()
+        if not n_rows:
+            raise ValueError(f"{files.tables[0].path} has no rows of data.")
+    for note in files.notes:
+        tell(note)
+    if n_empty:
+        tell(
+            f"{n_empty:,} of {n_rows:,} rows were left empty: {n_incomplete:,} incomplete, "
+            f"{n_empty - n_incomplete:,} with an unseen level."
+        )
+
+
+def _feature_names(model: Any, files: Scan, args: Namespace) -> list[str]:
+    if hasattr(model, "feature_names_in_"):
+        if args.features:
+            raise ValueError("This model finds its columns by name, so leave out --features.")
+        return list(model.feature_names_in_)
+    names = column_names(files, args.features)
+    if len(names) != model.n_features_in_:
+        raise ValueError(
+            f"This model was fitted without column names. Name its {model.n_features_in_} "
+            "column(s), in order, with --features."
+        )
+    return names
+
+
+def _respell(frame: pl.DataFrame, levels: dict[str, list[str]]) -> pl.DataFrame:
+    """Give back the model's own spelling to levels that reading tidies."""
+    for name, values in levels.items():
+        labels = to_labels(pl.Series(values, dtype=pl.String), [])
+        known = set(values)
+        if changed := {a: b for a, b in zip(labels, values, strict=True) if a not in known}:
+            frame = frame.with_columns(frame[name].replace(changed))
+    return frame
+
+
+def _predict(model: Any, frame: pl.DataFrame, args: Namespace) -> Iterator[tuple[str, pl.Series]]:
+    X = frame.to_numpy() if args.features else frame
+    results = {"prediction": model.predict(X)}
+    if args.interval:
+        level = 0.95 if args.level is None else args.level
+        results["lower"], results["upper"] = model.predict_interval(
+            X, kind=args.interval, level=level
+        )
+    for title, values in results.items():
+        columns = np.reshape(values, (len(frame), -1)).T
+        for i, column in enumerate(columns, 1):
+            name = f"{title}_{i}" if len(columns) > 1 else title
+            yield name, pl.Series(column, nan_to_null=True)

@@ -1,0 +1,68 @@
+"""The result of `fastols fit`, as text or JSON."""
+
+import json
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastols.cli.messages import in_flags
+from fastols.cli.training import Training
+
+_FIELDS = "terms coef stderr t p n_obs df_resid r2 adj_r2 sigma f aic bic"
+
+
+class Test(NamedTuple):
+    """How the model does on the rows held out."""
+
+    n_obs: int
+    n_skipped: int
+    r2: float
+    rmse: float
+
+
+def as_text(
+    model: Any, summary: Any, training: Training, notes: list[str], test: Test | None
+) -> str:
+    """The summary table, and then what was left out and why."""
+    lines = list(notes)
+    if training.missing:
+        counts = ", ".join(f"{name} ({n:,})" for name, n in training.missing.items())
+        lines.append(f"Missing values: {counts}")
+    if training.left_out:
+        lines.append("Columns left out (--features overrides this):")
+        lines += (f"  {name}: {reason}" for name, reason in training.left_out.items())
+    if test:
+        lines.append(f"Test on {test.n_obs:,} rows: R² {test.r2:.4f}, RMSE {test.rmse:.6g}")
+        if test.n_skipped:
+            lines.append(f"  {test.n_skipped:,} more left out: incomplete, or with an unseen level")
+    return "\n\n".join(filter(None, (in_flags(str(summary)).rstrip(), "\n".join(lines))))
+
+
+def as_json(
+    model: Any, summary: Any, training: Training, notes: list[str], test: Test | None
+) -> str:
+    """The same facts at full precision, with null for what is not defined."""
+    result = {name: getattr(summary, name) for name in _FIELDS.split()} | {
+        "target": training.target,
+        "n_missing": model.n_missing_,
+        "missing": training.missing,
+        "left_out": training.left_out,
+        "dropped_terms": model.dropped_terms_,
+        "notes": [*notes, *map(in_flags, summary.notes)],
+    }
+    if model.solver == "gd":
+        result |= {"n_iter": model.n_iter_, "converged": model.converged_}
+    if test:
+        result["test"] = test._asdict()
+    return json.dumps(_plain(result), indent=2, allow_nan=False)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,149 @@
+"""The rows and columns that `fastols fit` hands to the estimator."""
+
+from argparse import Namespace
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from fastols.cli.paths import column_names
+from fastols.cli.survey import Survey, unfit_by_name_or_kind
+from fastols.files import Scan
+
+
+class FeaturesChangedError(Exception):
+    """The whole file calls for other features than its first rows did: fit again."""
+
+
+class Training:
+    """A source of batches that chooses its features while it is first read.
+
+    The first batch nearly always gives the same choice as all rows do, and then one pass is enough.
+    """
+
+    def __init__(self, files: Scan, args: Namespace) -> None:
+        self.target = files.resolve(args.target)
+        self.weights = args.weights and files.resolve(args.weights)
+        self.cluster = args.cluster and files.resolve(args.cluster)
+        self.estimated_rows = files.estimated_rows
+        self.left_out: dict[str, str] = {}
+        self.features: list[str] = []
+        self.held_out = pl.DataFrame()
+        self._test_rows, self._allow_missing = args.test_rows, args.allow_missing
+        self._is_surveyed = False
+
+        named, excluded, self._categorical = (
+            column_names(files, lists) for lists in (args.features, args.exclude, args.categorical)
+        )
+        self._is_automatic = not named
+        if self.target in (*named, *self._categorical, self.weights):
+            raise ValueError(f"{self.target!r} is the target, so it cannot have another role.")
+        self._numeric = list(filter(None, (self.target, self.weights)))
+        self._roles = list(filter(None, (self.target, self.weights, self.cluster)))
+        self._candidates = [name for name in named or files.columns if name not in excluded]
+        if self._is_automatic:
+            self._leave_out_unread(files)
+        if unused := set(self._categorical) - {*self._candidates, *excluded}:
+            raise ValueError(
+                f"{min(unused)!r} is categorical but no feature. Add it to --features."
+            )
+        self._files = self._select(files, self._candidates)
+
+    @property
+    def missing(self) -> dict[str, int]:
+        """The number of missing values in each column in use that has any, the most first."""
+        used = {*self.features, *self._roles}
+        return {name: n for name, n in self._survey.missing.most_common() if n and name in used}
+
+    def to_batches(self) -> Iterator[Any]:
+        """The rows to fit, as the estimator takes them."""
+        return map(self.encode, self.frames())
+
+    def frames(self) -> Iterator[pl.DataFrame]:
+        """The rows to fit, which are all but the last `--test-rows`."""
+        frames = self._files.frames() if self._is_surveyed else self._surveyed_frames()
+        n_rows = n_incomplete = 0
+        for frame in self._before_test_rows(frames):
+            if self.cluster:  # A row without a cluster must not count in the coefficients either.
+                has_cluster = frame[self.cluster].is_not_null()
+                frame = frame.with_columns(pl.when(has_cluster).then(frame[self.target]))
+            n_rows += len(frame)
+            if gappy := [column for column in frame if column.has_nulls()]:
+                n_incomplete += len(frame) - len(pl.DataFrame(gappy).drop_nulls())
+            yield frame
+        if not n_rows:
+            raise ValueError(f"--test-rows leaves none of the {self._survey.n_rows:,} rows to fit.")
+        if 2 * n_incomplete > n_rows and not self._allow_missing:
+            worst = ", ".join(f"{name!r} ({n:,})" for name, n in list(self.missing.items())[:5])
+            raise ValueError(
+                f"{n_incomplete:,} of {n_rows:,} rows are incomplete, with values missing in "
+                f"{worst}. Leave columns out with --exclude, or pass --allow-missing."
+            )
+
+    def encode(self, frame: pl.DataFrame, also: str | None = None) -> Any:
+        """The features, target, weights and perhaps one more column, with text as categories."""
+        text = [name for name in self.features if frame[name].dtype == pl.String]
+        columns = dict.fromkeys(filter(None, (*self.features, *self._numeric, also)))
+        return self._files.encode(frame[list(columns)], text)
+
+    def _leave_out_unread(self, files: Scan) -> None:
+        self.left_out = {f"column {i + 1}": "unnamed" for i in files.tables[0].unnamed}
+        free = [name for name in self._candidates if name not in (*self._roles, *self._categorical)]
+        if free:
+            self.left_out |= unfit_by_name_or_kind(files.select(free))
+        if self.cluster in self._candidates and self.cluster not in self._categorical:
+            self.left_out[self.cluster] = "the clusters"
+        self._candidates = [
+            name for name in self._candidates if name not in (*self.left_out, *self._numeric)
+        ]
+
+    def _select(self, files: Scan, features: list[str]) -> Scan:
+        if not features:
+            why = "".join(f"; {name!r} is left out ({why})" for name, why in self.left_out.items())
+            raise ValueError(f"No column is left as a feature{why}. Name some with --features.")
+        labels = [name for name in self._roles if name not in (*features, *self._numeric)]
+        return files.select([*features, *self._roles], self._categorical + labels, self._numeric)
+
+    def _surveyed_frames(self) -> Iterator[pl.DataFrame]:
+        judged = [name for name in self._candidates if name not in self._categorical]
+        self._survey = survey = Survey(self._files, judged)
+        guess = None
+        for frame in self._files.frames():
+            survey.add(frame)
+            if guess is None:
+                guess = self.features = self._choose()
+            if any(map(survey.overflows, guess)):
+                guess = []
+            if guess:
+                yield frame[list(dict.fromkeys((*guess, *self._roles)))]
+        if guess is None:
+            raise ValueError(f"{self._files.tables[0].path} has no rows of data.")
+
+        self.features = self._choose()
+        self.left_out |= survey.unfit() if self._is_automatic else {}
+        self._files = self._select(self._files, self.features)
+        for name in self.features:
+            survey.check_levels(name)
+        self._is_surveyed = True
+        if self.features != guess:
+            raise FeaturesChangedError
+
+    def _choose(self) -> list[str]:
+        unfit = self._survey.unfit() if self._is_automatic else {}
+        return [name for name in self._candidates if name not in unfit]
+
+    def _before_test_rows(self, frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        waiting: deque[pl.DataFrame] = deque()
+        surplus = -self._test_rows
+        for frame in frames:
+            waiting.append(frame)
+            surplus += len(frame)
+            while surplus > 0:
+                oldest = waiting.popleft()
+                if len(oldest) > surplus:
+                    waiting.appendleft(oldest[surplus:])
+                yield oldest[:surplus]
+                surplus = max(0, surplus - len(oldest))
+        if waiting:
+            self.held_out = pl.concat(waiting, how="vertical_relaxed")
