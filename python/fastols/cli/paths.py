@@ -4,10 +4,11 @@ import os
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from fastols import _atomic
 from fastols.files import Scan
 from fastols.files.options import Options
 from fastols.files.table import find
@@ -15,12 +16,12 @@ from fastols.files.table import find
 
 def open_files(args: Namespace, keep_na: Sequence[str] = (), **settings: Any) -> Scan:
     """The input files, read as the flags say."""
-    flags = {
-        field.name: getattr(args, field.name) for field in fields(Options) if field.name in args
-    }
-    files = Scan(args.files, Options(**flags | settings | {"keep_na": ()}))
+    flags = {f.name: getattr(args, f.name) for f in fields(Options) if f.name in args}
+    options = Options(**flags | settings)
+    files = Scan(args.files, replace(options, keep_na=()))
+    # Splitting the flag's lists takes the column names, which are known only now.
     if keep_na := [*keep_na, *column_names(files, args.keep_na)]:
-        return Scan(args.files, Options(**flags | settings | {"keep_na": keep_na}))
+        return Scan(args.files, replace(options, keep_na=keep_na))
     return files
 
 
@@ -51,14 +52,6 @@ def replacing(name: str) -> Iterator[BinaryIO]:
     if os.path.exists(name) and not os.path.isfile(name):  # a pipe or a device
         with open(name, "wb") as file:
             yield file
-        return
-    path = Path(name).resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        with draft.open("wb") as file:
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
+    else:
+        with _atomic.replacing(name) as draft, draft.open("wb") as file:
             yield file
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
