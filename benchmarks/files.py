@@ -3,7 +3,7 @@
     python benchmarks/files.py [--small-mb 300] [--large-mb 3000] [--parquet-rows 50000000]
 
 Each figure is a whole process, start-up included, on a file in the page cache. A size of 0 skips
-that file. The defaults need 4 GB in the temporary folder. Linux and macOS only.
+that file. The defaults need 5 GB in the temporary folder. Linux and macOS only.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 FEATURES = 10
-BLOCK_ROWS = 100_000
+BLOCK_ROWS = 1 << 20  # PyArrow's default row group
 BYTES_IN_A_ROW = 104
 
 READERS = {
@@ -35,6 +35,10 @@ duckdb.sql("set enable_progress_bar = false")
 print(sum(len(batch) for batch in table.to_arrow_reader(100_000)))
 """,
 }
+PYARROW = """
+import sys, pyarrow.parquet as pq
+print(sum(map(len, pq.ParquetFile(sys.argv[1], pre_buffer=False).iter_batches(100_000))))
+"""
 SCRIPT = """
 import json, sys, pandas as pd
 from sklearn.linear_model import LinearRegression
@@ -67,7 +71,7 @@ def make_file(path: Path, n_rows: int) -> list[float]:
                 frame.write_csv(file, include_header=start == 0)
             else:
                 table = frame.to_arrow()
-                writer = writer or pq.ParquetWriter(file, table.schema, use_dictionary=False)
+                writer = writer or pq.ParquetWriter(file, table.schema)
                 writer.write_table(table)
         if writer:
             writer.close()
@@ -128,7 +132,7 @@ def main() -> None:
     for name, n_rows, rivals in (
         ("small.csv", args.small_mb * 10**6 // BYTES_IN_A_ROW, with_script),
         ("large.csv", args.large_mb * 10**6 // BYTES_IN_A_ROW, READERS),
-        ("large.parquet", args.parquet_rows, READERS),
+        ("large.parquet", args.parquet_rows, READERS | {"PyArrow alone": PYARROW}),
     ):
         if n_rows:
             compare(name, n_rows, rivals, args.repeats)

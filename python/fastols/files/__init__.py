@@ -1,12 +1,12 @@
 """CSV and Parquet files as sources of batches."""
 
-try:
-    import polars  # noqa: F401
-except ImportError as error:
+from importlib.util import find_spec
+
+if not (find_spec("polars") and find_spec("pyarrow")):
     raise ImportError(
         'Reading files needs the "files" extra. Run pip install ".[files]" in the fastols '
         "checkout, or pip install polars pyarrow tqdm."
-    ) from error
+    )
 
 from fastols.files.source import Scan, scan
 

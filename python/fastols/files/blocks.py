@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 FIRST_BLOCK_BYTES = 1 << 18  # Small, since it is also read as a sample.
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 23
 _MOST_LINES_IN_A_CELL = 10_000  # An inch mark opens a quote that nothing closes.
 
 
@@ -48,7 +48,7 @@ def count(data: bytes, character: str) -> int:
 def read_blocks(path: Path, encoding: str, first_line: int = 1, width: int = 1) -> Iterator[Block]:
     """Yield the file from a line on. The last block is never a mere remainder."""
     # Each column of each block has a fixed cost, which wide files spread over larger blocks.
-    size = min(max(BLOCK_BYTES, width * (BLOCK_BYTES >> 8)), 4 * BLOCK_BYTES)
+    size = min(max(BLOCK_BYTES, width * (BLOCK_BYTES >> 9)), 2 * BLOCK_BYTES)
     try:
         with DECOMPRESSORS.get(path.suffix.lower(), open)(path, "rb") as stream:
             read, lines = _as_utf8(stream, encoding)

@@ -37,7 +37,10 @@ def kind_of(cells: pl.Series) -> Kind:
         return "date"
     if cells.dtype != pl.String:
         return "category" if is_text(cells) else "other"
-    counts = Counter(cells.drop_nulls().head(_SAMPLE_CELLS).to_list())
+    sample = cells.drop_nulls().head(_SAMPLE_CELLS)
+    if not sample.cast(pl.Float64, strict=False).has_nulls():
+        return "number"
+    counts = Counter(sample.to_list())
     if all(text.lower() in TRUTH for text in counts):
         return "number"
     if 2 * sum(n for text, n in counts.items() if is_date(text)) > counts.total():

@@ -16,7 +16,7 @@ from fastols.files.numbers import find_decimal
 from fastols.files.options import Options
 from fastols.files.table import Piece, find, fold, suggest
 
-_BLOCKS_AHEAD = 2  # Polars spreads each block over all cores; two keep them busy in between.
+_BLOCKS_AHEAD = 3  # Polars spreads each block over all cores; a few keep them busy in between.
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|итого|合计|总计|合計):?")
 
 
