@@ -5,7 +5,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
 endif()
 option(FASTOLS_DEMO "Build fastols_demo" ${PROJECT_IS_TOP_LEVEL})
-option(FASTOLS_TESTS "Build the C++ tests, examples and benchmark" OFF)
+option(FASTOLS_TESTS "Build the C++ tests" OFF)
 option(FASTOLS_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)

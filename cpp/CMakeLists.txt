@@ -2,7 +2,7 @@
 # Eigen's inline functions with those of other flags. Double-double arithmetic needs strict IEEE.
 function(fastols_compiled target namespace)
   target_compile_features(${target} PUBLIC cxx_std_17)
-  target_compile_definitions(${target} PRIVATE Eigen=${namespace} EIGEN_NO_DEBUG)
+  target_compile_definitions(${target} PRIVATE Eigen=${namespace} EIGEN_NO_DEBUG EIGEN_FAST_MATH=0)
   target_include_directories(${target} PRIVATE include src)
   target_include_directories(${target} SYSTEM PRIVATE ${FASTOLS_EIGEN})
   if(MSVC)
@@ -35,7 +35,8 @@ function(fastols_kernels isa)
   add_library(fastols_${isa} OBJECT src/kernels/kernels.cpp)
   fastols_compiled(fastols_${isa} fastols_eigen_${isa})
   target_compile_definitions(fastols_${isa} PRIVATE FASTOLS_ISA=${isa})
-  target_compile_options(fastols_${isa} PRIVATE ${ARGN})
+  target_compile_options(fastols_${isa} PRIVATE
+    ${ARGN} $<$<CXX_COMPILER_ID:GNU>:-Wno-ignored-attributes>)  # vectors as template arguments
   target_sources(fastols PRIVATE $<TARGET_OBJECTS:fastols_${isa}>)
 endfunction()
 
@@ -53,7 +54,10 @@ if(FASTOLS_X86)
     fastols_kernels(avx512 /arch:AVX512 /D__FMA__)
   else()
     fastols_kernels(avx2 -mavx2 -mfma)
-    fastols_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
+    fastols_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
+    # GCC's own intrinsics set off these warnings.
+    target_compile_options(fastols_avx512 PRIVATE
+      $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>)
   endif()
 endif()
 

@@ -9,7 +9,7 @@ from fastols import LinearRegression, reference
 
 # Around the sizes of a vector, a tile, a block, a part and the switch to shared tiles.
 SHAPES = [(3, 1), (9, 2), (31, 3), (255, 4), (256, 5), (257, 7), (1023, 8), (2049, 9), (8193, 1)]
-SHAPES += [(5001, 13), (20_001, 17), (70_003, 6), (1500, 33), (2100, 150), (1300, 330), (1100, 530)]
+SHAPES += [(5001, 13), (20_001, 17), (70_003, 6), (1500, 33), (2100, 150), (1300, 330), (1400, 660)]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -48,6 +48,20 @@ void bindErrors(py::module_& module) {
   });
 }
 
+/// Read-only, since writing to it would not change the predictions.
+py::array_t<double> coefficientsOfTerms(const LinearRegression& model, bool flat) {
+  const Solution& solution = model.solution();
+  const Index targets = model.moments().targets, terms = static_cast<Index>(solution.terms.size());
+  auto result = flat && targets == 1 ? py::array_t<double>(terms)
+ : py::array_t<double>({targets, terms});
+  double* out = result.mutable_data();
+  for (Index t = 0; t < targets; ++t) {
+    for (Index term : solution.terms) *out++ = solution.coef[t * model.moments().features() + term];
+  }
+  py::detail::array_proxy(result.ptr())->flags &= ~py::detail::npy_api::NPY_ARRAY_WRITEABLE_;
+  return result;
+}
+
 template <class Folds>
 py::tuple select(const PinnedTable& data, const Folds& folds, std::vector<double> ridges,
                  const Options& options) {
@@ -87,6 +101,7 @@ void bindModel(py::module_& module) {
           Released())
       .def_property_readonly("moments", &LinearRegression::moments)
       .def_property_readonly("solution", &LinearRegression::solution)
+      .def("coef", &coefficientsOfTerms)
       .def("predict", [](const LinearRegression& model, const PinnedTable& data,
                          const Options& reading, bool flat) {
         const Index rows = data.rows(), targets = model.moments().targets;

@@ -23,27 +23,36 @@ Block::Block(const Table& data, const std::vector<double>& shift, Missing missin
   }
 }
 
-RowCounts Block::read(Rows all) {
+Block& Block::start(Rows rows) {
+  left_ = rows;
+  blocksRead_ = 0;
+  unsteady_.clear();
+  const auto plan = [&](const Column& column, Index at) {
+    strips_[at] = column.levels == 0 ? stripInPlace(column, rows) : Strip{};
+    if (!strips_[at].data) unsteady_.emplace_back(&column, at);
+  };
+  if (data_.weights) plan(*data_.weights, 0);
+  forEachColumn(data_, [&](const Column& column, Index j) { plan(column, j + 1); });
+  // A small table is in cache already.
+  if (rows.count > kBlockRows && data_.x.front().rows() * z_.columns > 1 << 16) planPrefetch();
+  return *this;
+}
+
+RowCounts Block::read() {
   const Kernels& kernel = kernels();
-  const Rows rows = all.from(0, kBlockRows);
+  const Rows rows = current_ = left_.from(0, kBlockRows);
   const bool precise = z_.norms != nullptr;
+  left_ = left_.from(rows.count, left_.count);
   paddedRows_ = wholeLines(rows.count);
 
   double* const weights = packed_.hi(0);
-  if (data_.weights) {
-    place(*data_.weights, rows, 0);
-  } else if (leadingOnes_ < rows.count) {
-    std::fill_n(weights, rows.count, 1.0);
+  if (!data_.weights && leadingOnes_ < rows.count) std::fill_n(weights, rows.count, 1.0);
+  if (blocksRead_++ > 0) {
+    for (Strip& strip : strips_) strip.data += kBlockRows * strip.stride;
   }
-  Index at = 1;
-  for (const auto* columns : {&data_.x, &data_.y}) {
-    for (const Column& column : *columns) {
-      place(column, rows, at);
-      at += column.width();
-    }
-  }
+  for (const auto& [column, at] : unsteady_) place(*column, rows, at);
   kernel.pack(strips_.data(), precise ? zeros_.data() : shift_.data(), rows.count, z_);
-  planPrefetch(all.count - rows.count);
+  for (const auto& [column, at] : unsteady_) strips_[at] = {};
   for (Index j = 0; rows.count < paddedRows_ && j < z_.columns; ++j) {
     std::fill(packed_.hi(j) + rows.count, packed_.hi(j) + paddedRows_, precise ? shift_[j] : 0.0);
   }
@@ -110,32 +119,36 @@ Index Block::dropIncomplete(Index rows) {
   return dropped;
 }
 
-void Block::planPrefetch(Index rowsAhead) {
+void Block::planPrefetch() {
   constexpr Index kLineBytes = kLine * sizeof(double), kRun = Prefetch::kRunLength;
-  const Index rows = std::min(rowsAhead, kBlockRows);
   const auto address = [&](Index j) { return reinterpret_cast<std::intptr_t>(strips_[j].data); };
   runs_.clear();
-  for (Index j = 0, end = 0; rows > 0 && j < z_.columns; j = end) {
+  for (Index j = 0, end = 0; j < z_.columns; j = end) {
     end = j + 1;
-    if (!strips_[j].data || strips_[j].data == stripOf(packed_.hi(j)).data) continue;
+    if (!strips_[j].data) continue;
     // Neighbours in one row of the source share its cache lines.
     const Index stride = strips_[j].stride;
     while (end < z_.columns && strips_[end].stride == stride &&
            std::abs(address(end) - address(end - 1)) <= kLineBytes) {
       ++end;
     }
-    const Index start = std::min(address(j), address(end - 1)) + kBlockRows * stride;
+    const Index start = std::min(address(j), address(end - 1));
     const Index rowBytes = std::abs(address(end - 1) - address(j)) + kLineBytes;
     const auto add = [&](Index offset, Index step) {
-      runs_.push_back({static_cast<std::uintptr_t>(start + offset), static_cast<std::uintptr_t>(step)});
+      const auto bits = [](Index value) { return static_cast<std::uintptr_t>(value); };
+      runs_.push_back({bits(start + offset), bits(step), bits(kBlockRows * stride)});
     };
     if (std::abs(stride) <= rowBytes) {  // every line in the span is needed
-      const Index sign = stride < 0 ? -1 : 1;
-      for (Index done = 0; done < rows * std::abs(stride); done += kRun * kLineBytes) {
-        add(sign * done, sign * kLineBytes);
+      // Asking for each line twice halves the pace, which leaves the arithmetic its own loads. A
+      // few separate columns have too little arithmetic to spread over.
+      const bool leisurely = kernels().hasNarrowTiles && (end - j > 1 || z_.columns > 16);
+      const Index step = (leisurely ? kLineBytes / 2 : kLineBytes) * (stride < 0 ? -1 : 1);
+      const Index count = piecesOf(kBlockRows * std::abs(stride), kRun * std::abs(step));
+      for (Index i = 0; i < count; ++i) {  // both halves at once: two streams get more bandwidth
+        add((i / 2 + i % 2 * piecesOf(count, 2)) * kRun * step, step);
       }
     } else {
-      for (Index r = 0; r < rows; r += kRun) {
+      for (Index r = 0; r < kBlockRows; r += kRun) {
         for (Index byte = 0; byte < rowBytes; byte += kLineBytes) add(r * stride + byte, stride);
       }
     }
@@ -143,8 +156,8 @@ void Block::planPrefetch(Index rowsAhead) {
 }
 
 Index partLength(Index rows) {
-  constexpr Index kLongest = 32 * kBlockRows, kShortest = 4 * kBlockRows, kFewest = 8;
-  return std::clamp(piecesOf(rows, kFewest * kBlockRows) * kBlockRows, kShortest, kLongest);
+  constexpr Index kShortest = 4 * kBlockRows, kFewest = 8;
+  return std::clamp(piecesOf(rows, kFewest * kBlockRows) * kBlockRows, kShortest, kLongestPart);
 }
 
 }  // namespace fastols

@@ -28,17 +28,24 @@ class Block {
   Block(const Table& data, const std::vector<double>& shift, Missing missing, Index mostRows,
         bool precise = false);
 
-  /// Pack the first kBlockRows of `rows`, and plan to prefetch the next.
-  RowCounts read(Rows rows);
+  /// Choose the rows that the next calls of read() go through.
+  Block& start(Rows rows);
+  bool hasMore() const { return left_.count > 0; }
+
+  /// Pack the next kBlockRows of them.
+  RowCounts read();
 
   const Panel& z() const { return z_; }
   Index rows() const { return paddedRows_; }  ///< the padding, and rows left out, are zero
-  Prefetch prefetch() const { return {runs_.data(), runs_.data() + runs_.size()}; }
+  Rows source() const { return current_; }    ///< the table's rows that z holds
+  Prefetch prefetch() const {
+    return {runs_.data(), runs_.data() + (hasMore() ? runs_.size() : 0), blocksRead_};
+  }
 
  private:
   void place(const Column& column, Rows rows, Index at);
   Index dropIncomplete(Index rows);
-  void planPrefetch(Index rowsAhead);
+  void planPrefetch();
 
   const Table& data_;
   const std::vector<double>& shift_;
@@ -48,11 +55,17 @@ class Block {
   std::vector<Strip> strips_, packedStrips_;
   std::vector<double> zeros_;
   std::vector<Prefetch::Run> runs_;
+  std::vector<std::pair<const Column*, Index>> unsteady_;  // not in place for all the rows
+  Rows current_, left_;
+  std::uintptr_t blocksRead_ = 0;
   Index paddedRows_ = 0;
   Index leadingOnes_ = 0;  // rows of the first column that still hold 1
 };
 
-/// Rows are summed in parts of this length: in doubles within one, in double-double across them.
+// Rows are summed in parts: in doubles within one, in double-double across them.
+constexpr Index kLongestPart = 32 * kBlockRows;
+
+/// Long enough to outweigh its merge, and short enough to leave several for each thread.
 Index partLength(Index rows);
 
 }  // namespace fastols

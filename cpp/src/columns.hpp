@@ -34,6 +34,18 @@ inline Strip stripOf(const double* values) {
 /// The number of columns once categories are expanded.
 Index widthOf(const std::vector<Column>& columns);
 
+/// Call visit(column, j) for each column of [X y], j being its first column in the Moments.
+template <class Visit>
+void forEachColumn(const Table& data, Visit visit) {
+  Index j = 0;
+  for (const auto* columns : {&data.x, &data.y}) {
+    for (const Column& column : *columns) {
+      visit(column, j);
+      j += column.width();
+    }
+  }
+}
+
 /// The relative rounding of the type's values, as the rank decision takes it.
 double epsilonOf(Type type);
 

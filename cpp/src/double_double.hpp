@@ -27,7 +27,7 @@ inline DoubleDouble operator*(DoubleDouble a, DoubleDouble b) {
 #ifdef FP_FAST_FMA
   const double product = a.hi * b.hi, error = std::fma(a.hi, b.hi, -product);
 #else
-  const auto [product, error] = splitProduct(a.hi, b.hi);
+  const auto [product, error] = splitProduct(a.hi, b.hi, kSplitter);
 #endif
   return normalised(product, error + (a.hi * b.lo + a.lo * b.hi));
 }

@@ -1,5 +1,6 @@
 // Sums and products with their rounding errors, for doubles and for the kernels' vectors alike.
 // They rely on strict IEEE arithmetic: no -ffast-math, and no contraction into fused operations.
+// They are static, so that each instruction set keeps its own copies.
 #pragma once
 
 namespace fastols {
@@ -11,17 +12,19 @@ struct Exact {
 
 /// Knuth's TwoSum.
 template <class T>
-inline Exact<T> exactSum(T a, T b) {
+static inline Exact<T> exactSum(T a, T b) {
   const T sum = a + b;
   const T bPart = sum - a;
   return {sum, (a - (sum - bPart)) + (b - bPart)};
 }
 
+constexpr double kSplitter = 0x1p27 + 1;
+
 /// Dekker's product, for CPUs with no fused multiply-add: halves of 26 bits multiply exactly.
 template <class T>
-inline Exact<T> splitProduct(T a, T b) {
-  const auto upperHalf = [](T x) {
-    const T scaled = x * T(0x1p27 + 1);
+static inline Exact<T> splitProduct(T a, T b, T splitter) {
+  const auto upperHalf = [splitter](T x) {
+    const T scaled = x * splitter;
     return scaled - (scaled - x);
   };
   const T aHigh = upperHalf(a), aLow = a - aHigh;

@@ -8,7 +8,7 @@ namespace {
 
 // Up to this width each thread takes rows and keeps a matrix of its own. Beyond it that matrix
 // would not stay in cache, so threads take tiles of a shared one.
-constexpr Index kWidestPrivate = 320;
+constexpr Index kWidestPrivate = 640;
 
 struct Pass {
   const Table& data;
@@ -25,49 +25,46 @@ struct Pass {
   }
 };
 
-/// Reads blocks, and keeps what the products do not show.
-struct Reader {
-  Block block;
-  RowCounts counts;
-  std::vector<char> nonZero;
-
-  explicit Reader(const Pass& pass) : block(pass.newBlock()), nonZero(pass.width) {}
-
-  void read(Rows rows) {
-    counts += block.read(rows);
-    for (Index j = 0; j < block.z().columns; ++j) {
-      if (nonZero[j]) continue;
-      const double* column = block.z().hi + j * block.z().stride;
-      nonZero[j] = std::any_of(column, column + block.rows(), [](double z) { return z != 0.0; });
-    }
+/// Add the products of a few plain float64 columns without packing them, if that is what they are.
+bool addUnpacked(const Pass& pass, Rows rows, Panel sums) {
+  if (pass.width > 1 + kMostUnpacked || pass.precise || pass.data.weights ||
+      pass.missing == Missing::Drop) {
+    return false;
   }
-
-  void reportTo(Gram& total) {
-    total.counts += std::exchange(counts, {});
-    for (std::size_t j = 0; j < nonZero.size(); ++j) total.nonZero[j] |= nonZero[j];
-  }
-};
+  Strip strips[kMostUnpacked];
+  bool plain = true;
+  forEachColumn(pass.data, [&](const Column& column, Index j) {
+    strips[j] = stripInPlace(column, rows);
+    plain &= strips[j].data && column.type == Type::Float64 && column.levels == 0;
+  });
+  if (!plain) return false;
+  kernels().multiplyUnpacked(strips, &pass.shift[1], rows.count, sums);
+  return true;
+}
 
 void sumByRows(const Pass& pass, Gram& total, Workers& workers) {
   struct Part {
-    Reader reader;
+    Block block;
     Packed sums;
+    RowCounts counts;
   };
   const Index length = partLength(pass.rows.count), parts = piecesOf(pass.rows.count, length);
   workers.reduce(
       parts, workers.threadsFor(parts, pass.cycles(pass.rows.count)),
-      [&] { return Part{Reader(pass), Packed(pass.width, pass.width, pass.precise)}; },
+      [&] { return Part{pass.newBlock(), Packed(pass.width, pass.width, pass.precise), {}}; },
       [&](Part& part, Index i) {
         const Rows rows = pass.rows.from(i * length, length);
-        const Block& block = part.reader.block;
-        for (Index r = 0; r < rows.count; r += kBlockRows) {
-          part.reader.read(rows.from(r, length));
+        part.counts = {rows.count};
+        if (addUnpacked(pass, rows, part.sums.panel())) return;
+        part.counts = {};
+        for (Block& block = part.block.start(rows); block.hasMore();) {
+          part.counts += block.read();
           addProducts(block.z(), block.z(), block.rows(), 0, part.sums.panel(), block.prefetch());
         }
       },
       [&](Part& part) {
         kernels().drain(part.sums.panel(), total.sums.panel());
-        part.reader.reportTo(total);
+        total.counts += part.counts;
       });
 }
 
@@ -77,34 +74,40 @@ void sumByTiles(const Pass& pass, Gram& total, Workers& workers) {
   for (Index j = 0; j < pass.width; j += kWidth) {
     for (Index i = 0; i < std::min(j + kWidth, pass.width); i += kHeight) tiles.emplace_back(i, j);
   }
+  const auto area = [&](const std::pair<Index, Index>& tile) {
+    const auto [i, j] = tile;
+    const Index right = std::min(j + kWidth, pass.width);
+    return std::min(kHeight, right - i) * (right - std::max(j, i + kHeight / 2));
+  };
+  std::stable_sort(tiles.begin(), tiles.end(),  // so that the threads finish together
+                   [&](const auto& a, const auto& b) { return area(a) > area(b); });
+
   // A round packs enough blocks to be worth starting threads for, and few enough to stay in L3.
-  const Index blocks = std::min(piecesOf(pass.rows.count, kBlockRows),
-                                std::clamp<Index>(4096 / pass.width, 2, 8));
-  std::vector<Reader> readers;
-  for (Index b = 0; b < blocks; ++b) readers.emplace_back(pass);
+  const Index perRound = std::min(piecesOf(pass.rows.count, kBlockRows),
+                                  std::clamp<Index>(6144 / pass.width, 2, 8));
+  std::vector<Block> blocks;
+  for (Index b = 0; b < perRound; ++b) blocks.push_back(pass.newBlock());
+  std::vector<RowCounts> counts(perRound);
   const Packed sums(pass.width, pass.width, pass.precise);
-  const Index roundRows = blocks * kBlockRows, length = partLength(pass.rows.count * 8);
-  Index undrained = 0;
-  for (Index first = 0; first < pass.rows.count; first += roundRows) {
-    const Rows rows = pass.rows.from(first, roundRows);
-    const Index filled = piecesOf(rows.count, kBlockRows);
-    workers.forEach(filled, 2.0 * static_cast<double>(rows.count * pass.width),
-                    [&](Index b) { readers[b].read(rows.from(b * kBlockRows, kBlockRows)); });
-    workers.forEach(static_cast<Index>(tiles.size()), pass.cycles(rows.count), [&](Index t) {
-      const auto [i, j] = tiles[t];
-      for (Index b = 0; b < filled; ++b) {
-        const Block& block = readers[b].block;
-        addProducts(slice(block.z(), i, kHeight), slice(block.z(), j, kWidth), block.rows(), j - i,
-                    slice(sums.panel(), j, kWidth, i));
-      }
-    });
-    undrained += roundRows;
-    if (undrained >= length || first + roundRows >= pass.rows.count) {
-      kernels().drain(sums.panel(), total.sums.panel());
-      undrained = 0;
+  for (Index part = 0; part < pass.rows.count; part += kLongestPart) {
+    const Rows all = pass.rows.from(part, kLongestPart);
+    for (Index first = 0; first < all.count; first += perRound * kBlockRows) {
+      const Rows rows = all.from(first, perRound * kBlockRows);
+      const Index filled = piecesOf(rows.count, kBlockRows);
+      workers.forEach(filled, 2.0 * static_cast<double>(rows.count * pass.width), [&](Index b) {
+        counts[b] += blocks[b].start(rows.from(b * kBlockRows, kBlockRows)).read();
+      });
+      workers.forEach(static_cast<Index>(tiles.size()), pass.cycles(rows.count), [&](Index t) {
+        const auto [i, j] = tiles[t];
+        for (Index b = 0; b < filled; ++b) {
+          addProducts(slice(blocks[b].z(), i, kHeight), slice(blocks[b].z(), j, kWidth),
+                      blocks[b].rows(), j - i, slice(sums.panel(), j, kWidth, i));
+        }
+      });
     }
+    kernels().drain(sums.panel(), total.sums.panel());
   }
-  for (Reader& reader : readers) reader.reportTo(total);
+  for (const RowCounts& more : counts) total.counts += more;
 }
 
 }  // namespace
@@ -114,7 +117,7 @@ Gram gramOf(const Table& data, Rows rows, const std::vector<double>& shift, Miss
   const auto width = static_cast<Index>(shift.size());
   const Pass pass{data, rows, shift, missing, precision == Precision::Twice, width};
   requireMemory(32.0 * static_cast<double>(width * width));
-  Gram total{Packed(width, width, true), {}, std::vector<char>(width)};
+  Gram total{Packed(width, width, true), {}};
   (width <= kWidestPrivate ? sumByRows : sumByTiles)(pass, total, workers);
   return total;
 }

@@ -14,7 +14,6 @@ enum class Precision { Double, Twice };
 struct Gram {
   Packed sums;  // the upper triangle, in two planes
   RowCounts counts;
-  std::vector<char> nonZero;  // per column; its sum of squares may have underflowed
 
   DoubleDouble operator()(Index i, Index j) const { return {sums.hi(j)[i], sums.lo(j)[i]}; }
 };

@@ -100,9 +100,9 @@ void Inference::predictionErrors(const Table& data, bool newObservation, double*
     const Rows part = rows.from(i * length, length);
     Block block(features, shift, Missing::Raise, part.count);
     const Packed q(std::min(part.count, kBlockRows), size);
-    for (Index r = 0; r < part.count; r += kBlockRows) {
-      const Rows some = part.from(r, kBlockRows);
-      block.read(some);
+    for (block.start(part); block.hasMore();) {
+      block.read();
+      const Rows some = block.source();
       kernels().combine(block.z(), fromBlock.data(), whitening_->depth.data(), block.rows(),
                         q.panel());
       auto errors = Eigen::ArrayXd::Map(out + some.first, some.count);

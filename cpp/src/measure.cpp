@@ -42,13 +42,9 @@ std::vector<double> chooseShift(const Table& data, Rows rows, Precision precisio
     return precision == Precision::Twice && std::any_of(values, end, rounds) ? 0.0 : median;
   };
   std::vector<double> shift(1 + widthOf(data.x) + widthOf(data.y));
-  Index at = 1;
-  for (const auto* columns : {&data.x, &data.y}) {
-    for (const Column& column : *columns) {
-      if (column.levels == 0) shift[at] = middleOf(column);
-      at += column.width();
-    }
-  }
+  forEachColumn(data, [&](const Column& column, Index j) {
+    if (column.levels == 0) shift[j + 1] = middleOf(column);
+  });
   return shift;
 }
 
@@ -60,11 +56,9 @@ Moments emptyMoments(const Table& data) {
   moments.levels.reserve(data.x.size());
   moments.epsilon.reserve(size);
   for (const Column& x : data.x) moments.levels.push_back(x.levels);
-  for (const auto* columns : {&data.x, &data.y}) {
-    for (const Column& column : *columns) {
-      moments.epsilon.insert(moments.epsilon.end(), column.width(), epsilonOf(column.type));
-    }
-  }
+  forEachColumn(data, [&](const Column& column, Index) {
+    moments.epsilon.insert(moments.epsilon.end(), column.width(), epsilonOf(column.type));
+  });
   moments.mean.resize(size);
   moments.error.resize(size);
   moments.products.reserve(Moments::slot(0, size));
@@ -73,21 +67,41 @@ Moments emptyMoments(const Table& data) {
   return moments;
 }
 
+/// Refuse any of these columns, whose sums of squares are zero, that only underflowed.
+void checkTrulyConstant(const std::vector<std::pair<const Column*, Index>>& columns,
+                        const std::vector<double>& shift, const Table& data, Rows rows) {
+  Eigen::Array<double, Eigen::Dynamic, 1, 0, kBlockRows> z;
+  for (Index first = 0; !columns.empty() && first < rows.count; first += kBlockRows) {
+    const Rows some = rows.from(first, kBlockRows);
+    z.resize(some.count);
+    for (const auto& [column, j] : columns) {
+      decode(*column, some, z.data());
+      z = (z - shift[j]).abs();
+      if (z.sum() != 0 && (z > 0 && z < 1e-60).any()) refuseMagnitude(data, j - 1, false);
+    }
+  }
+}
+
 /// NaN and infinity show in the sums of squares. So do magnitudes that leave the solver, which
 /// divides by pivots as small as 1e-30 of these sums, too little room.
 void checkSums(const Gram& gram, const std::vector<double>& shift, const Table& data, Rows rows,
                Missing missing) {
   const double weight = gram(0, 0).hi;
-  const auto width = static_cast<Index>(shift.size());
-  for (Index j = 0; j < width; ++j) {
+  std::vector<std::pair<const Column*, Index>> seemingZeros;
+  const auto check = [&](const Column* column, Index j, Index index) {
     const double shifted = gram(j, j).hi, offset = weight * shift[j] * shift[j];
     const bool tooLarge = !(shifted + offset <= 1e250);
-    const bool tooSmall = gram.nonZero[j] ? shifted < 1e-250
-                                          : shift[j] != 0 && weight > 0 && offset < 1e-250;
-    if (!tooLarge && !tooSmall) continue;
-    checkValues(data, rows, missing);
-    refuseMagnitude(data, j > 0 ? j - 1 : width - 1, tooLarge);
-  }
+    if (tooLarge || (shifted > 0 ? shifted < 1e-250 : shift[j] != 0 && weight > 0 && offset < 1e-250)) {
+      checkValues(data, rows, missing);
+      refuseMagnitude(data, index, tooLarge);
+    }
+    if (column && shifted == 0 && weight > 0 && std::abs(shift[j]) < 1e-40) seemingZeros.emplace_back(column, j);
+  };
+  check(nullptr, 0, static_cast<Index>(shift.size()) - 1);  // the weights
+  forEachColumn(data, [&](const Column& column, Index j) {
+    check(column.levels == 0 ? &column : nullptr, j + 1, j);  // a missing code shows in level 0
+  });
+  checkTrulyConstant(seemingZeros, shift, data, rows);
 }
 
 /// With s = Σwz and W = Σw: the mean is shift + s/W, and the centred product Σwzᵢzⱼ − sᵢsⱼ/W.
@@ -114,19 +128,14 @@ void centre(const Gram& gram, const std::vector<double>& shift, Moments& moments
 /// Move each shift that turned out far from its column's mean, as weights can make it, onto that
 /// mean. Returns whether any moved.
 bool improveShift(const Moments& moments, const Table& data, std::vector<double>& shift) {
-  constexpr double kMostInflation = 64;  // of a sum of squares, and so of its error
+  constexpr double kMostInflation = 32;  // of a sum of squares, and so of its error
   bool moved = false;
-  Index j = 0;
-  for (const auto* columns : {&data.x, &data.y}) {
-    for (const Column& column : *columns) {
-      if (column.levels == 0 &&
-          moments.error[j] > kMostInflation * moments.roundoff * moments.product(j, j).hi) {
-        moved |= shift[j + 1] != moments.mean[j].hi;
-        shift[j + 1] = moments.mean[j].hi;
-      }
-      j += column.width();
-    }
-  }
+  forEachColumn(data, [&](const Column& column, Index j) {
+    const double allowed = kMostInflation * moments.roundoff * moments.product(j, j).hi;
+    if (column.levels > 0 || moments.error[j] <= allowed) return;
+    moved |= shift[j + 1] != moments.mean[j].hi;
+    shift[j + 1] = moments.mean[j].hi;
+  });
   return moved;
 }
 

@@ -10,7 +10,6 @@
 
 namespace fastols {
 
-constexpr Index kBlockRows = 256;  // three packed columns and a stream of others fit in L1
 constexpr Index kPanelColumns = 96;  // so many packed columns stay in L2 while others go by
 constexpr Index kNoDiagonal = 4 * kMaxColumns;  // asks Kernels::multiply for the whole rectangle
 
@@ -56,7 +55,9 @@ inline Panel slice(Panel whole, Index first, Index count, Index row = 0) {
 /// c(i, j) += aᵢ · bⱼ for i ≤ j + diagonal, in pieces that fit the cache.
 inline void addProducts(Panel a, Panel b, Index rows, Index diagonal, Panel c,
                         Prefetch prefetch = {}) {
-  const Index height = piecesOf(a.columns, 24 * piecesOf(a.columns, kPanelColumns + 40)) * 24;
+  // Panels of equal height, a multiple of every tile's.
+  const Index panels = piecesOf(a.columns, kPanelColumns * 3 / 2);
+  const Index height = piecesOf(a.columns, 24 * panels) * 24;
   for (Index i = 0; i < a.columns; i += height) {
     const Index j = std::max<Index>(0, i - diagonal);
     if (j >= b.columns) break;

@@ -10,8 +10,9 @@
 namespace fastols {
 namespace {
 
-// Long enough for the CPU's own prefetcher to follow each column; the sums stay in L1.
-constexpr Index kStretch = 2048;
+// Long enough for the CPU's own prefetcher to follow each column; the sums stay in L1. Not a
+// power of two, so that streams a fraction of it apart fall in different cache sets.
+constexpr Index kStretch = 2040;
 
 /// offset + Σⱼ coefⱼ (xⱼ − shiftⱼ), with columns numbered as in Moments.
 struct LinearForm {

@@ -50,12 +50,13 @@ struct Part {
   }
 
   /// scores(cluster) += e·z. Whitening waits for the sums, which are fewer than the rows.
-  void addClusterScores(const Whitening& whitening, const Index* groups, Index count,
+  void addClusterScores(const Whitening& whitening, const std::vector<Index>& allGroups,
                         std::vector<double>& scores, std::vector<char>& isUsed) {
     const Panel z = block.z();
     kernels().combine(z, &whitening.fromBlock(0, whitening.size()), &whitening.depth.back(),
                       block.rows(), slice(q.panel(), 0, 1));
-    for (Index r = 0; r < count; ++r) {
+    const Index* groups = &allGroups[block.source().first];
+    for (Index r = 0; r < block.source().count; ++r) {
       if (z.hi[r] == 0.0) continue;
       if (groups[r] < 0) refuse("groups has a missing value in a row that was fitted; fill it in.");
       isUsed[groups[r]] = true;
@@ -141,17 +142,15 @@ void Sandwich::add(const Table& data, const std::vector<Index>& groups) {
                     Packed(kBlockRows, size + 2), Packed(size, size), Packed(width, 2)};
       },
       [&](Part& part, Index i) {
-        const Rows some = rows.from(i * length, length);
-        for (Index r = 0; r < some.count; r += kBlockRows) {
-          part.rows += part.block.read(some.from(r, length)).used;
+        for (part.block.start(rows.from(i * length, length)); part.block.hasMore();) {
+          part.rows += part.block.read().used;
           const Panel z = part.block.z();
           for (Index k = 0; k < 2; ++k) {
             addProducts(z, slice(z, k * y, 1), part.block.rows(), kNoDiagonal,
                         slice(part.fingerprint.panel(), k, 1));
           }
           if (clustered) {
-            part.addClusterScores(whitening, &groups[some[r]], some.from(r, kBlockRows).count,
-                                  scores_, clusterIsUsed_);
+            part.addClusterScores(whitening, groups, scores_, clusterIsUsed_);
           } else {
             part.addRowScores(whitening, kind_);
           }

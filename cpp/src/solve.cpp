@@ -63,9 +63,11 @@ ClosedForm<Scalar> closedForm(const Equations& equations, const Factored<Scalar>
         std::max(0x1p-53 * equations.norms()[y], (coef * norms).matrix().lpNorm<Eigen::Infinity>());
     solution.digits = std::min(solution.digits, digitsOf(error, largest));
     if (!equations.intercept) continue;
+    // b = ȳ − x̄·W sums the errors of all terms, so it is measured against all of them together.
     const double b = rootWeight * std::abs(equations.interceptFor(coef, t));
+    const double scale = std::max({largest, b, (coef * norms).matrix().norm()});
     result.interceptDigits =
-        std::min(result.interceptDigits, digitsOf(error * std::sqrt(offsets), std::max(largest, b)));
+        std::min(result.interceptDigits, digitsOf(error * std::sqrt(offsets), scale));
   }
   return result;
 }

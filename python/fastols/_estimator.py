@@ -116,7 +116,8 @@ class Estimator(Regressor):
     @property
     def coef_(self) -> Floats:
         """W, read-only: of shape (terms,), or (targets, terms) if y had two dimensions."""
-        return self._fit.coef
+        fit = self._fit
+        return fit.core.coef(fit.schema.flat)
 
     @property
     def intercept_(self) -> Any:

@@ -109,13 +109,6 @@ class Fit:
     def sums(self) -> Sums:
         return Sums(self.core.moments, self.schema)
 
-    @cached_property
-    def coef(self) -> Floats:
-        solution = self.core.solution
-        coef = solution.coef.reshape(self.core.moments.targets, -1)[:, solution.terms]
-        coef.flags.writeable = False  # writing to it would not change the predictions
-        return coef[0] if self.schema.flat else coef
-
     def names_of(self, columns: NDArray[np.int64]) -> list[str]:
         names = self.schema.expanded_names()
         return [names[column] for column in columns]

@@ -9,9 +9,10 @@
 namespace fastols::FASTOLS_ISA {
 
 extern const Kernels table;
-const Kernels table{FASTOLS_NAME(FASTOLS_ISA),
+const Kernels table{FASTOLS_NAME(FASTOLS_ISA), kLanes < kLine,
                     pack,
                     dot,
+ multiplyUnpacked<>,
                     takeRoots,
                     scaleRows,
                     shiftExactly,

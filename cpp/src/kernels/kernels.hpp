@@ -11,6 +11,8 @@
 namespace fastols {
 
 constexpr Index kLine = 8;  // doubles in a cache line
+constexpr Index kBlockRows = 256;  // three packed columns and a stream of others fit in L1
+constexpr Index kMostUnpacked = 6;  // with more, too many of their sums spill from the registers
 
 /// Call `visit` with a value of the C++ type behind `type`. Kernels read no Float16 or Bit.
 template <class Visit>
@@ -50,12 +52,13 @@ struct Panel {
 
 /// Source memory that the next block needs, fetched from inside the arithmetic of this one.
 struct Prefetch {
-  struct Run {  // kRunLength addresses
-    std::uintptr_t first, step;
+  struct Run {  // kRunLength addresses, which move by `leap` from one block to the next
+    std::uintptr_t first, step, leap;
   };
   static constexpr Index kRunLength = 32;
   const Run* next = nullptr;
   const Run* end = nullptr;
+  std::uintptr_t blocksAhead = 0;
 };
 
 struct WeightTotals {
@@ -65,6 +68,7 @@ struct WeightTotals {
 
 struct Kernels {
   const char* name;
+  bool hasNarrowTiles;  // and so many of them, each with its chance to prefetch
 
   /// out(r, j) = strips[j][r] − shift[j]
   void (*pack)(const Strip* strips, const double* shift, Index rows, Panel out);
@@ -72,6 +76,10 @@ struct Kernels {
   /// out(r) += Σⱼ coef[j] · (strips[j][r] − shift[j]), straight from the source.
   void (*dot)(const Strip* strips, const double* shift, const double* coef, Index count,
               Index rows, double* out);
+
+  /// c += ZᵀZ for Z = [1, strips − shift], straight from at most kMostUnpacked strips of Float64.
+  /// With so few products, packing would cost more than they do.
+  void (*multiplyUnpacked)(const Strip* strips, const double* shift, Index rows, Panel c);
 
   /// Replace weights by their square roots, whose rounding errors go to `lo` if it is not null.
   WeightTotals (*takeRoots)(double* weights, double* lo, Index rows);

@@ -6,49 +6,92 @@
 namespace fastols {
 namespace {
 
-/// The operands of one tile: entry (i, j) of c gains the product of columns i of a and j of b.
-struct Tile {
-  const double *a, *b, *aNorms, *bNorms;
-  double *hi, *lo;
-  Index aStride, bStride, cStride, rows;
+struct Operands {
+  Panel a, b, c;
+  Index rows;
 };
 
-/// Call step(i, j, aᵢ, bⱼ) for every vector of rows. Two lines are prefetched per line of rows.
-template <int Height, int Width, class Step>
-EIGEN_ALWAYS_INLINE void sweep(const Tile& tile, Fetcher first, Fetcher second, Step step) {
-  for (Index line = 0; line < tile.rows; line += kLine) {
-    first.advance();
-    second.advance();
+/// Entries (i…, j…) of c, Height × Width of them. In a Corner tile the diagonal runs through the
+/// last entry, and the entries below it are left out.
+template <int Height, int Width, bool Corner>
+struct Tile {
+  static constexpr int kHeight = Height, kWidth = Width;
+
+  static constexpr bool has(int i, int j) {
+    return i < Height && (!Corner || Height - i >= Width - j);
+  }
+
+  /// Call visit(i, j) for each entry of row i.
+  template <class Visit>
+  EIGEN_ALWAYS_INLINE static void inRow(int i, Visit visit) {
     FASTOLS_UNROLL
-    for (Index offset = 0; offset < kLine; offset += kLanes) {
-      Vec b[Width];
+    for (int j = 0; j < Width; ++j) {
+      if (has(i, j)) visit(i, j);
+    }
+  }
+
+  template <class Visit>
+  EIGEN_ALWAYS_INLINE static void forEach(Visit visit) {
+    FASTOLS_UNROLL
+    for (int i = 0; i < Height; ++i) inRow(i, visit);
+  }
+
+  /// Call step(k, i, j, aᵢ, bⱼ) for the k-th vector of each line of rows. Each line prefetches two.
+  template <class Step>
+  EIGEN_ALWAYS_INLINE static void sweep(const double* a, Index aStride, const double* b,
+                                        Index bStride, Index rows, Fetcher& first, Fetcher& second,
+                                        Step step) {
+    for (const double* end = a + rows; a < end; a += kLine, b += kLine) {
+      if (first.address) first.advance();
+      if (second.address) second.advance();
       FASTOLS_UNROLL
-      for (int j = 0; j < Width; ++j) b[j] = Vec::load(tile.b + j * tile.bStride + line + offset);
-      FASTOLS_UNROLL
-      for (int i = 0; i < Height; ++i) {
-        const Vec a = Vec::load(tile.a + i * tile.aStride + line + offset);
+      for (int k = 0; k < kLine / kLanes; ++k) {
+        Vec right[Width];
         FASTOLS_UNROLL
-        for (int j = 0; j < Width; ++j) step(i, j, a, b[j]);
+        for (int j = 0; j < Width; ++j) right[j] = load(b + j * bStride + k * kLanes);
+        FASTOLS_UNROLL
+        for (int i = 0; i < Height; ++i) {
+          const Vec left = load(a + i * aStride + k * kLanes);
+          inRow(i, [&](int, int j) FASTOLS_INLINE { step(k, i, j, left, right[j]); });
+        }
       }
     }
   }
-}
+};
 
 struct Plain {
   // 12 sums and 4 operands fill 16 registers; AVX-512 has 32.
   static constexpr int kHeight = kLanes == 8 ? 8 : 4, kWidth = 3;
 
-  template <int Height, int Width>
-  static void run(const Tile& tile, Fetcher first, Fetcher second) {
-    Vec sums[Width][kHeight] = {};
-    sweep<Height, Width>(tile, first, second,
-                         [&](int i, int j, Vec a, Vec b) { sums[j][i] = mulAdd(a, b, sums[j][i]); });
+  template <class T>
+  EIGEN_DONT_INLINE static void run(const Operands& in, Index i0, Index j0, Fetcher first,
+                                    Fetcher second) {
+    // It takes 8 independent sums to hide the latency of an addition, so a small tile keeps two sets.
+    constexpr int kSets = T::kHeight * T::kWidth <= 6 && kLanes < kLine ? 2 : 1;
+    Vec sums[T::kWidth][T::kHeight][kSets];
+    T::forEach([&](int i, int j) FASTOLS_INLINE {
+ for (Vec& sum : sums[j][i]) sum = splat(0.0); });
+    double* const c = in.c.hi + j0 * in.c.stride + i0;
+    const Index cStride = in.c.stride;
     FASTOLS_UNROLL
-    for (int j = 0; j < Width; ++j) {
+    for (int j = 0; j < T::kWidth; ++j) simd::prefetch(c + j * cStride + T::kHeight - 1);
+    T::sweep(in.a.hi + i0 * in.a.stride, in.a.stride, in.b.hi + j0 * in.b.stride, in.b.stride,
+             in.rows, first, second, [&](int k, int i, int j, Vec a, Vec b) FASTOLS_INLINE {
+               accumulate(sums[j][i][k % kSets], a, b);
+             });
+    FASTOLS_UNROLL
+    for (int j = 0; j < T::kWidth; ++j) {
       FASTOLS_UNROLL
-      for (int i = 0; i < Height; i += kLanes) {
-        double* c = tile.hi + j * tile.cStride + i;
-        (Vec::load(c) + sumEach(sums[j] + i)).store(c);
+      for (int top = 0; top < T::kHeight; top += kLanes) {
+        Square square;
+        FASTOLS_UNROLL
+        for (int k = 0; k < kLanes; ++k) {
+          const int i = top + k;
+          square.packet[k] = !T::has(i, j) ? splat(0.0)
+                             : kSets == 1  ? sums[j][i][0]
+                                           : sums[j][i][0] + sums[j][i][kSets - 1];
+        }
+        store(c + j * cStride + top, load(c + j * cStride + top) + sumEach(square));
       }
     }
   }
@@ -59,115 +102,122 @@ struct Plain {
 struct Precise {
   static constexpr int kHeight = kLanes == 8 ? 4 : 2, kWidth = kLanes == 8 ? 3 : 2;
 
-  template <int Height, int Width>
-  static void run(const Tile& tile, Fetcher first, Fetcher second) {
-    const auto sigma = [&](int i, int j) { return Vec(3.0 * tile.aNorms[i] * tile.bNorms[j]); };
-    Vec hi[Width][Height], lo[Width][Height] = {};
-    FASTOLS_UNROLL
-    for (int k = 0; k < Height * Width; ++k) {
-      hi[k / Height][k % Height] = sigma(k % Height, k / Height);
-    }
-    sweep<Height, Width>(tile, first, second, [&](int i, int j, Vec a, Vec b) {
-      const Vec next = mulAdd(a, b, hi[j][i]), back = hi[j][i] - next;
+  template <class T>
+  EIGEN_DONT_INLINE static void run(const Operands& in, Index i0, Index j0, Fetcher first,
+                                    Fetcher second) {
+    const auto sigma = [&](int i, int j) FASTOLS_INLINE { return 3.0 * in.a.norms[i0 + i] * in.b.norms[j0 + j]; };
+    Vec hi[T::kWidth][T::kHeight], lo[T::kWidth][T::kHeight];
+    T::forEach([&](int i, int j) FASTOLS_INLINE {
+      hi[j][i] = splat(sigma(i, j));
+      lo[j][i] = splat(0.0);
+    });
+    const auto add = [&](int, int i, int j, Vec a, Vec b) FASTOLS_INLINE {
+      Vec next = hi[j][i];
+      accumulate(next, a, b);
+      Vec back = hi[j][i] - next;
       if constexpr (kHasFma) {
-        lo[j][i] = lo[j][i] + mulAdd(a, b, back);
+        accumulate(back, a, b);
+        lo[j][i] = lo[j][i] + back;
       } else {
-        const Exact<Vec> product = exactProduct(a, b);
+        const auto product = exactProduct(a, b);
         lo[j][i] = lo[j][i] + ((product.value + back) + product.error);
       }
       hi[j][i] = next;
-    });
-    FASTOLS_UNROLL
-    for (int k = 0; k < Height * Width; ++k) {
-      const int i = k % Height, j = k / Height;
-      const Index at = j * tile.cStride + i;
-      // The lanes are multiples of one ulp and their sum is below σ, so they add exactly.
-      const Exact<Scalar> sum = exactSum<Scalar>({tile.hi[at]}, {(hi[j][i] - sigma(i, j)).sum()});
-      tile.hi[at] = sum.value.x;
-      tile.lo[at] += sum.error.x + lo[j][i].sum();
+    };
+    // With repeated values lo grows steadily, and its own roundings with it: hand it over to hi.
+    constexpr Index kStretch = 16 * kLanes;
+    for (Index row = 0; row < in.rows; row += kStretch) {
+      T::sweep(in.a.hi + i0 * in.a.stride + row, in.a.stride, in.b.hi + j0 * in.b.stride + row,
+               in.b.stride, smaller(kStretch, in.rows - row), first, second, add);
+      T::forEach([&](int i, int j) FASTOLS_INLINE {
+        const Vec next = hi[j][i] + lo[j][i];
+        lo[j][i] = lo[j][i] + (hi[j][i] - next);
+        hi[j][i] = next;
+      });
     }
+    T::forEach([&](int i, int j) FASTOLS_INLINE {
+      const Index at = (j0 + j) * in.c.stride + i0 + i;
+      // The lanes are multiples of one ulp and their sum is below σ, so they add exactly.
+      const auto sum = exactSum(in.c.hi[at], sumOf(hi[j][i] - splat(sigma(i, j))));
+      in.c.hi[at] = sum.value;
+      in.c.lo[at] += sum.error + sumOf(lo[j][i]);
+    });
   }
-
-  struct Scalar {  // a double that gives exactSum internal linkage
-    double x;
-    Scalar operator+(Scalar other) const { return {x + other.x}; }
-    Scalar operator-(Scalar other) const { return {x - other.x}; }
-  };
 };
 
 /// Run the instance of a method that is exactly height × width.
-template <class Method, int Height = Method::kHeight, int Width = Method::kWidth>
-EIGEN_ALWAYS_INLINE void runTile(Index height, Index width, const Tile& tile, Fetcher first,
-                                 Fetcher second) {
+template <class Method, bool Corner, int Height = Method::kHeight, int Width = Method::kWidth,
+          class... Arguments>
+EIGEN_ALWAYS_INLINE void runTile(Index height, Index width, const Arguments&... arguments) {
   if constexpr (Width > 1) {
-    if (width < Width) return runTile<Method, Height, Width - 1>(height, width, tile, first, second);
+    if (width < Width) return runTile<Method, Corner, Height, Width - 1>(height, width, arguments...);
   }
   if constexpr (Height > 1) {
     if (height < Height) {
-      return runTile<Method, Height - 1, Width>(height, width, tile, first, second);
+      return runTile<Method, Corner, Height - 1, Width>(height, width, arguments...);
     }
   }
-  Method::template run<Height, Width>(tile, first, second);
+  Method::template run<Tile<Height, Width, Corner>>(arguments...);
 }
 
 template <class Method>
-void multiplyBy(Panel a, Panel b, Index rows, Index diagonal, Panel c, Prefetch prefetch) {
+void multiplyBy(const Operands& in, Index diagonal, Prefetch prefetch) {
+  constexpr Index kHeight = Method::kHeight, kWidth = Method::kWidth;
   // Spread the prefetch over the tiles, so that memory is never asked for more than it can give.
-  const Index tiles = 1 + a.columns * b.columns / (2 * Method::kHeight * Method::kWidth);
+  const Index tiles = 1 + in.a.columns * (in.b.columns + 2) / (2 * kHeight * kWidth);
   const Index runs = prefetch.end - prefetch.next;
+  Prefetch::Run nextColumns[kWidth];
   Index credit = 0;
   const auto nextFetcher = [&] {
     const bool due = credit > 0;
     credit -= due ? tiles : 0;
-    return Fetcher(prefetch, due, b.hi);
+    return Fetcher(prefetch, due);
   };
-  // The narrow tile comes first, where the triangle is lowest.
-  for (Index j = 0, width = (b.columns - 1) % Method::kWidth + 1; j < b.columns;
-       j += width, width = Method::kWidth) {
-    const Index top = smaller(a.columns, j + width + diagonal);
-    for (Index i = 0; i < top; i += Method::kHeight) {
-      const Index at = j * c.stride + i;
-      const bool precise = a.norms != nullptr;
-      const Tile tile{a.hi + i * a.stride,
-                      b.hi + j * b.stride,
-                      precise ? a.norms + i : nullptr,
-                      precise ? b.norms + j : nullptr,
-                      c.hi + at,
-                      precise ? c.lo + at : nullptr,
-                      a.stride,
-                      b.stride,
-                      c.stride,
-                      rows};
-      credit += runs;
+  // Remainders come first, so that the narrow tiles are few and the corner tiles are whole.
+  for (Index j = 0, width = (in.b.columns - 1) % kWidth + 1; j < in.b.columns;
+       j += width, width = kWidth) {
+    // With no source to fetch, fetch the next columns of b, which a wide problem has only in L3.
+    if (runs == 0 && in.b.columns > 64) {
+      for (Index k = 0; k < kWidth; ++k) {
+        const auto first = reinterpret_cast<std::uintptr_t>(in.b.hi + (j + width) * in.b.stride);
+        nextColumns[k] = {first + k * in.b.stride * sizeof(double), kLine * sizeof(double), 0};
+      }
+      prefetch = {nextColumns, nextColumns + kWidth};
+    }
+    const Index reach = j + width + diagonal, top = smaller(in.a.columns, reach);
+    for (Index i = 0, height = (top - 1) % kHeight + 1; i < top; i += height, height = kHeight) {
+      credit = runs > 0 ? credit + runs : 1;
       const Fetcher first = nextFetcher(), second = nextFetcher();
-      runTile<Method>(top - i, width, tile, first, second);
+      if (i + height == reach) {
+        runTile<Method, true>(height, width, in, i, j, first, second);
+      } else {
+        runTile<Method, false>(height, width, in, i, j, first, second);
+      }
     }
   }
 }
 
 void multiply(Panel a, Panel b, Index rows, Index diagonal, Panel c, Prefetch prefetch) {
-  if (!a.norms) return multiplyBy<Plain>(a, b, rows, diagonal, c, prefetch);
-  multiplyBy<Precise>(a, b, rows, diagonal, c, prefetch);
+  if (!a.norms) return multiplyBy<Plain>({a, b, c, rows}, diagonal, prefetch);
+  multiplyBy<Precise>({a, b, c, rows}, diagonal, prefetch);
   // The cross terms of (hi + lo)(hi + lo) are small enough for plain precision.
-  const auto part = [](Panel whole, double* data) {
-    return Panel{data, nullptr, nullptr, whole.stride, whole.columns};
-  };
-  if (a.lo) multiplyBy<Plain>(part(a, a.lo), part(b, b.hi), rows, diagonal, part(c, c.lo), {});
-  if (b.lo) multiplyBy<Plain>(part(a, a.hi), part(b, b.lo), rows, diagonal, part(c, c.lo), {});
+  const auto low = [](Panel whole) { return Panel{whole.lo, nullptr, nullptr, whole.stride, whole.columns}; };
+  if (a.lo) multiplyBy<Plain>({low(a), b, low(c), rows}, diagonal, {});
+  if (b.lo) multiplyBy<Plain>({a, low(b), low(c), rows}, diagonal, {});
 }
 
 void drain(Panel part, Panel total) {
   for (Index j = 0; j < part.columns; ++j) {
     for (Index at = j * part.stride; at <= j * part.stride + j; at += kLanes) {
-      Exact<Vec> sum = exactSum(Vec::load(total.hi + at), Vec::load(part.hi + at));
-      Vec(0.0).store(part.hi + at);
+      auto sum = exactSum(load(total.hi + at), load(part.hi + at));
+      store(part.hi + at, splat(0.0));
       if (part.lo) {
-        sum.error = sum.error + Vec::load(part.lo + at);
-        Vec(0.0).store(part.lo + at);
+        sum.error = sum.error + load(part.lo + at);
+        store(part.lo + at, splat(0.0));
       }
-      sum = exactSum(sum.value, sum.error + Vec::load(total.lo + at));
-      sum.value.store(total.hi + at);
-      sum.error.store(total.lo + at);
+      sum = exactSum(sum.value, sum.error + load(total.lo + at));
+      store(total.hi + at, sum.value);
+      store(total.lo + at, sum.error);
     }
   }
 }

@@ -11,79 +11,81 @@ namespace {
 // Weighting multiplies each row by √w, so that the products stay symmetric.
 WeightTotals takeRoots(double* weights, double* lo, Index rows) {
   // Σ log w is the log of a product, kept as mantissas and exponents: one logarithm a lane.
-  Vec positive = 0.0, mantissas = 1.0, exponents = 0.0;
+  Vec positive = splat(0.0), mantissas = splat(1.0), exponents = splat(0.0);
   for (Index r = 0; r < rows; r += kLanes) {
-    const Vec weight = Vec::load(weights + r), root = squareRoot(weight);
-    const Vec used = isPositive(weight), unused = Vec(1.0) - used;
-    Vec exponent = 0.0;
-    mantissas = mantissas * mantissa(weight + unused, exponent);
+    const Vec weight = load(weights + r), root = simd::psqrt(weight);
+    const Vec used = isPositive(weight), unused = splat(1.0) - used;
+    Vec exponent;
+    mantissas = mantissas * simd::pfrexp(weight + unused, exponent);
     exponents = exponents + exponent;
     positive = positive + used;
-    root.store(weights + r);
+    store(weights + r, root);
     if (lo) {
-      const Exact<Vec> squared = exactProduct(root, root);
-      (((weight - squared.value) - squared.error) / (root + root + unused)).store(lo + r);
+      const auto squared = exactProduct(root, root);
+      store(lo + r, ((weight - squared.value) - squared.error) / (root + root + unused));
     }
   }
-  const double product = simd::predux_mul(mantissas.packet);  // at least 2^−rows
-  return {static_cast<Index>(positive.sum()), ::log(product) + exponents.sum() * ::log(2.0)};
+  const double product = simd::predux_mul(mantissas);  // at least 2^−rows
+  return {static_cast<Index>(sumOf(positive)), ::log(product) + sumOf(exponents) * ::log(2.0)};
 }
 
 void scaleRows(Panel z, const double* factor, Index rows) {
   for (Index j = 0; j < z.columns; ++j) {
     double* column = z.hi + j * z.stride;
     for (Index r = 0; r < rows; r += kLanes) {
-      (Vec::load(column + r) * Vec::load(factor + r)).store(column + r);
+      store(column + r, load(column + r) * load(factor + r));
     }
   }
 }
 
 bool shiftExactly(Panel z, const double* shift, const double* rootHi, const double* rootLo,
                   Index rows, double* norms) {
-  Vec lowParts = 0.0;
+  Vec lowParts = splat(0.0);
   for (Index j = 0; j < z.columns; ++j) {
     double* hi = z.hi + j * z.stride;
     double* lo = z.lo + j * z.stride;
-    const Vec offset = -shift[j];
-    Vec squares = 0.0;
+    const Vec offset = splat(-shift[j]);
+    Vec squares = splat(0.0);
     for (Index r = 0; r < rows; r += kLanes) {
-      Exact<Vec> value = exactSum(Vec::load(hi + r), offset);
+      auto value = exactSum(load(hi + r), offset);
       if (rootHi) {
-        const Vec root = Vec::load(rootHi + r);
+        const Vec root = load(rootHi + r);
         const Vec used = value.value * isPositive(root);  // Dekker's split of 1e305 overflows
-        const Vec rest = mulAdd(used, Vec::load(rootLo + r), value.error * root);
+        const Vec rest = mulAdd(used, load(rootLo + r), value.error * root);
         value = exactProduct(used, root);
         value.error = value.error + rest;
       }
-      value.value.store(hi + r);
-      value.error.store(lo + r);
+      store(hi + r, value.value);
+      store(lo + r, value.error);
       squares = mulAdd(value.value, value.value, squares);
-      lowParts = lowParts + magnitude(value.error);
+      lowParts = lowParts + simd::pabs(value.error);
     }
-    norms[j] = ::sqrt(squares.sum());
+    norms[j] = ::sqrt(sumOf(squares));
   }
-  return lowParts.sum() != 0.0;
+  return sumOf(lowParts) != 0.0;
 }
 
 /// A tile of Vectors × Outputs sums stays in registers while the columns of z go by.
 template <int Vectors, int Outputs>
 void combineTile(Panel z, Index row, const double* coef, Index depth, double* out, Index outStride) {
-  Vec sums[Outputs][Vectors] = {};
+  Vec sums[Outputs][Vectors];
+  FASTOLS_UNROLL
+  for (int k = 0; k < Outputs * Vectors; ++k) sums[k / Vectors][k % Vectors] = splat(0.0);
   for (Index j = 0; j < depth; ++j) {
     Vec factors[Outputs];
     FASTOLS_UNROLL
-    for (int k = 0; k < Outputs; ++k) factors[k] = coef[j + k * z.columns];
+    for (int k = 0; k < Outputs; ++k) factors[k] = splat(coef[j + k * z.columns]);
     FASTOLS_UNROLL
     for (int i = 0; i < Vectors; ++i) {
-      const Vec value = Vec::load(z.hi + j * z.stride + row + i * kLanes);
+      const Vec value = load(z.hi + j * z.stride + row + i * kLanes);
       FASTOLS_UNROLL
-      for (int k = 0; k < Outputs; ++k) sums[k][i] = mulAdd(value, factors[k], sums[k][i]);
+      for (int k = 0; k < Outputs; ++k) accumulate(sums[k][i], value, factors[k]);
     }
   }
   FASTOLS_UNROLL
   for (int k = 0; k < Outputs; ++k) {
     FASTOLS_UNROLL
-    for (int i = 0; i < Vectors; ++i) sums[k][i].store(out + k * outStride + row + i * kLanes);
+    for (int i = 0; i < Vectors; ++i) store(out + k * outStride + row + i * kLanes, sums[k][i]);
   }
 }
 

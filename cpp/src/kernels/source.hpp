@@ -18,13 +18,15 @@ EIGEN_ALWAYS_INLINE Vec loadStrided(const char* first, Index stride) {
   double lanes[kLanes];
   FASTOLS_UNROLL
   for (int i = 0; i < kLanes; ++i) lanes[i] = valueAt<T>(first + i * stride);
-  return Vec::load(lanes);
+  return load(lanes);
 }
 
 template <class T>
 EIGEN_ALWAYS_INLINE Vec loadAdjacent(const char* first) {
   return loadStrided<T>(first, sizeof(T));
 }
+
+constexpr int kColumnsAtOnce = 6;  // separate columns that are read side by side
 
 /// Call `visit(T{}, first, count, rowMajor)` for each run of strips of one type and stride. In a
 /// row-major run they are neighbours in memory, and fill at least a vector.
@@ -40,7 +42,7 @@ void forEachRun(const Strip* strips, Index count, Visit visit) {
     if (!lead.data) continue;
     while (isLikeLead(end) && strips[end].data == strips[end - 1].data + lead.size) ++end;
     const bool rowMajor = end - first >= kLanes;
-    while (!rowMajor && end - first < 4 && isLikeLead(end)) ++end;
+    while (!rowMajor && end - first < kColumnsAtOnce && isLikeLead(end)) ++end;
     withValueType(lead.type, [&](auto type) { visit(type, first, end - first, rowMajor); });
   }
 }
@@ -52,18 +54,18 @@ void packRowMajor(Strip source, Index count, const double* shift, Index rows, do
   for (Index line = 0; line < rows; line += kLine) {
     for (Index next = 0; next < count; next += kLanes) {
       const Index j = smaller(next, count - kLanes);  // the last square overlaps its neighbour
-      const Vec centre = Vec::load(shift + j);
+      const Vec centre = load(shift + j);
       FASTOLS_UNROLL
       for (Index step = 0; step < kLine; step += kLanes) {
         const char* corner = source.data + (line + step) * source.stride + j * Index{sizeof(T)};
-        Vec square[kLanes];
+        Square square;
         FASTOLS_UNROLL
         for (int i = 0; i < kLanes; ++i) {
-          square[i] = loadAdjacent<T>(corner + i * source.stride) - centre;
+          square.packet[i] = loadAdjacent<T>(corner + i * source.stride) - centre;
         }
-        transpose(square);
+        simd::ptranspose(square);
         FASTOLS_UNROLL
-        for (int i = 0; i < kLanes; ++i) square[i].store(out + (j + i) * outStride + line + step);
+        for (int i = 0; i < kLanes; ++i) store(out + (j + i) * outStride + line + step, square.packet[i]);
       }
     }
   }
@@ -76,7 +78,7 @@ void packColumn(Strip source, double shift, Index rows, double* out) {
       FASTOLS_UNROLL
       for (Index step = 0; step < kLine; step += kLanes) {
         const Index r = line + step;
-        (loadStrided<T>(source.data + r * stride, stride) - shift).store(out + r);
+        store(out + r, loadStrided<T>(source.data + r * stride, stride) - splat(shift));
       }
     }
   };
@@ -102,39 +104,56 @@ void pack(const Strip* strips, const double* shift, Index rows, Panel out) {
   });
 }
 
-/// Each row is summed along its length; kLanes rows then share one transposition.
+/// Each row is summed along its length, and kLanes rows share one transposition. Those rows lie far
+/// apart, since the CPU fetches several steady streams much faster than one.
 template <class T>
-void dotRowMajor(Strip source, Index count, const double* shift, const double* coef, Index rows, double* out) {
-  const Index whole = count - count % kLanes;
-  double lastCoef[kLanes];  // for a last vector that overlaps its neighbour
-  for (int i = 0; i < kLanes; ++i) {
-    lastCoef[i] = count - kLanes + i < whole ? 0.0 : coef[count - kLanes + i];
-  }
-  for (Index r = 0; r < rows; r += kLanes) {
-    Vec sums[kLanes] = {};
-    const auto add = [&](Index j, Vec factor) {
-      const char* corner = source.data + r * source.stride + j * Index{sizeof(T)};
-      const Vec centre = Vec::load(shift + j);
-      FASTOLS_UNROLL
-      for (int i = 0; i < kLanes; ++i) {
-        sums[i] = mulAdd(loadAdjacent<T>(corner + i * source.stride) - centre, factor, sums[i]);
-      }
+void dotRowMajor(Strip source, Index count, const double* shift, const double* coef, Index rows,
+                 double* out) {
+  const Index last = count - kLanes;  // the last vector overlaps its neighbour, with zeros
+  double lanes[kLanes];
+  for (int i = 0; i < kLanes; ++i) lanes[i] = i < (kLanes - count % kLanes) % kLanes ? 0.0 : coef[last + i];
+  const Vec lastCoef = load(lanes), lastShift = load(shift + last);
+  const Index apart = rows / kLanes;
+  for (Index r = 0; r < apart; ++r) {
+    const auto at = [&](int i, Index j) FASTOLS_INLINE {
+      return loadAdjacent<T>(source.data + (r + i * apart) * source.stride + j * Index{sizeof(T)});
     };
-    for (Index j = 0; j < whole; j += kLanes) add(j, Vec::load(coef + j));
-    if (whole < count) add(count - kLanes, Vec::load(lastCoef));
-    (Vec::load(out + r) + sumEach(sums)).store(out + r);
+    Square sums;
+    const auto add = [&](Index j, Vec centre, Vec factor) FASTOLS_INLINE {
+      FASTOLS_UNROLL
+      for (int i = 0; i < kLanes; ++i) accumulate(sums.packet[i], at(i, j) - centre, factor);
+    };
+    FASTOLS_UNROLL
+    for (int i = 0; i < kLanes; ++i) sums.packet[i] = splat(0.0);
+    for (Index j = 0; j < last; j += kLanes) add(j, load(shift + j), load(coef + j));
+    add(last, lastShift, lastCoef);
+    store(lanes, sumEach(sums));
+    FASTOLS_UNROLL
+    for (int i = 0; i < kLanes; ++i) out[r + i * apart] += lanes[i];
   }
 }
 
-template <class T>
-void dotColumns(const Strip* strips, Index count, const double* shift, const double* coef, Index rows, double* out) {
-  const auto add = [&](Index stride) {
+template <class T, int Count = kColumnsAtOnce>
+void dotColumns(const Strip* strips, Index count, const double* shift, const double* coef,
+                Index rows, double* out) {
+  if constexpr (Count > 1) {
+    if (count < Count) return dotColumns<T, Count - 1>(strips, count, shift, coef, rows, out);
+  }
+  const char* data[Count];
+  Vec centres[Count], factors[Count];
+  for (int j = 0; j < Count; ++j) {
+    data[j] = strips[j].data;
+    centres[j] = splat(shift[j]);
+    factors[j] = splat(coef[j]);
+  }
+  const auto add = [&](Index stride) FASTOLS_INLINE {
     for (Index r = 0; r < rows; r += kLanes) {
-      Vec sum = Vec::load(out + r);
-      for (Index j = 0; j < count; ++j) {
-        sum = mulAdd(loadStrided<T>(strips[j].data + r * stride, stride) - shift[j], coef[j], sum);
+      Vec sum = load(out + r);
+      FASTOLS_UNROLL
+      for (int j = 0; j < Count; ++j) {
+        sum = mulAdd(loadStrided<T>(data[j] + r * stride, stride) - centres[j], factors[j], sum);
       }
-      sum.store(out + r);
+      store(out + r, sum);
     }
   };
   strips->stride == sizeof(T) ? add(sizeof(T)) : add(strips->stride);
@@ -155,6 +174,58 @@ void dot(const Strip* strips, const double* shift, const double* coef, Index col
       }
     }
   });
+}
+
+template <int Count, bool Adjacent>
+void multiplyFew(const Strip* strips, const double* shift, Index rows, Panel c) {
+  Vec sums[Count][Count + 1];  // [j][0] is Σzⱼ, and [j][i + 1] is Σzᵢzⱼ
+  const auto forEachSum = [](auto visit) FASTOLS_INLINE {
+    FASTOLS_UNROLL
+    for (int j = 0; j < Count; ++j) {
+      FASTOLS_UNROLL
+      for (int i = 0; i <= j + 1; ++i) visit(j, i);
+    }
+  };
+  const auto add = [&](auto valuesOf) FASTOLS_INLINE {
+    Vec z[Count];
+    forEachSum([&](int j, int i) FASTOLS_INLINE {
+      if (i > 0) return accumulate(sums[j][i], z[i - 1], z[j]);
+      z[j] = valuesOf(j) - splat(shift[j]);
+      sums[j][0] = sums[j][0] + z[j];
+    });
+  };
+  for (Index first = 0; first < rows; first += kBlockRows) {  // sums as short as the packed ones
+    const Index end = smaller(first + kBlockRows, rows);
+    forEachSum([&](int j, int i) FASTOLS_INLINE { sums[j][i] = splat(0.0); });
+    Index r = first;
+    for (; r + kLanes <= end; r += kLanes) {
+      add([&](int j) FASTOLS_INLINE {
+        const Index stride = Adjacent ? Index{sizeof(double)} : strips[j].stride;
+        return loadStrided<double>(strips[j].data + r * stride, stride);
+      });
+    }
+    if (r < end) {
+      add([&](int j) FASTOLS_INLINE {
+        double lanes[kLanes];
+        for (int i = 0; i < kLanes; ++i) {
+          lanes[i] = r + i < end ? valueAt<double>(strips[j].data + (r + i) * strips[j].stride) : shift[j];
+        }
+        return load(lanes);
+      });
+    }
+    forEachSum([&](int j, int i) FASTOLS_INLINE { c.hi[(j + 1) * c.stride + i] += sumOf(sums[j][i]); });
+  }
+  c.hi[0] += static_cast<double>(rows);
+}
+
+template <int Count = kMostUnpacked>
+void multiplyUnpacked(const Strip* strips, const double* shift, Index rows, Panel c) {
+  if constexpr (Count > 2) {
+    if (c.columns <= Count) return multiplyUnpacked<Count - 1>(strips, shift, rows, c);
+  }
+  bool adjacent = true;
+  for (int j = 0; j < Count; ++j) adjacent &= strips[j].stride == sizeof(double);
+  (adjacent ? multiplyFew<Count, true> : multiplyFew<Count, false>)(strips, shift, rows, c);
 }
 
 }  // namespace

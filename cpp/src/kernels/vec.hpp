@@ -12,15 +12,17 @@
 
 #ifdef __GNUC__
 #define FASTOLS_UNROLL _Pragma("GCC unroll 16")
+#define FASTOLS_INLINE __attribute__((always_inline))
 #else
 #define FASTOLS_UNROLL
+#define FASTOLS_INLINE
 #endif
 
 namespace fastols {
 namespace {
 
 namespace simd = Eigen::internal;
-using Packet = simd::packet_traits<double>::type;
+using Vec = simd::packet_traits<double>::type;
 constexpr int kLanes = simd::packet_traits<double>::size;
 
 #if defined(EIGEN_VECTORIZE_FMA) || EIGEN_ARCH_ARM64
@@ -29,86 +31,76 @@ constexpr bool kHasFma = true;
 constexpr bool kHasFma = false;
 #endif
 
-struct Vec {
-  Packet packet;
+#ifndef __GNUC__  // GCC and Clang have these operators for their vector types
+EIGEN_ALWAYS_INLINE Vec operator+(Vec a, Vec b) { return simd::padd(a, b); }
+EIGEN_ALWAYS_INLINE Vec operator-(Vec a, Vec b) { return simd::psub(a, b); }
+EIGEN_ALWAYS_INLINE Vec operator*(Vec a, Vec b) { return simd::pmul(a, b); }
+EIGEN_ALWAYS_INLINE Vec operator/(Vec a, Vec b) { return simd::pdiv(a, b); }
+#endif
 
-  Vec() = default;
-  EIGEN_ALWAYS_INLINE Vec(double value) : packet(simd::pset1<Packet>(value)) {}
-  EIGEN_ALWAYS_INLINE static Vec of(Packet packet) {
-    Vec result;
-    result.packet = packet;
-    return result;
-  }
-  EIGEN_ALWAYS_INLINE static Vec load(const double* from) { return of(simd::ploadu<Packet>(from)); }
-  EIGEN_ALWAYS_INLINE void store(double* to) const { simd::pstoreu(to, packet); }
-  EIGEN_ALWAYS_INLINE double sum() const { return simd::predux(packet); }
-};
-
-EIGEN_ALWAYS_INLINE Vec operator+(Vec a, Vec b) { return Vec::of(simd::padd(a.packet, b.packet)); }
-EIGEN_ALWAYS_INLINE Vec operator-(Vec a, Vec b) { return Vec::of(simd::psub(a.packet, b.packet)); }
-EIGEN_ALWAYS_INLINE Vec operator*(Vec a, Vec b) { return Vec::of(simd::pmul(a.packet, b.packet)); }
-EIGEN_ALWAYS_INLINE Vec operator/(Vec a, Vec b) { return Vec::of(simd::pdiv(a.packet, b.packet)); }
-EIGEN_ALWAYS_INLINE Vec squareRoot(Vec a) { return Vec::of(simd::psqrt(a.packet)); }
-EIGEN_ALWAYS_INLINE Vec magnitude(Vec a) { return Vec::of(simd::pabs(a.packet)); }
+EIGEN_ALWAYS_INLINE Vec splat(double value) { return simd::pset1<Vec>(value); }
+EIGEN_ALWAYS_INLINE Vec load(const double* from) { return simd::ploadu<Vec>(from); }
+EIGEN_ALWAYS_INLINE void store(double* to, Vec value) { simd::pstoreu(to, value); }
+EIGEN_ALWAYS_INLINE double sumOf(Vec value) { return simd::predux(value); }
 
 /// a·b + c, fused where the CPU can.
-EIGEN_ALWAYS_INLINE Vec mulAdd(Vec a, Vec b, Vec c) {
-  return Vec::of(simd::pmadd(a.packet, b.packet, c.packet));
-}
+EIGEN_ALWAYS_INLINE Vec mulAdd(Vec a, Vec b, Vec c) { return simd::pmadd(a, b, c); }
 
 /// 1 where a > 0, and 0 elsewhere.
 EIGEN_ALWAYS_INLINE Vec isPositive(Vec a) {
-  return Vec::of(simd::pand(simd::pcmp_lt(Vec(0.0).packet, a.packet), Vec(1.0).packet));
+  return simd::pand(simd::pcmp_lt(splat(0.0), a), splat(1.0));
 }
 
-/// The m in a = m · 2^exponent, with ½ ≤ m < 1.
-EIGEN_ALWAYS_INLINE Vec mantissa(Vec a, Vec& exponent) {
-  return Vec::of(simd::pfrexp(a.packet, exponent.packet));
+/// sum += a·b. Given the choice of three forms of this instruction, GCC shuffles a tile's sums
+/// between registers and the stack, and loads an operand anew for each product: half the speed.
+EIGEN_ALWAYS_INLINE void accumulate(Vec& sum, Vec a, Vec b) {
+#if defined(__GNUC__) && defined(__FMA__)
+  Vec inRegister = sum;
+  __asm__ volatile("vfmadd231pd %2, %1, %0" : "+v"(inRegister) : "v"(a), "v"(b));
+  sum = inRegister;
+#else
+  sum = mulAdd(a, b, sum);
+#endif
 }
 
-EIGEN_ALWAYS_INLINE Exact<Vec> exactProduct(Vec a, Vec b) {
+EIGEN_ALWAYS_INLINE auto exactProduct(Vec a, Vec b) {
   if constexpr (kHasFma) {
     const Vec product = a * b;
-    return {product, mulAdd(a, b, Vec(0.0) - product)};
+    return Exact<Vec>{product, simd::pmsub(a, b, product)};
   } else {
-    return splitProduct(a, b);
+    return splitProduct(a, b, splat(kSplitter));
   }
 }
 
-/// Transpose kLanes vectors in place.
-EIGEN_ALWAYS_INLINE void transpose(Vec* square) {
-  simd::PacketBlock<Packet, kLanes> block;
-  FASTOLS_UNROLL
-  for (int i = 0; i < kLanes; ++i) block.packet[i] = square[i].packet;
-  simd::ptranspose(block);
-  FASTOLS_UNROLL
-  for (int i = 0; i < kLanes; ++i) square[i].packet = block.packet[i];
-}
+using Square = simd::PacketBlock<Vec, kLanes>;
 
-/// Lane i of the result is the sum of the lanes of vectors[i], which are overwritten.
-EIGEN_ALWAYS_INLINE Vec sumEach(Vec* vectors) {
-  transpose(vectors);
+/// Lane i of the result is the sum of the lanes of vector i.
+EIGEN_ALWAYS_INLINE Vec sumEach(Square& square) {
+  simd::ptranspose(square);
   FASTOLS_UNROLL
   for (int half = kLanes / 2; half > 0; half /= 2) {
     FASTOLS_UNROLL
-    for (int i = 0; i < half; ++i) vectors[i] = vectors[i] + vectors[i + half];
+    for (int i = 0; i < half; ++i) square.packet[i] = square.packet[i] + square.packet[i + half];
   }
-  return vectors[0];
+  return square.packet[0];
 }
 
 EIGEN_ALWAYS_INLINE void fetch(std::uintptr_t address) {
+#ifdef __GNUC__
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // into L2: L1 is in use
+#else
   simd::prefetch(reinterpret_cast<const double*>(address));
+#endif
 }
 
-/// Walks one Prefetch::Run. With no run left to walk, it stays on memory that is in cache.
+/// Walks the next Prefetch::Run if one is due, and otherwise stays at the address 0.
 struct Fetcher {
-  std::uintptr_t address, step;
+  std::uintptr_t address = 0, step = 0;
 
-  Fetcher(Prefetch& from, bool due, const void* cached) {
-    const bool take = due && from.next != from.end;
-    address = take ? from.next->first : reinterpret_cast<std::uintptr_t>(cached);
-    step = take ? from.next->step : 0;
-    from.next += take;
+  Fetcher(Prefetch& from, bool due) {
+    if (!due || from.next == from.end) return;
+    address = from.next->first + from.blocksAhead * from.next->leap;
+    step = from.next++->step;
   }
   EIGEN_ALWAYS_INLINE void advance() {
     fetch(address);

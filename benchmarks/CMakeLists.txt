@@ -1,0 +1,9 @@
+# The native half of the benchmarks, which run.py builds and loads. Only this target is tuned to the
+# machine; fastols itself is built as its users get it.
+cmake_minimum_required(VERSION 3.21)
+project(fastols_benchmarks LANGUAGES CXX)
+add_subdirectory(.. fastols EXCLUDE_FROM_ALL)
+add_library(native MODULE native.cpp)
+target_link_libraries(native PRIVATE fastols::fastols)
+target_compile_options(native PRIVATE -O3 -march=native)
+fastols_warnings(native)

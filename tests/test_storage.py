@@ -1,0 +1,125 @@
+"""Saved models and pickles. The files in fixtures/ were written by released versions: keep them."""
+
+import copy
+import os
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import assert_close, problem, theta
+from sklearn.model_selection import KFold
+
+import fastols
+from fastols import LinearRegression, RidgeCV, _storage
+
+FIXTURES = Path(__file__).with_name("fixtures")
+ROWS = pd.DataFrame(
+    {
+        "size": [50, 65, 80, 95, 110, 140, 70, np.nan, 85, 120],
+        "town": ["Århus", "北京", "Lima", "Lima", "Århus", "北京", "Lima", "Lima", "Århus", "北京"],
+        "price": [152, 224, 218, 331, 339, 457, 201, 300, 270, 399],
+        "weight": [1, 2, 1, 0.5, 1, 3, 1, 1, 2, 1],
+    }
+)
+
+
+def through_file(model, folder):
+    model.save(folder / "model.fastols")
+    return fastols.load(folder / "model.fastols")
+
+
+@pytest.fixture(params=["file", "pickle", "deepcopy"])
+def round_trip(request, tmp_path):
+    return {
+        "file": lambda model: through_file(model, tmp_path),
+        "pickle": lambda model: pickle.loads(pickle.dumps(model)),
+        "deepcopy": copy.deepcopy,
+    }[request.param]
+
+
+@pytest.mark.parametrize("solver", ["ldlt", "gd"])
+def test_a_stored_model_is_whole(round_trip, solver):
+    model = LinearRegression(solver, missing="drop", n_threads=np.int64(1)).fit(ROWS[:8], "price", "weight")
+    stored = round_trip(model)
+    assert stored.get_params() == model.get_params()
+    assert stored.loss_history_.tolist() == model.loss_history_.tolist()
+    assert stored.predict(ROWS).tobytes() == model.predict(ROWS).tobytes()
+    assert str(stored.summary()) == str(model.summary())
+    for each in (model, stored):
+        each.partial_fit(ROWS[8:], "price", "weight")
+    assert theta(stored).tobytes() == theta(model).tobytes()
+
+
+def test_unfitted_unsolved_and_reconfigured_models(round_trip):
+    assert repr(round_trip(LinearRegression(ridge=2))) == "LinearRegression(ridge=2)"
+    singular_so_far = round_trip(LinearRegression().partial_fit([[1]], [3]))
+    assert theta(singular_so_far.partial_fit([[2]], [5])).tolist() == [1, 2]
+    changed = round_trip(LinearRegression(ridge=5).fit(*problem(20, 2)).set_params(ridge=0))
+    assert "ridge penalty" in str(changed.summary())
+
+
+@pytest.mark.parametrize("cv", [3, KFold(3), [(np.arange(20), range(20, 30))]])
+def test_ridge_cv(round_trip, cv):
+    X, y = problem(30, 3)
+    model = RidgeCV(np.array([0.1, 9]), cv).fit(X, np.c_[y, -y])
+    stored = round_trip(model)
+    assert (type(stored), stored.ridge_) == (RidgeCV, model.ridge_)
+    assert stored.cv_mse_.tolist() == model.cv_mse_.tolist()
+    assert stored.predict(X).tolist() == model.predict(X).tolist()
+
+
+def test_size_does_not_grow_with_the_rows():
+    small, large = (len(pickle.dumps(LinearRegression().fit(*problem(n, 3)))) for n in (10**3, 10**6))
+    assert large <= small + 2 < 3000  # the row count takes two more bytes
+
+
+@pytest.mark.parametrize("name", ["v1.fastols", "v1.pickle"])
+def test_version_1_still_opens(name):
+    path = FIXTURES / name
+    model = fastols.load(path) if path.suffix == ".fastols" else pickle.loads(path.read_bytes())
+    fresh = LinearRegression(missing="drop").fit(ROWS[:8], "price", "weight")
+    assert model.term_names_ == ["size", "town[Århus]", "town[北京]"]
+    assert_close(model.predict(ROWS[:7]), fresh.predict(ROWS[:7]))
+    assert str(model.summary()) == str(fresh.summary())
+    model.partial_fit(ROWS[8:], "price", "weight")
+    assert_close(theta(model), theta(fresh.fit(ROWS, "price", "weight")))
+
+
+def test_damage_is_refused_or_harmless(tmp_path):
+    original = (FIXTURES / "v1.fastols").read_bytes()
+    expected = str(fastols.load(FIXTURES / "v1.fastols").summary())
+    flipped = (original[:i] + bytes([original[i] ^ 4]) + original[i + 1 :] for i in range(0, len(original), 13))
+    messages = []
+    for content in [b"", b"a,b\n1,2\n", original[:-30], pickle.dumps(LinearRegression()), *flipped]:
+        (tmp_path / "damaged").write_bytes(content)
+        try:
+            assert str(fastols.load(tmp_path / "damaged").summary()) == expected
+        except ValueError as error:
+            messages.append(str(error))
+    assert len(messages) > 200
+    assert all("is damaged, or is not a saved fastols model" in message for message in messages)
+
+
+def test_a_newer_format_is_refused(tmp_path, monkeypatch):
+    model = LinearRegression().fit(*problem(9, 1))
+    with monkeypatch.context() as patch:
+        patch.setattr(_storage, "VERSION", 99)
+        model.save(tmp_path / "future")
+        pickled = pickle.dumps(model)
+    with pytest.raises(ValueError, match=r"format 99.* Upgrade fastols"):
+        fastols.load(tmp_path / "future")
+    with pytest.raises(ValueError, match="format 99"):
+        pickle.loads(pickled)
+
+
+def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
+    def disk_full(_):
+        raise OSError("No space left on device")
+
+    (tmp_path / "model").write_text("old")
+    monkeypatch.setattr(os, "fsync", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        LinearRegression().fit(*problem(9, 1)).save(tmp_path / "model")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
