@@ -2,17 +2,17 @@
 
 import ctypes
 
-import machine
 import numpy as np
 import pandas as pd
-import peers
 import polars as pl
 import pyarrow as pa
 import sklearn.linear_model
 import statsmodels.api as sm
-from harness import Case
 
+import machine
+import peers
 from fastols import LinearRegression, RidgeCV, reference
+from harness import Case
 
 SECTIONS = {}
 
@@ -73,7 +73,9 @@ def tall(make):
 @section
 def medium(make):
     for widths in _WIDTHS:
-        for (order, label), rows in zip(_ORDERS.items(), make.rng.permutation([1e4, 3.2e4]), strict=True):
+        for (order, label), rows in zip(
+            _ORDERS.items(), make.rng.permutation([1e4, 3.2e4]), strict=True
+        ):
             shape = make.between(rows, 3.1 * rows), make.between(*widths)
             yield make.fit(label, *make.problem(*shape, order), 3, 5)
 
@@ -210,7 +212,9 @@ def cpp(make):
         ]
         expected = reference.closed_form(X[:, :-1], y)[0]
         floor = machine.floor(X.nbytes, len(y) * columns**2)
-        yield Case(f"C++, {len(y):,} × {columns}", fits[0], {"Eigen": fits[1]}, expected, 4, 8, floor)
+        yield Case(
+            f"C++, {len(y):,} × {columns}", fits[0], {"Eigen": fits[1]}, expected, 4, 8, floor
+        )
 
 
 @section
@@ -222,7 +226,9 @@ def inference(make):
     for cov, theirs, must in [("classical", "nonrobust", 50), ("HC3", "HC3", 30)]:
         peer = lambda theirs=theirs: sm.OLS(y, design, hasconst=True).fit(cov_type=theirs).bse  # noqa: E731
         ours = lambda cov=cov: LinearRegression().fit(X, y).summary(X, y, cov=cov).stderr  # noqa: E731
-        yield Case(f"fit and {cov} errors, 1,000,000 × 32", ours, {"statsmodels": peer}, peer(), must)
+        yield Case(
+            f"fit and {cov} errors, 1,000,000 × 32", ours, {"statsmodels": peer}, peer(), must
+        )
 
     names = [f"x{j}" for j in range(32)]
     frame = pd.DataFrame(X, columns=names).assign(y=y, firm=make.rng.integers(0, 5000, len(y)))
@@ -236,7 +242,9 @@ def inference(make):
         lean = {"copy_data": False, "store_data": False, "lean": True}
         return pyfixest.feols(formula, frame, vcov={"CRV1": "firm"}, **lean).se().to_numpy()
 
-    yield Case("fit and clustered errors, 1,000,000 × 32", clustered, {"pyfixest": fixest}, fixest(), 10)
+    yield Case(
+        "fit and clustered errors, 1,000,000 × 32", clustered, {"pyfixest": fixest}, fixest(), 10
+    )
 
 
 @section

@@ -1,6 +1,6 @@
 """Time fastols beside its peers, check every answer, and print Markdown tables.
 
-    python benchmarks/run.py [SECTION ...] [--seed N] [--quick] [--chart FILE]
+python benchmarks/run.py [SECTION ...] [--seed N] [--quick] [--chart FILE]
 """
 
 import argparse
@@ -27,10 +27,9 @@ def draw(results, path):
 
 def main():
     import cases
+    import fastols
     import harness
     import machine
-
-    import fastols
 
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", help=f"any of: {', '.join(cases.SECTIONS)}")

@@ -5,10 +5,10 @@ import doctest
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, problem, run_python, theta
 
 import fastols
 from fastols import ConvergenceWarning, DivergenceError, LinearRegression, datasets, reference
+from helpers import assert_close, problem, run_python, theta
 
 
 @pytest.mark.parametrize("solver", ["ldlt", "gd"])
@@ -158,11 +158,17 @@ def test_bad_input_leaves_the_earlier_fit_standing(X, y, weights, message):
 
 @pytest.mark.parametrize(("rows", "columns"), [(21, 3), (9003, 2), (9003, 9)])
 @pytest.mark.parametrize("row", [0, 10, -3, -1])
-@pytest.mark.parametrize(("value", "word"), [(np.nan, "NaN"), (np.inf, "infinity"), (np.ma.masked, "NaN")])
+@pytest.mark.parametrize(
+    ("value", "word"), [(np.nan, "NaN"), (np.inf, "infinity"), (np.ma.masked, "NaN")]
+)
 def test_bad_values_are_located(rows, columns, row, value, word):
     X, y = problem(rows, columns)
     model = LinearRegression().fit(X, y)
-    for role, place in [(0, f"X contains {word}.* column 1, "), (1, f"y contains {word}.* "), (2, f"sample_weight contains {word}.* ")]:
+    for role, place in [
+        (0, f"X contains {word}.* column 1, "),
+        (1, f"y contains {word}.* "),
+        (2, f"sample_weight contains {word}.* "),
+    ]:
         inputs = [np.ma.array(part, copy=True) for part in (X, y, np.ones(rows))]
         inputs[role][(row, 1) if role == 0 else row] = value
         message = f"{place}row {row % rows}\\."
@@ -204,7 +210,11 @@ def test_results_before_a_fit():
 
 def test_shapes_follow_scikit_learn():
     X, y = problem(30, 3)
-    for target, coef, intercept in [(y, (3,), ()), (y[:, None], (1, 3), (1,)), (X[:, :2], (2, 3), (2,))]:
+    for target, coef, intercept in [
+        (y, (3,), ()),
+        (y[:, None], (1, 3), (1,)),
+        (X[:, :2], (2, 3), (2,)),
+    ]:
         model = LinearRegression().fit(X, target)
         assert (model.coef_.shape, np.shape(model.intercept_)) == (coef, intercept)
         assert model.predict(X).shape == target.shape

@@ -2,12 +2,12 @@
 
 import os
 
-import exact
 import numpy as np
 import pytest
-from helpers import LAYOUTS
 
+import exact
 from fastols import LinearRegression, SingularMatrixError
+from helpers import LAYOUTS
 
 CASES = int(os.environ.get("FASTOLS_CASES", 300))
 GROUPS = 10
@@ -62,8 +62,16 @@ def check(seed):
     promised = min(11, 27 - 2 * np.log10(kappa))
     assert error <= 10**-promised * largest, seed
     assert error <= 10**-model.digits_ * largest, seed
-    assert abs(model.intercept_ - b) <= 10**-promised * max(abs(b), largest / np.sqrt(w.sum())), seed
+    # b = ȳ − x̄·W has 11 digits too, unless the means magnify what precise moments leave in W.
+    magnified = 1e-27 * kappa**2 * largest * np.sum(np.abs(np.average(X, 0, w)) / norms)
+    allowed = max(1e-11 * max(abs(b), largest / np.sqrt(w.sum())), magnified)
+    assert abs(model.intercept_ - b) <= allowed, seed
     assert kappa / 5 < model.condition_ < 1.1 * kappa, seed
+
+    if seed % 7 == 0:
+        descent = LinearRegression("gd", fit_intercept=intercept)
+        descent.fit(X[order], y[order], None if weights is None else weights[order])
+        assert np.max(np.abs(descent.coef_ - coef) * norms) <= 10**-promised * largest, seed
 
     summary = model.summary()
     found = summary.sigma * np.sqrt(summary.df_resid * len(y) / len(order))

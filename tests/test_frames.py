@@ -9,9 +9,9 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse
-from helpers import assert_close, problem, theta
 
 from fastols import LinearRegression, RidgeCV, SingularMatrixError, reference
+from helpers import assert_close, problem, theta
 
 LIBRARIES = {
     "pandas": pd.DataFrame,
@@ -44,7 +44,7 @@ def test_columns_are_matched_by_name(frame):
     assert model.score(frame({"y": y, "b": b, "a": a}), "y") == model.score(X[:, :2], y)
     with pytest.raises(ValueError, match="no column 'b'"):
         model.predict(frame({"a": a, "c": c}))
-    with pytest.raises(ValueError, match="no column 'prize'. Did you mean 'price'"):
+    with pytest.raises(ValueError, match=r"no column 'prize'\. Did you mean 'price'"):
         model.fit(frame({"a": a, "price": y}), "prize")
 
 
@@ -60,7 +60,18 @@ def test_targets_as_series_and_frames(frame):
 
 def test_mixed_and_nullable_dtypes():
     rng = np.random.default_rng(0)
-    dtypes = "Float64 Int64 boolean bool int8 uint64 float16 float32 object UInt8".split()
+    dtypes = [
+        "Float64",
+        "Int64",
+        "boolean",
+        "bool",
+        "int8",
+        "uint64",
+        "float16",
+        "float32",
+        "object",
+        "UInt8",
+    ]
     X = np.column_stack([rng.integers(0, 2 if "bool" in d else 99, 700) for d in dtypes])
     y = rng.normal(size=700)
     data = pd.DataFrame(X, columns=dtypes).astype(dict(zip(dtypes, dtypes, strict=True)))
@@ -79,7 +90,9 @@ def test_chunks_slices_and_nulls():
 
     def chunked(values, cuts, mask=None):
         whole = pa.array(values, mask=mask)
-        return pa.chunked_array([whole[a:b] for a, b in zip([0, *cuts], [*cuts, 3000], strict=True)])
+        return pa.chunked_array(
+            [whole[a:b] for a, b in zip([0, *cuts], [*cuts, 3000], strict=True)]
+        )
 
     table = pa.table(
         {
@@ -122,8 +135,14 @@ ZONE = datetime.timezone(datetime.timedelta(hours=5))
 @pytest.mark.parametrize(
     ("values", "expected"),
     [
-        ([EPOCH + datetime.timedelta(20_000, hours=h) for h in HOURS], 20_000 + np.divide(HOURS, 24)),
-        ([EPOCH.replace(tzinfo=ZONE) + datetime.timedelta(hours=h + 5) for h in HOURS], np.divide(HOURS, 24)),
+        (
+            [EPOCH + datetime.timedelta(20_000, hours=h) for h in HOURS],
+            20_000 + np.divide(HOURS, 24),
+        ),
+        (
+            [EPOCH.replace(tzinfo=ZONE) + datetime.timedelta(hours=h + 5) for h in HOURS],
+            np.divide(HOURS, 24),
+        ),
         ([EPOCH.date() + datetime.timedelta(h) for h in HOURS], HOURS),
         ([datetime.timedelta(hours=h) for h in HOURS], np.divide(HOURS, 24)),
         ([datetime.time(h % 24, 30) for h in HOURS], (np.mod(HOURS, 24) + 0.5) / 24),
@@ -150,7 +169,9 @@ def test_text_becomes_indicators(frame):
     assert model.term_names_ == ["region[south]", "region[west]", "x"]
     assert model.categories_ == {"region": ["north", "south", "west"]}
     assert_fits(model, dense[:, 1:], y)
-    assert_close(model.predict(frame({"region": ["west"], "x": [1.0]})), [theta(model) @ [1, 0, 1, 1]])
+    assert_close(
+        model.predict(frame({"region": ["west"], "x": [1.0]})), [theta(model) @ [1, 0, 1, 1]]
+    )
     assert_fits(LinearRegression(fit_intercept=False).fit(data, y), dense, y)
 
 
@@ -160,7 +181,10 @@ def test_the_baseline_is_the_first_declared_level_that_is_used():
     data = pd.DataFrame({"region": pd.Categorical(region, declared), "x": x})
     enum = pl.DataFrame({"region": pl.Series(region, dtype=pl.Enum(declared)), "x": x})
     for table in (data, pa.table(data), enum):
-        assert LinearRegression().fit(table, y).term_names_[:2] == ["region[south]", "region[north]"]
+        assert LinearRegression().fit(table, y).term_names_[:2] == [
+            "region[south]",
+            "region[north]",
+        ]
     unordered = enum.with_columns(pl.Series("region", region, dtype=pl.Categorical))
     assert LinearRegression().fit(unordered, y).categories_["region"][0] == "north"
 
@@ -224,7 +248,9 @@ def test_a_column_keeps_its_kind_in_predict(frame):
 def test_dependent_levels_are_named():
     region, _, y = regions()
     data = pd.DataFrame({"region": region, "warm": region == "south"})
-    with pytest.raises(SingularMatrixError, match=r"'warm' is a linear function of 'region\[south\]'"):
+    with pytest.raises(
+        SingularMatrixError, match=r"'warm' is a linear function of 'region\[south\]'"
+    ):
         LinearRegression().fit(data, y)
 
 

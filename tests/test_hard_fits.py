@@ -1,11 +1,11 @@
 """Scales, offsets, rank and weights that have broken other libraries."""
 
-import exact
 import numpy as np
 import pytest
-from helpers import assert_close, problem, theta
 
+import exact
 from fastols import LinearRegression, SingularMatrixError
+from helpers import assert_close, problem, theta
 
 # The first is solved precisely at once; the second starts in doubles.
 both_sizes = pytest.mark.parametrize("rows", [60, 6000])
@@ -44,7 +44,9 @@ def test_scaling_a_column_scales_only_its_coefficient(rows, factor, solver):
     X, y = problem(rows, 3)
     plain, scaled = (LinearRegression(solver).fit(X * [1, f, 1], y) for f in (1, factor))
     assert_close(theta(scaled) * [1, 1, factor, 1], theta(plain))
-    errors = [m.summary(X * [1, f, 1], y, cov="HC3").stderr for m, f in [(plain, 1), (scaled, factor)]]
+    errors = [
+        m.summary(X * [1, f, 1], y, cov="HC3").stderr for m, f in [(plain, 1), (scaled, factor)]
+    ]
     assert_close(errors[1] * [1, 1, factor, 1], errors[0])
 
 
@@ -174,7 +176,10 @@ def test_zero_weights_hide_huge_values(rows, noise):
     X[~used], y[~used] = 1e305, -1e305
     model = LinearRegression().fit(X, y, used)
     for cov in ("classical", "HC1", "HC3"):
-        found, wanted = model.summary(X, y, used, cov=cov), expected.summary(X[used], y[used], cov=cov)
+        found, wanted = (
+            model.summary(X, y, used, cov=cov),
+            expected.summary(X[used], y[used], cov=cov),
+        )
         assert found.n_obs == used.sum()
         for name in ("coef", "stderr", "r2", "adj_r2", "f", "aic", "df_resid"):
             assert_close(getattr(found, name), getattr(wanted, name), 1e-9)

@@ -1,16 +1,18 @@
 from pathlib import Path
 
 import pytest
-from helpers import run_python
 
 from fastols import _core
+from helpers import run_python
 
 SETS = ["baseline", "avx2", "avx512"]
 
 
 @pytest.mark.parametrize("isa", SETS[: SETS.index(_core.instruction_set())])
 def test_narrower_kernels_pass_the_same_tests(isa):
-    files = [Path(__file__).with_name(f"test_{name}.py") for name in ("parity", "exact", "hard_fits")]
+    files = [
+        Path(__file__).with_name(f"test_{name}.py") for name in ("parity", "exact", "hard_fits")
+    ]
     code = """
         import sys, fastols, pytest
         fastols.show_config()

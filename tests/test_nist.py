@@ -1,11 +1,11 @@
-import exact
-import nist
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import theta
 
+import exact
+import nist
 from fastols import LinearRegression
+from helpers import theta
 
 
 @pytest.mark.parametrize("name", nist.CEILINGS)

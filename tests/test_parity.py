@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from helpers import LAYOUTS, assert_close, problem, theta
 
 import fastols
 from fastols import LinearRegression, reference
+from helpers import LAYOUTS, assert_close, problem, theta
 
 # Around the sizes of a vector, a tile, a block, a part and the switch to shared tiles.
 SHAPES = [(3, 1), (9, 2), (31, 3), (255, 4), (256, 5), (257, 7), (1023, 8), (2049, 9), (8193, 1)]
@@ -43,7 +43,9 @@ def test_weights_and_several_targets(rows, columns, fit_intercept, method):
 
 
 @pytest.mark.parametrize("order", "CF")
-@pytest.mark.parametrize("dtype", "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 g >i4 >f4".split())
+@pytest.mark.parametrize(
+    "dtype", ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "g", ">i4", ">f4"]
+)
 def test_every_dtype_gives_the_float64_fit(dtype, order):
     rng = np.random.default_rng(0)
     low = 0 if np.dtype(dtype).kind in "ub" else -100
@@ -61,11 +63,18 @@ def test_every_dtype_gives_the_float64_fit(dtype, order):
     ("ridge", "fit_intercept", "weighted", "targets"),
     [(0, True, False, 1), (3, True, True, 1), (0, False, False, 1), (1, True, True, 4)],
 )
-def test_descent_has_the_textbook_iterates(rows, columns, layout, ridge, fit_intercept, weighted, targets):
+def test_descent_has_the_textbook_iterates(
+    rows, columns, layout, ridge, fit_intercept, weighted, targets
+):
     X, y = problem(rows, columns)
     y = y if targets == 1 else np.column_stack([y**k / 10**k for k in range(targets)])
     weights = np.random.default_rng(1).exponential(size=rows) if weighted else None
-    settings = {"learning_rate": 0.01, "epochs": 300, "ridge": ridge, "fit_intercept": fit_intercept}
+    settings = {
+        "learning_rate": 0.01,
+        "epochs": 300,
+        "ridge": ridge,
+        "fit_intercept": fit_intercept,
+    }
     losses = reference.gradient_descent(X, y, sample_weight=weights, **settings)[2]
     for tol in (0.0, losses[120:122].mean()):
         W, b, loss = reference.gradient_descent(X, y, tol=tol, sample_weight=weights, **settings)

@@ -4,10 +4,10 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, problem
 from matplotlib import pyplot
 
 from fastols import LinearRegression, plot
+from helpers import assert_close, problem
 
 matplotlib.use("Agg")
 
@@ -32,7 +32,9 @@ def test_coefficients_with_names_that_look_like_maths():
     figure.savefig(io.BytesIO())
     ax = figure.axes[0]
     assert [label.get_text() for label in ax.get_yticklabels()] == model.term_names_
-    assert_close(np.array(ax.collections[0].get_segments())[:, :, 0], model.summary().conf_int(0.9)[1:])
+    assert_close(
+        np.array(ax.collections[0].get_segments())[:, :, 0], model.summary().conf_int(0.9)[1:]
+    )
 
 
 @pytest.mark.parametrize("rows", [200, 200_000])

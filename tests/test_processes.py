@@ -6,14 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import assert_close, problem, run_python, theta
 
 from fastols import LinearRegression, RidgeCV
+from helpers import assert_close, problem, run_python, theta
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process controls")
 
 
-@pytest.mark.parametrize(("rows", "columns"), [(300_000, 2), (50_000, 20), (4000, 200), (1500, 700)])
+@pytest.mark.parametrize(
+    ("rows", "columns"), [(300_000, 2), (50_000, 20), (4000, 200), (1500, 700)]
+)
 @pytest.mark.parametrize("ill_conditioned", [False, True])
 def test_same_bits_for_any_thread_count(rows, columns, ill_conditioned):
     X, y = problem(rows, columns, noise=1e-3)
@@ -22,7 +24,9 @@ def test_same_bits_for_any_thread_count(rows, columns, ill_conditioned):
     def results(threads):
         model = LinearRegression(n_threads=threads).fit(X, y)
         errors = model.summary(X, y, cov="HC3").stderr
-        return np.r_[theta(model), model.predict(X), model.score(X, y), model.summary().sigma, errors].tobytes()
+        return np.r_[
+            theta(model), model.predict(X), model.score(X, y), model.summary().sigma, errors
+        ].tobytes()
 
     assert len({results(threads) for threads in (1, 2, 3, 8)}) == 1
 
@@ -50,14 +54,17 @@ def test_many_python_threads():
 
 @linux_only
 def test_a_fit_after_fork():
-    assert run_python("""
+    assert (
+        run_python("""
         import os, numpy as np, fastols
         X = np.random.default_rng(0).normal(size=(200_000, 9))
         fit = lambda: fastols.LinearRegression(n_threads=4).fit(X[:, 1:], X[:, 0]).coef_.tobytes()
         before = fit()
         if os.fork() == 0:
             os._exit(0 if fit() == before else 1)
-        print(os.wait()[1])""") == "0"
+        print(os.wait()[1])""")
+        == "0"
+    )
 
 
 @linux_only
@@ -74,11 +81,12 @@ def test_default_threads_obey_the_limits():
     [
         "model.fit(np.broadcast_to(1.0, (10**13, 30)), np.broadcast_to(1.0, 10**13))",
         "model.fit(np.broadcast_to(1.0, (10**11, 900)), np.broadcast_to(1.0, 10**11))",
-        "model.set_params(solver='gd', learning_rate=1e-9, epochs=10**15).fit(np.eye(200), [1] * 200)",
+        "model.set_params(solver='gd', learning_rate=1e-9, epochs=2**60).fit(np.eye(99), [1]*99)",
     ],
 )
 def test_ctrl_c_stops_a_fit_and_keeps_the_earlier_one(endless):
-    assert run_python(f"""
+    assert (
+        run_python(f"""
         import os, signal, threading, numpy as np, fastols
         signal.signal(signal.SIGINT, signal.default_int_handler)
         model = fastols.LinearRegression().fit([[0], [1]], [1, 3])
@@ -86,7 +94,9 @@ def test_ctrl_c_stops_a_fit_and_keeps_the_earlier_one(endless):
         try:
             {endless}
         except KeyboardInterrupt:
-            print(model.predict([[2]]))""") == "[5.]"
+            print(model.predict([[2]]))""")
+        == "[5.]"
+    )
 
 
 @linux_only

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, problem, theta
 from sklearn import linear_model
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
@@ -21,6 +20,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from fastols import LinearRegression, RidgeCV, SingularMatrixError
+from helpers import assert_close, problem, theta
 
 pytestmark = pytest.mark.filterwarnings("ignore:Estimator .* does not inherit", "ignore:Skipping")
 
@@ -44,11 +44,17 @@ def test_by_default_only_checks_on_singular_data_differ():
 def test_grid_search_over_a_pipeline():
     X, y = problem(60, 20, noise=5)
     ours, theirs = (
-        GridSearchCV(make_pipeline(StandardScaler(), model), {key: [0.1, 10, 1000]}, n_jobs=2).fit(X, y)
-        for model, key in [(LinearRegression(), "linearregression__ridge"), (linear_model.Ridge(), "ridge__alpha")]
+        GridSearchCV(make_pipeline(StandardScaler(), model), {key: [0.1, 10, 1000]}, n_jobs=2).fit(
+            X, y
+        )
+        for model, key in [
+            (LinearRegression(), "linearregression__ridge"),
+            (linear_model.Ridge(), "ridge__alpha"),
+        ]
     )
     assert_close(ours.cv_results_["mean_test_score"], theirs.cv_results_["mean_test_score"])
-    assert repr(clone(ours.best_estimator_[-1])) == "LinearRegression(ridge=10)"
+    best = theirs.best_params_["ridge__alpha"]
+    assert repr(clone(ours.best_estimator_[-1])) == f"LinearRegression(ridge={best})"
 
 
 def test_one_hot_pipeline_on_ames(shared_data):
@@ -60,14 +66,23 @@ def test_one_hot_pipeline_on_ames(shared_data):
             (StandardScaler(), ["Gr Liv Area", "Year Built", "Overall Qual"]),
             sparse_threshold=sparse,
         )
-        return cross_val_score(make_pipeline(encoder, model), data, data.SalePrice, error_score="raise")
+        return cross_val_score(
+            make_pipeline(encoder, model), data, data.SalePrice, error_score="raise"
+        )
 
     expected = scores(linear_model.LinearRegression(), sparse=0)
     assert_close(scores(LinearRegression(singular="min_norm"), sparse=1), expected, 1e-9)
 
 
 @pytest.mark.parametrize(
-    "cv", [3, 7, KFold(4, shuffle=True, random_state=0), ShuffleSplit(3, random_state=0), TimeSeriesSplit(3)]
+    "cv",
+    [
+        3,
+        7,
+        KFold(4, shuffle=True, random_state=0),
+        ShuffleSplit(3, random_state=0),
+        TimeSeriesSplit(3),
+    ],
 )
 @pytest.mark.parametrize(("rows", "noise"), [(50, 3), (5003, 3), (5003, 1e-7)])
 def test_ridge_cv_errors(cv, rows, noise):
@@ -97,11 +112,18 @@ def test_the_default_grid_follows_the_scale_of_the_data(scale):
 
 def test_ridge_cv_with_groups_and_categories():
     X, y = problem(90, 2)
-    data = pd.DataFrame({"x": X[:, 0], "kind": ["a", "b", "c"] * 30, "g": np.arange(90) // 9, "y": y})
+    data = pd.DataFrame(
+        {"x": X[:, 0], "kind": ["a", "b", "c"] * 30, "g": np.arange(90) // 9, "y": y}
+    )
     model = RidgeCV([2.0], GroupKFold(3)).fit(data, "y", groups="g")
     dense = np.c_[data.x, data.kind == "b", data.kind == "c"]
     scores = cross_val_score(
-        linear_model.Ridge(2), dense, y, groups=data.g, cv=GroupKFold(3), scoring="neg_mean_squared_error"
+        linear_model.Ridge(2),
+        dense,
+        y,
+        groups=data.g,
+        cv=GroupKFold(3),
+        scoring="neg_mean_squared_error",
     )
     assert model.term_names_ == ["x", "kind[b]", "kind[c]"]
     assert_close(model.cv_mse_, [-scores.mean()])

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_close, problem, theta
 from sklearn.model_selection import KFold
 
 import fastols
 from fastols import LinearRegression, RidgeCV, _storage
+from helpers import assert_close, problem, theta
 
 FIXTURES = Path(__file__).with_name("fixtures")
 ROWS = pd.DataFrame(
@@ -41,7 +41,9 @@ def round_trip(request, tmp_path):
 
 @pytest.mark.parametrize("solver", ["ldlt", "gd"])
 def test_a_stored_model_is_whole(round_trip, solver):
-    model = LinearRegression(solver, missing="drop", n_threads=np.int64(1)).fit(ROWS[:8], "price", "weight")
+    model = LinearRegression(solver, missing="drop", n_threads=np.int64(1)).fit(
+        ROWS[:8], "price", "weight"
+    )
     stored = round_trip(model)
     assert stored.get_params() == model.get_params()
     assert stored.loss_history_.tolist() == model.loss_history_.tolist()
@@ -71,7 +73,9 @@ def test_ridge_cv(round_trip, cv):
 
 
 def test_size_does_not_grow_with_the_rows():
-    small, large = (len(pickle.dumps(LinearRegression().fit(*problem(n, 3)))) for n in (10**3, 10**6))
+    small, large = (
+        len(pickle.dumps(LinearRegression().fit(*problem(n, 3)))) for n in (10**3, 10**6)
+    )
     assert large <= small + 2 < 3000  # the row count takes two more bytes
 
 
@@ -90,7 +94,10 @@ def test_version_1_still_opens(name):
 def test_damage_is_refused_or_harmless(tmp_path):
     original = (FIXTURES / "v1.fastols").read_bytes()
     expected = str(fastols.load(FIXTURES / "v1.fastols").summary())
-    flipped = (original[:i] + bytes([original[i] ^ 4]) + original[i + 1 :] for i in range(0, len(original), 13))
+    flipped = (
+        original[:i] + bytes([original[i] ^ 4]) + original[i + 1 :]
+        for i in range(0, len(original), 13)
+    )
     messages = []
     for content in [b"", b"a,b\n1,2\n", original[:-30], pickle.dumps(LinearRegression()), *flipped]:
         (tmp_path / "damaged").write_bytes(content)

@@ -37,7 +37,8 @@ void bindErrors(py::module_& module) {
     } catch (const SingularMatrixError& error) {
       py::list examples;
       for (const auto& [column, on] : error.examples) examples.append(py::make_tuple(column, on));
-      py::set_error(singular, py::make_tuple(examples, error.count, error.repeatsIntercept, error.rows));
+      py::set_error(singular,
+                    py::make_tuple(examples, error.count, error.repeatsIntercept, error.rows));
     } catch (const DivergenceError& error) {
       py::set_error(diverges, py::make_tuple(error.what(), error.stableRate));
     } catch (const std::bad_alloc&) {
@@ -52,8 +53,8 @@ void bindErrors(py::module_& module) {
 py::array_t<double> coefficientsOfTerms(const LinearRegression& model, bool flat) {
   const Solution& solution = model.solution();
   const Index targets = model.moments().targets, terms = static_cast<Index>(solution.terms.size());
-  auto result = flat && targets == 1 ? py::array_t<double>(terms)
- : py::array_t<double>({targets, terms});
+  auto result =
+      flat && targets == 1 ? py::array_t<double>(terms) : py::array_t<double>({targets, terms});
   double* out = result.mutable_data();
   for (Index t = 0; t < targets; ++t) {
     for (Index term : solution.terms) *out++ = solution.coef[t * model.moments().features() + term];
@@ -105,8 +106,8 @@ void bindModel(py::module_& module) {
       .def("predict", [](const LinearRegression& model, const PinnedTable& data,
                          const Options& reading, bool flat) {
         const Index rows = data.rows(), targets = model.moments().targets;
-        auto result = flat && targets == 1 ? py::array_t<double>(rows)
-                                           : py::array_t<double>({rows, targets});
+        auto result =
+            flat && targets == 1 ? py::array_t<double>(rows) : py::array_t<double>({rows, targets});
         double* out = result.mutable_data();
         {
           const ReleaseFor release(10.0 * static_cast<double>(rows * model.moments().size()));

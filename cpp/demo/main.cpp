@@ -9,8 +9,12 @@ namespace {
 
 Dataset simulateLifespans(const fastols::Theta& truth, Eigen::Index rows) {
   std::mt19937_64 random(0);
-  const auto normal = [&](double mean, double sd) { return std::normal_distribution(mean, sd)(random); };
-  const auto uniform = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
+  const auto normal = [&](double mean, double sd) {
+    return std::normal_distribution(mean, sd)(random);
+  };
+  const auto uniform = [&](double low, double high) {
+    return std::uniform_real_distribution(low, high)(random);
+  };
   const auto upTo = [&](int most) { return std::uniform_int_distribution(0, most)(random) * 1.0; };
   Dataset data{{"parent_lifespan", "gender", "exercise_hours", "smoking", "diet_health",
                 "sleep_hours", "stress_level", "actual_lifespan"},
@@ -53,7 +57,8 @@ void report(const Dataset& data, Eigen::Index heldOut, const std::optional<fasto
 
 int main(int argc, char** argv) {
   if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
-    std::fprintf(stderr, "usage: fastols_demo [FILE.csv]   (a header, then numbers; target last)\n");
+    std::fprintf(stderr,
+                 "usage: fastols_demo [FILE.csv]   (a header, then numbers; target last)\n");
     return 2;
   }
   try {

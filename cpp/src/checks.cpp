@@ -102,8 +102,8 @@ Rows checkedRowsToFit(const Table& data) {
 
 void checkSameColumns(const Table& data, const Moments& moments) {
   if (data.x.size() != moments.levels.size()) {
-    refuse("X has ", data.x.size(), " features, but the model is expecting ",
-           moments.levels.size(), " features as input.");
+    refuse("X has ", data.x.size(), " features, but the model is expecting ", moments.levels.size(),
+           " features as input.");
   }
   for (std::size_t j = 0; j < data.x.size(); ++j) {
     if (data.x[j].levels == moments.levels[j]) continue;
@@ -165,8 +165,9 @@ void checkValues(const Table& data, Rows rows, Missing missing) {
           refuse("Input ", input.role, " contains NaN or a missing value", where,
                  ". Fill it in, or pass over such rows with missing=\"drop\".");
         }
-        refuse("Input ", input.role, " contains ", negativeWeight ? "a negative weight" : "infinity",
-               where, ". Correct or remove that row.");
+        refuse("Input ", input.role, " contains ",
+               negativeWeight ? "a negative weight" : "infinity", where,
+               ". Correct or remove that row.");
       }
     }
   }

@@ -22,7 +22,8 @@ void checkStable(const Equations& centred, double rate, Workers& workers) {
   const Index terms = centred.size(), size = terms + centred.intercept;
   const double weight = centred.moments.weight.hi;
   Eigen::VectorXd mean = Eigen::VectorXd::Zero(size), diagonal = mean;
-  for (Index i = 0; centred.intercept && i < size; ++i) mean[i] = i < terms ? centred.mean(i).hi : 1;
+  for (Index i = 0; centred.intercept && i < size; ++i)
+    mean[i] = i < terms ? centred.mean(i).hi : 1;
   const auto hessian = [&](Index i, Index j) {
     return mean[i] * mean[j] + (j < terms ? centred.entry(i, j).hi / weight : 0.0);
   };
@@ -112,8 +113,9 @@ void descendAtFixedRate(const Equations& equations, const Descent& descent, cons
 }
 
 Matrix<DoubleDouble> descendConjugate(const Equations& equations, const Matrix<DoubleDouble>& goal,
-                                      const Descent& descent, const Options& options,
-                                      Workers& workers, Solution& solution) {
+                                      double closeEnough, const Descent& descent,
+                                      const Options& options, Workers& workers,
+                                      Solution& solution) {
   using Direction = Vector<DoubleDouble>;
   const Index size = equations.size(), targets = equations.targets();
   const DoubleDouble weight = equations.moments.weight;
@@ -134,7 +136,6 @@ Matrix<DoubleDouble> descendConjugate(const Equations& equations, const Matrix<D
   Matrix<DoubleDouble> w = Matrix<DoubleDouble>::Zero(size, targets), direction = w;
   Matrix<DoubleDouble> downhill = system.rightCols(targets);  // Xᵀ(y − XW) − λW
   Direction steepness = Direction::Zero(targets), bent(size);
-  const double closeEnough = std::pow(10.0, -std::min(solution.digits, 14.0));
   const auto hasArrived = [&](Index t) {
     return length(w.col(t) - goal.col(t)) <= closeEnough * length(goal.col(t));
   };
@@ -151,7 +152,8 @@ Matrix<DoubleDouble> descendConjugate(const Equations& equations, const Matrix<D
       if (epoch == 0 && equations.intercept) loss += weight * equations.mean(y) * equations.mean(y);
       if (epoch > 0 && size > 0) loss -= dot(w.col(t), system.col(y) + downhill.col(t));
     }
-    if (!record((loss / weight).hi, descent, options, solution) || (epoch > 0 && allArrived())) break;
+    if (!record((loss / weight).hi, descent, options, solution) || (epoch > 0 && allArrived()))
+      break;
     for (Index t = 0; t < targets; ++t) {
       if (hasArrived(t)) continue;
       const Direction scaled = scale.cwiseProduct(downhill.col(t));

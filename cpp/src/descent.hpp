@@ -13,9 +13,9 @@ void descendAtFixedRate(const Equations& equations, const Descent& descent, cons
                         Workers& workers, Solution& solution);
 
 /// Descent on standardised columns with the best step and momentum in each epoch, which is the
-/// conjugate gradient method. It runs until it is as close to `goal` as the goal is to the truth.
+/// conjugate gradient method. It runs until its relative distance from `goal` is `closeEnough`.
 Matrix<DoubleDouble> descendConjugate(const Equations& equations, const Matrix<DoubleDouble>& goal,
-                                      const Descent& descent, const Options& options,
-                                      Workers& workers, Solution& solution);
+                                      double closeEnough, const Descent& descent,
+                                      const Options& options, Workers& workers, Solution& solution);
 
 }  // namespace fastols

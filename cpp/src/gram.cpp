@@ -83,8 +83,8 @@ void sumByTiles(const Pass& pass, Gram& total, Workers& workers) {
                    [&](const auto& a, const auto& b) { return area(a) > area(b); });
 
   // A round packs enough blocks to be worth starting threads for, and few enough to stay in L3.
-  const Index perRound = std::min(piecesOf(pass.rows.count, kBlockRows),
-                                  std::clamp<Index>(6144 / pass.width, 2, 8));
+  const Index perRound =
+      std::min(piecesOf(pass.rows.count, kBlockRows), std::clamp<Index>(6144 / pass.width, 2, 8));
   std::vector<Block> blocks;
   for (Index b = 0; b < perRound; ++b) blocks.push_back(pass.newBlock());
   std::vector<RowCounts> counts(perRound);

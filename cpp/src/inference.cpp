@@ -50,11 +50,13 @@ Inference::Inference(const Model& model, Index target) : model_(model), target_(
   const bool intercept = model.options().fitIntercept;
   const Equations equations(moments, solution.terms, intercept, 0.0);
   const auto n = static_cast<double>(moments.rows);
-  const double rss = solution.rss[target], tss = square(equations.norms()[equations.size() + target]);
+  const double rss = solution.rss[target],
+               tss = square(equations.norms()[equations.size() + target]);
 
   Summary& s = summary_;
   if (intercept) s.coef.push_back(solution.intercept[target]);
-  for (Index term : solution.terms) s.coef.push_back(solution.coef[target * moments.features() + term]);
+  for (Index term : solution.terms)
+    s.coef.push_back(solution.coef[target * moments.features() + term]);
   s.standardError.assign(s.coef.size(), NAN);
   s.t = s.vif = s.standardError;
   s.dfModel = solution.rank();
@@ -96,21 +98,23 @@ void Inference::predictionErrors(const Table& data, bool newObservation, double*
   const Eigen::MatrixXd fromBlock = whitening_->fromBlock.topLeftCorner(width, size);
   Workers workers(reading);
   const Index length = partLength(rows.count), parts = piecesOf(rows.count, length);
-  workers.forEach(parts, static_cast<double>(rows.count * width) * (width / 16.0 + 2), [&](Index i) {
-    const Rows part = rows.from(i * length, length);
-    Block block(features, shift, Missing::Raise, part.count);
-    const Packed q(std::min(part.count, kBlockRows), size);
-    for (block.start(part); block.hasMore();) {
-      block.read();
-      const Rows some = block.source();
-      kernels().combine(block.z(), fromBlock.data(), whitening_->depth.data(), block.rows(),
-                        q.panel());
-      auto errors = Eigen::ArrayXd::Map(out + some.first, some.count);
-      errors.fill(newObservation);
-      for (Index k = 0; k < size; ++k) errors += Eigen::ArrayXd::Map(q.hi(k), some.count).square();
-      errors = summary_.sigma * errors.sqrt();
-    }
-  });
+  workers.forEach(parts, static_cast<double>(rows.count * width) * (width / 16.0 + 2),
+                  [&](Index i) {
+                    const Rows part = rows.from(i * length, length);
+                    Block block(features, shift, Missing::Raise, part.count);
+                    const Packed q(std::min(part.count, kBlockRows), size);
+                    for (block.start(part); block.hasMore();) {
+                      block.read();
+                      const Rows some = block.source();
+                      kernels().combine(block.z(), fromBlock.data(), whitening_->depth.data(),
+                                        block.rows(), q.panel());
+                      auto errors = Eigen::ArrayXd::Map(out + some.first, some.count);
+                      errors.fill(newObservation);
+                      for (Index k = 0; k < size; ++k)
+                        errors += Eigen::ArrayXd::Map(q.hi(k), some.count).square();
+                      errors = summary_.sigma * errors.sqrt();
+                    }
+                  });
 }
 
 }  // namespace fastols

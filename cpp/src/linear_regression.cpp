@@ -1,12 +1,14 @@
-// θ = (XᵀX)⁻¹Xᵀy: measure XᵀX and Xᵀy in one pass, and solve. If the error estimate says that doubles
-// were not enough, do both again in twice the precision.
+// θ = (XᵀX)⁻¹Xᵀy: measure XᵀX and Xᵀy in one pass, and solve. If the error estimate says that
+// doubles were not enough, do both again in twice the precision.
 #include <atomic>
 
 #include "checks.hpp"
 #include "fastols/model.hpp"
 #include "measure.hpp"
+#include "precision.hpp"
 #include "predict.hpp"
 #include "solve.hpp"
+#include "variance.hpp"
 
 namespace fastols {
 
@@ -20,15 +22,16 @@ void Model::fit(const Table& data, const std::optional<Descent>& descent) {
     return moments;
   };
 
-  if (firstPrecision(data, rows) == Precision::Double) {
+  if (firstPrecision(data, rows, options_, workers) == Precision::Double) {
     Moments moments = measureIn(Precision::Double);
-    if (std::optional<Solution> solution = solveQuickly(moments, options_, descent, workers)) {
-      settleVariance(data, rows, moments, *solution, workers);
+    std::optional<Solution> solution = solveQuickly(moments, options_, descent, workers);
+    if (solution && settleVariance(data, rows, moments, *solution, workers)) {
       return keep(std::move(moments), std::move(solution), descent);
     }
   }
   Moments moments = measureIn(Precision::Twice);
   Solution solution = solvePrecisely(moments, options_, descent, workers);
+  settleVariance(data, rows, moments, solution, workers);
   keep(std::move(moments), std::move(solution), descent);
 }
 

@@ -36,10 +36,13 @@ std::vector<double> chooseShift(const Table& data, Rows rows, Precision precisio
       for (const double* other = values; other < end; ++other) below += *other < *candidate;
       median = std::max(median, 2 * below < end - values ? *candidate : -HUGE_VAL);
     }
-    // A subtraction that rounds would double the precise pass's work, and is only ever inexact
-    // where the column is about as wide as it is far from zero, and so needs no shift.
-    const auto rounds = [&](double value) { return exactSum(value, -median).error != 0.0; };
-    return precision == Precision::Twice && std::any_of(values, end, rounds) ? 0.0 : median;
+    if (precision == Precision::Double) return median;
+    // A subtraction that rounds adds half to the precise pass's work. That happens only to values
+    // far from the median, and a column about as wide as it is far from zero needs no shift.
+    const auto isFar = [&](double value) {
+      return std::abs(value - median) > std::abs(median) / 2;
+    };
+    return std::any_of(values, end, isFar) ? 0.0 : median;
   };
   std::vector<double> shift(1 + widthOf(data.x) + widthOf(data.y));
   forEachColumn(data, [&](const Column& column, Index j) {
@@ -91,11 +94,13 @@ void checkSums(const Gram& gram, const std::vector<double>& shift, const Table& 
   const auto check = [&](const Column* column, Index j, Index index) {
     const double shifted = gram(j, j).hi, offset = weight * shift[j] * shift[j];
     const bool tooLarge = !(shifted + offset <= 1e250);
-    if (tooLarge || (shifted > 0 ? shifted < 1e-250 : shift[j] != 0 && weight > 0 && offset < 1e-250)) {
+    if (tooLarge ||
+        (shifted > 0 ? shifted < 1e-250 : shift[j] != 0 && weight > 0 && offset < 1e-250)) {
       checkValues(data, rows, missing);
       refuseMagnitude(data, index, tooLarge);
     }
-    if (column && shifted == 0 && weight > 0 && std::abs(shift[j]) < 1e-40) seemingZeros.emplace_back(column, j);
+    if (column && shifted == 0 && weight > 0 && std::abs(shift[j]) < 1e-40)
+      seemingZeros.emplace_back(column, j);
   };
   check(nullptr, 0, static_cast<Index>(shift.size()) - 1);  // the weights
   forEachColumn(data, [&](const Column& column, Index j) {
@@ -155,12 +160,6 @@ Moments measure(const Table& data, Rows rows, Precision precision, Missing missi
   Moments moments = pass();
   if (precision == Precision::Twice && improveShift(moments, data, shift)) moments = pass();
   return moments;
-}
-
-Precision firstPrecision(const Table& data, Rows rows) {
-  const auto width = static_cast<double>(1 + widthOf(data.x) + widthOf(data.y));
-  return static_cast<double>(rows.count) * width * width <= 32768 ? Precision::Twice
-                                                                  : Precision::Double;
 }
 
 Moments momentsOf(const Table& data, const Options& options) {

@@ -13,7 +13,4 @@ constexpr double kRoundoffTwice = 0x1p-96;
 Moments measure(const Table& data, Rows rows, Precision precision, Missing missing,
                 Workers& workers);
 
-/// Twice for a table so small that the price does not show, otherwise Double.
-Precision firstPrecision(const Table& data, Rows rows);
-
 }  // namespace fastols

@@ -36,7 +36,9 @@ class Packed {
 
   const Panel& panel() const { return panel_; }
   double* hi(Index column) const { return panel_.hi + column * panel_.stride; }
-  double* lo(Index column) const { return panel_.lo ? panel_.lo + column * panel_.stride : nullptr; }
+  double* lo(Index column) const {
+    return panel_.lo ? panel_.lo + column * panel_.stride : nullptr;
+  }
   double* norms() const { return lo(panel_.columns); }
 
  private:

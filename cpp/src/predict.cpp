@@ -116,12 +116,8 @@ void predict(const Table& data, Rows rows, const Solution& solution, Missing mis
       });
 }
 
-void settleVariance(const Table& data, Rows rows, const Moments& moments, Solution& solution,
-                    Workers& workers) {
-  const auto isSettled = [](double rss, double error) { return error <= 1e-10 * rss; };
-  if (std::equal(solution.rss.begin(), solution.rss.end(), solution.rssError.begin(), isSettled)) {
-    return;
-  }
+std::vector<double> sumSquaredResiduals(const Table& data, Rows rows, const Moments& moments,
+                                        const Solution& solution, Workers& workers) {
   // The residual is a form of [X y]. Numbers are taken from their means, so offsets cost no digits.
   std::vector<Column> columns = data.x;
   columns.insert(columns.end(), data.y.begin(), data.y.end());
@@ -157,8 +153,7 @@ void settleVariance(const Table& data, Rows rows, const Moments& moments, Soluti
       [&](const std::vector<double>& sums) {
         for (Index t = 0; t < targets; ++t) rss[t] += sums[t];
       });
-  solution.rss = rss;
-  solution.rssError.assign(targets, 0.0);
+  return rss;
 }
 
 }  // namespace fastols

@@ -11,9 +11,8 @@ namespace fastols {
 void predict(const Table& data, Rows rows, const Solution& solution, Missing missing,
              Workers& workers, double* out);
 
-/// A nearly perfect fit leaves Σw(y − ŷ)² as a small difference of large moments. Where they do not
-/// give it to 1e-10 of itself, sum it from the residuals of the fitted data.
-void settleVariance(const Table& data, Rows rows, const Moments& moments, Solution& solution,
-                    Workers& workers);
+/// Σw(y − ŷ)² for each target, over the complete rows of the data that were fitted.
+std::vector<double> sumSquaredResiduals(const Table& data, Rows rows, const Moments& moments,
+                                        const Solution& solution, Workers& workers);
 
 }  // namespace fastols

@@ -148,8 +148,9 @@ SingularMatrixError singularError(const Ldlt<DoubleDouble>& ldlt, const Equation
     }
   }
   const std::vector<Index>& levels = equations.moments.levels;
-  const bool repeatsIntercept = equations.intercept && dependent.size() == 1 && equations.moments.rows > 1 &&
-                                examples[0].on.empty() && equations.mean(dependent[0]).hi != 0.0 &&
+  const bool repeatsIntercept = equations.intercept && dependent.size() == 1 &&
+                                equations.moments.rows > 1 && examples[0].on.empty() &&
+                                equations.mean(dependent[0]).hi != 0.0 &&
                                 *std::max_element(levels.begin(), levels.end()) == 0;
   return {std::move(examples), static_cast<Index>(dependent.size()), repeatsIntercept,
           equations.moments.rows};

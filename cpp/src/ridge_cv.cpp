@@ -9,8 +9,9 @@
 #include "checks.hpp"
 #include "equations.hpp"
 #include "measure.hpp"
-#include "predict.hpp"
+#include "precision.hpp"
 #include "solve.hpp"
+#include "variance.hpp"
 
 namespace fastols {
 namespace {
@@ -32,7 +33,8 @@ std::vector<double> defaultRidges(const Moments& moments, bool intercept) {
   constexpr int kCount = 30;
   const double low = std::log(1e-6 * least), high = std::log(std::min(100 * greatest, 1e249));
   std::vector<double> ridges;
-  for (int i = 0; i < kCount; ++i) ridges.push_back(std::exp(low + (high - low) * i / (kCount - 1)));
+  for (int i = 0; i < kCount; ++i)
+    ridges.push_back(std::exp(low + (high - low) * i / (kCount - 1)));
   return ridges;
 }
 
@@ -90,8 +92,8 @@ std::optional<RidgeSelection> selectIn(Precision precision, const Table& data, R
   const auto best = std::min_element(mse.begin(), mse.end());
   options.ridge = ridges[best - mse.begin()];
   std::optional<Solution> solution = solved(all, options);
-  if (precision == Precision::Double && (!solution || doubt > 1e-8 * *best)) return std::nullopt;
-  if (precision == Precision::Double) settleVariance(data, rows, all, *solution, workers);
+  const bool settled = solution && settleVariance(data, rows, all, *solution, workers);
+  if (precision == Precision::Double && (!settled || doubt > 1e-8 * *best)) return std::nullopt;
   Model model(std::move(options));
   model.restore(std::move(all), std::move(solution));
   return RidgeSelection{std::move(ridges), std::move(mse), std::move(model)};
@@ -105,8 +107,10 @@ RidgeSelection select(const Table& data, Rows rows, const Folds& folds,
     checkOptions(options);
   }
   Workers workers(options);
-  auto selection = selectIn(firstPrecision(data, rows), data, rows, folds, ridges, options, workers);
-  if (!selection) selection = selectIn(Precision::Twice, data, rows, folds, ridges, options, workers);
+  auto selection = selectIn(firstPrecision(data, rows, options, workers), data, rows, folds, ridges,
+                            options, workers);
+  if (!selection)
+    selection = selectIn(Precision::Twice, data, rows, folds, ridges, options, workers);
   return std::move(*selection);
 }
 

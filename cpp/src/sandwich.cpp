@@ -75,7 +75,8 @@ Eigen::MatrixXd clusterMeat(const std::vector<double>& scores, const Whitening& 
   for (Index first = 0; first < clusters; first += kBlockRows) {
     const Index count = std::min(kBlockRows, clusters - first);
     for (Index r = 0; r < wholeLines(count); ++r) {
-      for (Index j = 0; j < width; ++j) z.hi(j)[r] = r < count ? scores[(first + r) * width + j] : 0;
+      for (Index j = 0; j < width; ++j)
+        z.hi(j)[r] = r < count ? scores[(first + r) * width + j] : 0;
     }
     kernels().combine(z.panel(), whitening.fromBlock.data(), whitening.depth.data(),
                       wholeLines(count), q.panel());

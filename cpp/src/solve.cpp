@@ -101,8 +101,12 @@ Solution finish(ClosedForm<Scalar> closed, const Equations& equations, const Opt
     store(closed.coef, equations, solution);
     descendAtFixedRate(equations, *descent, options, workers, solution);
   } else {
+    // Both solve the same moments, so they can agree as far as the closed form's own arithmetic
+    // goes, which in double-double is well beyond the error of the pass.
+    const double digits = solution.digits + (std::is_same_v<Scalar, double> ? 0.0 : 2.0);
     Matrix<DoubleDouble> coef = descendConjugate(
-        equations, closed.coef.template cast<DoubleDouble>(), *descent, options, workers, solution);
+        equations, closed.coef.template cast<DoubleDouble>(),
+        std::pow(10.0, -std::min(digits, 14.0)), *descent, options, workers, solution);
     shorten(coef);
     store(coef, equations, solution);
   }

@@ -31,7 +31,9 @@ Whitening::Whitening(const Model& model, Index target, Workers& workers) {
     shift.push_back(lead ? moments.mean[y].hi : 0.0);
   }
   // What is left of a column's mean after the shift, which the column of ones takes off.
-  const auto unshifted = [&](Index i) { return equations.mean(i) - shift[1 + equations.column(i)]; };
+  const auto unshifted = [&](Index i) {
+    return equations.mean(i) - shift[1 + equations.column(i)];
+  };
 
   fromBlock.setZero(1 + moments.size(), lead + rank + 1);
   toParameters.setConstant(lead + static_cast<Index>(solution.terms.size()), lead + rank, NAN);

@@ -5,7 +5,7 @@
 
 int main() {
   const Eigen::MatrixXd X{{50, 30}, {65, 12}, {80, 40}, {95, 5}, {110, 22}, {140, 8}};  // m², age
-  const Eigen::VectorXd y{{152, 224, 218, 331, 339, 457}};                             // price
+  const Eigen::VectorXd y{{152, 224, 218, 331, 339, 457}};                              // price
 
   fastols::LinearRegression model;
   model.fit(X, y);

@@ -18,4 +18,6 @@ def run() -> None:
         model = LinearRegression(solver).fit(X[train], y[train])
         columns[name] = [f"{value:.4f}" for value in (model.intercept_, *model.coef_)]
         scores.append(f"R² on the last 100 rows, {name}: {model.score(X[test], y[test]):.4f}")
-    print(Report(f"{datasets.LIFESPAN_TARGET}, fitted on 900 simulated rows", columns, scores).text())
+    print(
+        Report(f"{datasets.LIFESPAN_TARGET}, fitted on 900 simulated rows", columns, scores).text()
+    )

@@ -98,8 +98,8 @@ class Fit:
             solution = self.core.solution
             if not solution.converged and solution.loss[-1] >= settings.tol:
                 warnings.warn(
-                    f"Gradient descent did not reach the least-squares solution in {settings.epochs}"
-                    ' epochs. Raise epochs, or use solver="ldlt".',
+                    f"Gradient descent did not reach the least-squares solution in "
+                    f'{settings.epochs} epochs. Raise epochs, or use solver="ldlt".',
                     ConvergenceWarning,
                     stacklevel=4,
                 )
@@ -115,7 +115,7 @@ class Fit:
 
     @cached_property
     def seen_codes(self) -> dict[int, dict[str, int]]:
-        """For each categorical column, the codes of the levels that had rows; the baseline first."""
+        """For each category, the codes of the levels that had rows; the baseline first."""
         shares = self.core.moments.mean[:, 0]
         return {
             position: {

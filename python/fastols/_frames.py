@@ -13,14 +13,10 @@ from fastols._categories import Encoded
 from fastols._errors import listing
 
 
-
-def is_a(value: object, module: str, *classes: str) -> bool:
+def is_a(value: object, module: str, kind: str, other_kind: str = "") -> bool:
     """isinstance, for a module that may not have been imported."""
-    loaded = sys.modules.get(module)
-    for name in classes if loaded else ():
-        if isinstance(value, getattr(loaded, name, ())):
-            return True
-    return False
+    known = getattr(sys.modules.get(module), "__dict__", {})
+    return isinstance(value, (known.get(kind, ()), known.get(other_kind, ())))
 
 
 def is_frame(value: object) -> bool:
@@ -85,7 +81,9 @@ def numbers_of(column: Any, name: str) -> Source | None:
         return _core.arrow_column(arrow) or _converted(arrow, name)
     import pandas as pd
 
-    if isinstance(column, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray):
+    if isinstance(
+        column, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray
+    ):
         return (column._data, column._mask, 0) if column._mask.any() else column._data
     kind = pd.api.types.infer_dtype(column)
     if kind in ("string", "bytes", "categorical", "mixed", "mixed-integer", "interval"):
@@ -95,7 +93,9 @@ def numbers_of(column: Any, name: str) -> Source | None:
     if kind.startswith("date"):
         column = pd.to_datetime(column, utc=True).tz_localize(None)
     elif kind.startswith("time"):
-        column = pd.to_timedelta(pd.Series(column).map(str, na_action="ignore") if kind == "time" else column)
+        column = pd.to_timedelta(
+            pd.Series(column).map(str, na_action="ignore") if kind == "time" else column
+        )
     return _arrays.numbers(column, f"Column {name!r}")
 
 
@@ -112,7 +112,10 @@ def _converted(column: Any, name: str) -> Source | None:
     if dtype.is_numeric():
         return series.cast(nw.Float64).to_numpy()
     if dtype == nw.Time:
-        clock = [t and t.hour * 3600 + t.minute * 60 + t.second + t.microsecond / 1e6 for t in series.to_list()]
+        clock = [
+            t and t.hour * 3600 + t.minute * 60 + t.second + t.microsecond / 1e6
+            for t in series.to_list()
+        ]
         return np.array(clock, dtype=np.float64) / 86_400
     if dtype.is_temporal():
         return _arrays.days(column.to_numpy())

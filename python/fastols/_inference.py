@@ -49,9 +49,17 @@ class _ClusterNumbers:
         groups = np.asarray(groups)
         if groups.ndim != 1:
             raise ValueError("groups must have one label for each row; clustering is one-way.")
-        if groups.dtype.kind in "iu" and len(groups) and 0 <= groups.min() <= groups.max() < len(groups):
+        if (
+            groups.dtype.kind in "iu"
+            and len(groups)
+            and 0 <= groups.min() <= groups.max() < len(groups)
+        ):
             return Encoded(groups, range(int(groups.max()) + 1))  # already numbered: spare the sort
-        is_missing = (groups != groups) | np.equal(groups, np.array(None)) if groups.dtype == object else groups != groups
+        is_missing = (
+            (groups != groups) | np.equal(groups, np.array(None))
+            if groups.dtype == object
+            else groups != groups
+        )
         codes = np.full(len(groups), -1)
         values, codes[~is_missing] = np.unique(groups[~is_missing], return_inverse=True)
         return Encoded(codes, values.tolist())
@@ -87,7 +95,9 @@ def summarise(fit: Fit, whole: Batch, cov: str, target: int | str | None) -> Sum
         )
     solution, moments, settings = fit.core.solution, fit.core.moments, fit.plan.settings
     if solution.digits < 6:
-        notes.append(f"The columns are nearly dependent: only {solution.digits:.0f} digits are sure.")
+        notes.append(
+            f"The columns are nearly dependent: only {solution.digits:.0f} digits are sure."
+        )
     return Summary(
         target=fit.schema.target_names[index] if fit.schema.target_names else "y",
         terms=["intercept"] * bool(settings.fit_intercept) + fit.names_of(solution.terms),

@@ -77,7 +77,9 @@ def read_numbers(
             raise ValueError(f"{what} should be a 1d array or a 2d array, got the shape {shape}.")
         return source, None, shape[1:]
     sources = [_frames.numbers_of(column, name or what) for name, column in chosen.items()]
-    if text := [name or "it" for name, source in zip(chosen, sources, strict=True) if source is None]:
+    if text := [
+        name or "it" for name, source in zip(chosen, sources, strict=True) if source is None
+    ]:
         raise ValueError(f"{what} must be numeric, but {listing(text)} holds text or categories.")
     return sources, tuple(chosen) if any(chosen) else None, () if flat else (len(chosen),)
 

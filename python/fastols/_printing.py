@@ -40,7 +40,9 @@ class Report(NamedTuple):
             padded.append([gap + cell if position else cell + gap for cell, gap in gaps])
         head, *body = ("  ".join(row).rstrip() for row in zip(*padded, strict=True))
         rule = "-" * _width(head)
-        return "\n".join([printable(self.title), "", head, rule, *body, rule, *map(printable, self.footer)])
+        return "\n".join(
+            [printable(self.title), "", head, rule, *body, rule, *map(printable, self.footer)]
+        )
 
     def html(self) -> str:
         head = "".join(f"<th>{_escape(heading)}</th>" for heading in self.columns)

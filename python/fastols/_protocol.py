@@ -1,11 +1,9 @@
 """scikit-learn's estimator protocol, without scikit-learn."""
 
-import functools
 import inspect
 from typing import Any, Self
 
 
-@functools.cache
 def _defaults(estimator_class: type) -> dict[str, Any]:
     return {p.name: p.default for p in inspect.signature(estimator_class).parameters.values()}
 

@@ -1,10 +1,10 @@
 """Ridge regression with its penalty chosen by cross-validation."""
 
 import numbers
-from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fastols import _core, _frames, _inputs, _streams
 from fastols._arrays import Floats
@@ -35,7 +35,7 @@ class RidgeCV(Estimator):
 
     def __init__(
         self,
-        ridges: Iterable[float] | None = None,
+        ridges: ArrayLike | None = None,
         cv: Any = 5,
         fit_intercept: bool = True,
         missing: str = "raise",

@@ -20,7 +20,9 @@ def r2_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
     """
     predicted = _inputs.read_numbers(y_pred, "y_pred", y_true)[0]
     actual = _inputs.read_numbers(y_true, "y_true")[0]
-    table = _core.Table(predicted, actual, _inputs.read_weights(sample_weight, y_true), None, None, 0)
+    table = _core.Table(
+        predicted, actual, _inputs.read_weights(sample_weight, y_true), None, None, 0
+    )
     return _core.r2_score(table, plan_of().options)
 
 

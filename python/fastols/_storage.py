@@ -76,7 +76,7 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
 
     kind = next(name for name, base in _CLASSES.items() if isinstance(model, base))
     header = json.dumps({"class": kind, **state_of(model)}, default=plain)
-    with replacing(path) as temporary, open(temporary, "wb") as file:
+    with replacing(path) as file:
         np.savez(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
 
 

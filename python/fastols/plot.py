@@ -54,7 +54,9 @@ def coefficients(fit: Estimator | Summary, level: float = 0.95, ax: Axes | None 
     ax.plot(summary.coef[slopes], places, "o", markersize=4)
     ax.set_yticks(places, terms, parse_math=False)
     ax.set_ylim(len(terms) - 0.5, -0.5)
-    ax.set_xlabel("estimate" if np.isnan(bounds).all() else f"estimate and {100 * level:g}% interval")
+    ax.set_xlabel(
+        "estimate" if np.isnan(bounds).all() else f"estimate and {100 * level:g}% interval"
+    )
     ax.set_title(f"Coefficients for {summary.target}", parse_math=False)
     ax.grid(axis="y", alpha=0.3)
     return figure

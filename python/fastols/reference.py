@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 
 
-def _prepared(X: ArrayLike, y: ArrayLike, weights: ArrayLike | None) -> tuple[Floats, Floats, Floats]:
+def _prepared(
+    X: ArrayLike, y: ArrayLike, weights: ArrayLike | None
+) -> tuple[Floats, Floats, Floats]:
     X, y = np.asarray(X, dtype=np.float64), np.asarray(y, dtype=np.float64)
     return X, y, np.ones(len(y)) if weights is None else np.asarray(weights, dtype=np.float64)
 
@@ -22,7 +24,7 @@ def closed_form(
     ridge: float = 0.0,
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
-) -> tuple[Floats, Any]:
+) -> tuple[Any, Any]:
     """W and b, from (XᵀX + λI) W = Xᵀy on centred data."""
     X, y, w = _prepared(X, y, sample_weight)
     x_mean = np.average(X, axis=0, weights=w) * fit_intercept

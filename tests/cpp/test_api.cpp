@@ -143,9 +143,7 @@ TEST(textbookDescent) {
   CHECK(reported.size() == (losses.size() + 499) / 500 && reported.at(1) == 500);
 }
 
-TEST(score) {
-  CHECK(LinearRegression().score(VectorXd{{2, 2, 5}}, VectorXd{{1, 2, 3}}) == -1.5);
-}
+TEST(score) { CHECK(LinearRegression().score(VectorXd{{2, 2, 5}}, VectorXd{{1, 2, 3}}) == -1.5); }
 
 TEST(badInputLeavesTheFitStanding) {
   Problem p(3000, 3);
@@ -214,7 +212,8 @@ TEST(threadCountChangesNoBit) {
 
 TEST(pollStopsTheWork) {
   const Problem p(100, 2);
-  LinearRegression model = modelWith([](Options& o) { o.poll = [] { throw std::range_error("stop"); }; });
+  LinearRegression model =
+      modelWith([](Options& o) { o.poll = [] { throw std::range_error("stop"); }; });
   CHECK(throws<std::range_error>("stop", [&] { model.fit(p.X, p.y, 1e-9, 1LL << 40, 0); }));
   CHECK(!model.isFitted());
 }
@@ -229,7 +228,8 @@ TEST(batchesSolveOnceForManyThreads) {
   const VectorXd expected = p.solve();
   std::atomic<int> right{0};
   std::vector<std::thread> readers;
-  for (int i = 0; i < 4; ++i) readers.emplace_back([&] { right += isClose(thetaOf(model), expected); });
+  for (int i = 0; i < 4; ++i)
+    readers.emplace_back([&] { right += isClose(thetaOf(model), expected); });
   for (std::thread& reader : readers) reader.join();
   CHECK(right == 4);
 }
@@ -240,11 +240,14 @@ TEST(standardErrors) {
   const MatrixXd bread = (A.transpose() * A).ldlt().solve(MatrixXd::Identity(4, 4));
   const VectorXd e = p.y - A * p.solve();
   const MatrixXd scores = e.asDiagonal() * A * bread;
-  const auto errorsOf = [](const fastols::Summary& s) { return VectorXd(VectorXd::Map(s.standardError.data(), 4)); };
+  const auto errorsOf = [](const fastols::Summary& s) {
+    return VectorXd(VectorXd::Map(s.standardError.data(), 4));
+  };
   LinearRegression model;
   model.fit(p.X, p.y);
   const fastols::Inference inference(model);
-  CHECK(isClose(errorsOf(inference.summary()), (e.squaredNorm() / 597 * bread.diagonal()).cwiseSqrt()));
+  CHECK(isClose(errorsOf(inference.summary()),
+                (e.squaredNorm() / 597 * bread.diagonal()).cwiseSqrt()));
 
   std::vector<fastols::Index> eachAlone;
   for (int i = 0; i < 601; ++i) eachAlone.push_back(i);
@@ -255,11 +258,14 @@ TEST(standardErrors) {
   }
   VectorXd errors(601);
   inference.predictionErrors(fastols::tableOf(p.X, p.y), false, errors.data());
-  CHECK(isClose(errors, (e.squaredNorm() / 597 * (A * bread).cwiseProduct(A).rowwise().sum()).cwiseSqrt()));
+  CHECK(isClose(errors,
+                (e.squaredNorm() / 597 * (A * bread).cwiseProduct(A).rowwise().sum()).cwiseSqrt()));
 }
 
 TEST(ridgeSelection) {
   const Problem p(3000, 5);
-  const fastols::RidgeSelection found = fastols::selectRidge(fastols::tableOf(p.X, p.y), 3, {1e6, 0.5});
-  CHECK(found.mse[1] < found.mse[0] && isClose(thetaOf(LinearRegression(found.model)), p.solve(0.5)));
+  const fastols::RidgeSelection found =
+      fastols::selectRidge(fastols::tableOf(p.X, p.y), 3, {1e6, 0.5});
+  CHECK(found.mse[1] < found.mse[0] &&
+        isClose(thetaOf(LinearRegression(found.model)), p.solve(0.5)));
 }

@@ -18,7 +18,8 @@ static void checkLdlt(Index size) {
   Options options;
   options.threads = 3;
   Workers workers(options);
-  const Ldlt<Scalar> ldlt(augmented.cast<Scalar>(), [](const auto&, Index, double) { return false; }, workers);
+  const Ldlt<Scalar> ldlt(
+      augmented.cast<Scalar>(), [](const auto&, Index, double) { return false; }, workers);
   const Eigen::VectorXd expected = A.ldlt().solve(augmented.col(size));
   CHECK(ldlt.regress(size).template cast<double>().isApprox(expected, 1e-11));
   Eigen::VectorXd x = augmented.col(size);
@@ -53,7 +54,8 @@ TEST(reduceCommitsInOrderAndPassesErrorsOn) {
 
 TEST(cgroupQuotas) {
   namespace fs = std::filesystem;
-  const fs::path root = fs::temp_directory_path() / ("fastols" + std::to_string(std::random_device()()));
+  const fs::path root =
+      fs::temp_directory_path() / ("fastols" + std::to_string(std::random_device()()));
   const auto write = [&](const char* name, const char* text) {
     fs::create_directories((root / name).parent_path());
     std::ofstream(root / name) << text;

@@ -18,7 +18,7 @@ struct SingularMatrixError : std::invalid_argument {
                       Index rowCount);
 
   std::vector<Dependency> examples;
-  Index count;             ///< of all dependent columns
+  Index count;            ///< of all dependent columns
   bool repeatsIntercept;  ///< the only trouble is a constant column, which can be the intercept
   Index rows;
 };

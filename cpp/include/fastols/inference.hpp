@@ -9,7 +9,14 @@
 namespace fastols {
 
 /// Why the formulas for standard errors do not hold for a fit.
-enum class Obstacle { None, Ridge, MinimumNorm, NotConverged, NoDegreesOfFreedom, ImpreciseVariance };
+enum class Obstacle {
+  None,
+  Ridge,
+  MinimumNorm,
+  NotConverged,
+  NoDegreesOfFreedom,
+  ImpreciseVariance
+};
 
 /// Vectors list the intercept, if there is one, and then Solution::terms. What does not apply, to
 /// a dependent term or because of an obstacle, is NaN.
@@ -25,7 +32,7 @@ struct Summary {
   double bic = 0.0;
   Index dfModel = 0;
   Index dfResidual = 0;
-  Index dfTest = 0;        ///< of the t and F tests: dfResidual, or clusters − 1
+  Index dfTest = 0;  ///< of the t and F tests: dfResidual, or clusters − 1
   Index clusters = 0;
   Index saturatedRows = 0;  ///< rows of leverage 1, which say nothing of their own variance
 };

@@ -9,10 +9,11 @@
 namespace fastols::FASTOLS_ISA {
 
 extern const Kernels table;
-const Kernels table{FASTOLS_NAME(FASTOLS_ISA), kLanes < kLine,
+const Kernels table{FASTOLS_NAME(FASTOLS_ISA),
+                    kLanes < kLine,
                     pack,
                     dot,
- multiplyUnpacked<>,
+                    multiplyUnpacked<>,
                     takeRoots,
                     scaleRows,
                     shiftExactly,

@@ -10,8 +10,8 @@
 
 namespace fastols {
 
-constexpr Index kLine = 8;  // doubles in a cache line
-constexpr Index kBlockRows = 256;  // three packed columns and a stream of others fit in L1
+constexpr Index kLine = 8;          // doubles in a cache line
+constexpr Index kBlockRows = 256;   // three packed columns and a stream of others fit in L1
 constexpr Index kMostUnpacked = 6;  // with more, too many of their sums spill from the registers
 
 /// Call `visit` with a value of the C++ type behind `type`. Kernels read no Float16 or Bit.
@@ -74,8 +74,8 @@ struct Kernels {
   void (*pack)(const Strip* strips, const double* shift, Index rows, Panel out);
 
   /// out(r) += Σⱼ coef[j] · (strips[j][r] − shift[j]), straight from the source.
-  void (*dot)(const Strip* strips, const double* shift, const double* coef, Index count,
-              Index rows, double* out);
+  void (*dot)(const Strip* strips, const double* shift, const double* coef, Index count, Index rows,
+              double* out);
 
   /// c += ZᵀZ for Z = [1, strips − shift], straight from at most kMostUnpacked strips of Float64.
   /// With so few products, packing would cost more than they do.

@@ -66,11 +66,13 @@ struct Plain {
   template <class T>
   EIGEN_DONT_INLINE static void run(const Operands& in, Index i0, Index j0, Fetcher first,
                                     Fetcher second) {
-    // It takes 8 independent sums to hide the latency of an addition, so a small tile keeps two sets.
+    // It takes 8 independent sums to hide the latency of an addition, so a small tile keeps two
+    // sets.
     constexpr int kSets = T::kHeight * T::kWidth <= 6 && kLanes < kLine ? 2 : 1;
     Vec sums[T::kWidth][T::kHeight][kSets];
     T::forEach([&](int i, int j) FASTOLS_INLINE {
- for (Vec& sum : sums[j][i]) sum = splat(0.0); });
+      for (Vec& sum : sums[j][i]) sum = splat(0.0);
+    });
     double* const c = in.c.hi + j0 * in.c.stride + i0;
     const Index cStride = in.c.stride;
     FASTOLS_UNROLL
@@ -100,30 +102,20 @@ struct Plain {
 // Each sum starts at σ = 3‖a‖‖b‖, and by Cauchy-Schwarz stays within a third of that. So the step
 // from one partial sum to the next is exact, and what rounding took from a product is a·b − step.
 struct Precise {
-  static constexpr int kHeight = kLanes == 8 ? 4 : 2, kWidth = kLanes == 8 ? 3 : 2;
+  static constexpr int kHeight = kLanes == 8 ? 4 : 2, kWidth = 2;
 
   template <class T>
   EIGEN_DONT_INLINE static void run(const Operands& in, Index i0, Index j0, Fetcher first,
                                     Fetcher second) {
-    const auto sigma = [&](int i, int j) FASTOLS_INLINE { return 3.0 * in.a.norms[i0 + i] * in.b.norms[j0 + j]; };
+    const auto sigma = [&](int i, int j)
+                           FASTOLS_INLINE { return 3.0 * in.a.norms[i0 + i] * in.b.norms[j0 + j]; };
     Vec hi[T::kWidth][T::kHeight], lo[T::kWidth][T::kHeight];
     T::forEach([&](int i, int j) FASTOLS_INLINE {
       hi[j][i] = splat(sigma(i, j));
       lo[j][i] = splat(0.0);
     });
-    const auto add = [&](int, int i, int j, Vec a, Vec b) FASTOLS_INLINE {
-      Vec next = hi[j][i];
-      accumulate(next, a, b);
-      Vec back = hi[j][i] - next;
-      if constexpr (kHasFma) {
-        accumulate(back, a, b);
-        lo[j][i] = lo[j][i] + back;
-      } else {
-        const auto product = exactProduct(a, b);
-        lo[j][i] = lo[j][i] + ((product.value + back) + product.error);
-      }
-      hi[j][i] = next;
-    };
+    const auto add = [&](int, int i, int j, Vec a, Vec b)
+                         FASTOLS_INLINE { accumulateExactly(hi[j][i], lo[j][i], a, b); };
     // With repeated values lo grows steadily, and its own roundings with it: hand it over to hi.
     constexpr Index kStretch = 16 * kLanes;
     for (Index row = 0; row < in.rows; row += kStretch) {
@@ -150,7 +142,8 @@ template <class Method, bool Corner, int Height = Method::kHeight, int Width = M
           class... Arguments>
 EIGEN_ALWAYS_INLINE void runTile(Index height, Index width, const Arguments&... arguments) {
   if constexpr (Width > 1) {
-    if (width < Width) return runTile<Method, Corner, Height, Width - 1>(height, width, arguments...);
+    if (width < Width)
+      return runTile<Method, Corner, Height, Width - 1>(height, width, arguments...);
   }
   if constexpr (Height > 1) {
     if (height < Height) {
@@ -201,7 +194,9 @@ void multiply(Panel a, Panel b, Index rows, Index diagonal, Panel c, Prefetch pr
   if (!a.norms) return multiplyBy<Plain>({a, b, c, rows}, diagonal, prefetch);
   multiplyBy<Precise>({a, b, c, rows}, diagonal, prefetch);
   // The cross terms of (hi + lo)(hi + lo) are small enough for plain precision.
-  const auto low = [](Panel whole) { return Panel{whole.lo, nullptr, nullptr, whole.stride, whole.columns}; };
+  const auto low = [](Panel whole) {
+    return Panel{whole.lo, nullptr, nullptr, whole.stride, whole.columns};
+  };
   if (a.lo) multiplyBy<Plain>({low(a), b, low(c), rows}, diagonal, {});
   if (b.lo) multiplyBy<Plain>({a, low(b), low(c), rows}, diagonal, {});
 }

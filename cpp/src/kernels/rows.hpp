@@ -38,36 +38,47 @@ void scaleRows(Panel z, const double* factor, Index rows) {
   }
 }
 
+EIGEN_ALWAYS_INLINE Exact<Vec> weighed(Exact<Vec> z, Vec rootHi, Vec rootLo) {
+  const Vec used = z.value * isPositive(rootHi);  // Dekker's split of 1e305 would overflow
+  const auto product = exactProduct(used, rootHi);
+  return {product.value, product.error + mulAdd(used, rootLo, z.error * rootHi)};
+}
+
 bool shiftExactly(Panel z, const double* shift, const double* rootHi, const double* rootLo,
                   Index rows, double* norms) {
-  Vec lowParts = splat(0.0);
+  bool inexact = false;
   for (Index j = 0; j < z.columns; ++j) {
-    double* hi = z.hi + j * z.stride;
-    double* lo = z.lo + j * z.stride;
+    double *hi = z.hi + j * z.stride, *lo = z.lo + j * z.stride;
     const Vec offset = splat(-shift[j]);
-    Vec squares = splat(0.0);
-    for (Index r = 0; r < rows; r += kLanes) {
-      auto value = exactSum(load(hi + r), offset);
-      if (rootHi) {
-        const Vec root = load(rootHi + r);
-        const Vec used = value.value * isPositive(root);  // Dekker's split of 1e305 overflows
-        const Vec rest = mulAdd(used, load(rootLo + r), value.error * root);
-        value = exactProduct(used, root);
-        value.error = value.error + rest;
+    const bool untouched = shift[j] == 0.0 && !rootHi;
+    Vec squares = splat(0.0), lowParts = splat(0.0);
+    for (Index line = 0; line < rows; line += kLine) {
+      Vec lineSquares = splat(0.0);  // a sum of its own, so that lines need not wait for each other
+      FASTOLS_UNROLL
+      for (Index step = 0; step < kLine; step += kLanes) {
+        const Index r = line + step;
+        Exact<Vec> value{load(hi + r), splat(0.0)};
+        if (!untouched) {
+          value = exactSum(value.value, offset);
+          if (rootHi) value = weighed(value, load(rootHi + r), load(rootLo + r));
+          store(hi + r, value.value);
+          lowParts = simd::por(lowParts, simd::pabs(value.error));
+        }
+        store(lo + r, value.error);
+        lineSquares = mulAdd(value.value, value.value, lineSquares);
       }
-      store(hi + r, value.value);
-      store(lo + r, value.error);
-      squares = mulAdd(value.value, value.value, squares);
-      lowParts = lowParts + simd::pabs(value.error);
+      squares = squares + lineSquares;
     }
     norms[j] = ::sqrt(sumOf(squares));
+    inexact |= sumOf(lowParts) != 0.0;
   }
-  return sumOf(lowParts) != 0.0;
+  return inexact;
 }
 
 /// A tile of Vectors × Outputs sums stays in registers while the columns of z go by.
 template <int Vectors, int Outputs>
-void combineTile(Panel z, Index row, const double* coef, Index depth, double* out, Index outStride) {
+void combineTile(Panel z, Index row, const double* coef, Index depth, double* out,
+                 Index outStride) {
   Vec sums[Outputs][Vectors];
   FASTOLS_UNROLL
   for (int k = 0; k < Outputs * Vectors; ++k) sums[k / Vectors][k % Vectors] = splat(0.0);
@@ -90,7 +101,8 @@ void combineTile(Panel z, Index row, const double* coef, Index depth, double* ou
 }
 
 template <int Vectors, int Outputs>
-void combineRows(Panel z, const double* coef, Index depth, Index rows, double* out, Index outStride) {
+void combineRows(Panel z, const double* coef, Index depth, Index rows, double* out,
+                 Index outStride) {
   Index r = 0;
   for (; r + Vectors * kLanes <= rows; r += Vectors * kLanes) {
     combineTile<Vectors, Outputs>(z, r, coef, depth, out, outStride);
@@ -104,8 +116,8 @@ void combine(Panel z, const double* coef, const Index* depth, Index rows, Panel 
   for (Index k = 0; k < out.columns;) {
     const Index outputs = out.columns - k >= 3 ? 3 : 1;
     const Index used = depth[k + outputs - 1];
-    (outputs == 3 ? combineRows<4, 3> : combineRows<8, 1>)(
-        z, coef + k * z.columns, used, rows, out.hi + k * out.stride, out.stride);
+    (outputs == 3 ? combineRows<4, 3> : combineRows<8, 1>)(z, coef + k * z.columns, used, rows,
+                                                           out.hi + k * out.stride, out.stride);
     k += outputs;
   }
 }

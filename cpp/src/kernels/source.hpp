@@ -65,7 +65,8 @@ void packRowMajor(Strip source, Index count, const double* shift, Index rows, do
         }
         simd::ptranspose(square);
         FASTOLS_UNROLL
-        for (int i = 0; i < kLanes; ++i) store(out + (j + i) * outStride + line + step, square.packet[i]);
+        for (int i = 0; i < kLanes; ++i)
+          store(out + (j + i) * outStride + line + step, square.packet[i]);
       }
     }
   }
@@ -111,7 +112,8 @@ void dotRowMajor(Strip source, Index count, const double* shift, const double* c
                  double* out) {
   const Index last = count - kLanes;  // the last vector overlaps its neighbour, with zeros
   double lanes[kLanes];
-  for (int i = 0; i < kLanes; ++i) lanes[i] = i < (kLanes - count % kLanes) % kLanes ? 0.0 : coef[last + i];
+  for (int i = 0; i < kLanes; ++i)
+    lanes[i] = i < (kLanes - count % kLanes) % kLanes ? 0.0 : coef[last + i];
   const Vec lastCoef = load(lanes), lastShift = load(shift + last);
   const Index apart = rows / kLanes;
   for (Index r = 0; r < apart; ++r) {
@@ -159,7 +161,8 @@ void dotColumns(const Strip* strips, Index count, const double* shift, const dou
   strips->stride == sizeof(T) ? add(sizeof(T)) : add(strips->stride);
 }
 
-void dot(const Strip* strips, const double* shift, const double* coef, Index columns, Index rows, double* out) {
+void dot(const Strip* strips, const double* shift, const double* coef, Index columns, Index rows,
+         double* out) {
   const Index whole = rows - rows % kLanes;
   forEachRun(strips, columns, [&](auto type, Index first, Index count, bool rowMajor) {
     using T = decltype(type);
@@ -208,12 +211,14 @@ void multiplyFew(const Strip* strips, const double* shift, Index rows, Panel c) 
       add([&](int j) FASTOLS_INLINE {
         double lanes[kLanes];
         for (int i = 0; i < kLanes; ++i) {
-          lanes[i] = r + i < end ? valueAt<double>(strips[j].data + (r + i) * strips[j].stride) : shift[j];
+          lanes[i] =
+              r + i < end ? valueAt<double>(strips[j].data + (r + i) * strips[j].stride) : shift[j];
         }
         return load(lanes);
       });
     }
-    forEachSum([&](int j, int i) FASTOLS_INLINE { c.hi[(j + 1) * c.stride + i] += sumOf(sums[j][i]); });
+    forEachSum([&](int j, int i)
+                   FASTOLS_INLINE { c.hi[(j + 1) * c.stride + i] += sumOf(sums[j][i]); });
   }
   c.hi[0] += static_cast<double>(rows);
 }

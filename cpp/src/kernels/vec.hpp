@@ -72,6 +72,26 @@ EIGEN_ALWAYS_INLINE auto exactProduct(Vec a, Vec b) {
   }
 }
 
+/// hi += a·b, and lo += what rounding took from that sum; hi must change by less than half.
+EIGEN_ALWAYS_INLINE void accumulateExactly(Vec& hi, Vec& lo, Vec a, Vec b) {
+  Vec back = hi;
+  accumulate(hi, a, b);
+  back = back - hi;
+  if constexpr (kHasFma) {
+    accumulate(back, a, b);
+  } else {
+    const auto product = exactProduct(a, b);
+    back = (product.value + back) + product.error;
+  }
+#if defined(__GNUC__) && defined(__FMA__)
+  Vec inRegister = lo;
+  __asm__ volatile("vaddpd %1, %0, %0" : "+v"(inRegister) : "v"(back));
+  lo = inRegister;
+#else
+  lo = lo + back;
+#endif
+}
+
 using Square = simd::PacketBlock<Vec, kLanes>;
 
 /// Lane i of the result is the sum of the lanes of vector i.

@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 
 import fastols
+from fastols._atomic import replacing
 from fastols.cli import report
-from fastols.cli.paths import check_outputs, open_files, replacing
+from fastols.cli.paths import check_outputs, open_files
 from fastols.cli.training import FeaturesChangedError, Training
 
 _DESCENT_SETTINGS = ("learning_rate", "epochs", "tol")

@@ -1,14 +1,11 @@
 """Opening the inputs, and writing outputs so that nothing is lost."""
 
-import os
 from argparse import Namespace
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
-from fastols import _atomic
 from fastols.files import Scan
 from fastols.files.options import Options
 from fastols.files.table import find
@@ -44,14 +41,3 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[Path]) -> None
             if path.samefile(other) if both_exist else path.resolve() == other.resolve():
                 raise ValueError(f"Writing {path} would overwrite {other}. Choose another name.")
         taken.append(path)
-
-
-@contextmanager
-def replacing(name: str) -> Iterator[BinaryIO]:
-    """A file that takes this name only once it is whole."""
-    if os.path.exists(name) and not os.path.isfile(name):  # a pipe or a device
-        with open(name, "wb") as file:
-            yield file
-    else:
-        with _atomic.replacing(name) as draft, draft.open("wb") as file:
-            yield file

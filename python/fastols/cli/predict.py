@@ -12,9 +12,10 @@ import numpy as np
 import polars as pl
 
 import fastols
+from fastols._atomic import replacing
 from fastols._streams import batches
 from fastols.cli.messages import tell
-from fastols.cli.paths import check_outputs, column_names, open_files, replacing
+from fastols.cli.paths import check_outputs, column_names, open_files
 from fastols.files import Scan
 from fastols.files.cells import to_labels
 from fastols.files.options import Options

@@ -1,0 +1,129 @@
+"""Memory, growth with the rows, cliffs between widths, threads, and import time. Linux only.
+
+python benchmarks/scaling.py
+"""
+
+import re
+import statistics
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+from harness import error_of, seconds, show
+
+from fastols import LinearRegression
+
+rng = np.random.default_rng(0)
+
+
+def megabytes(field):
+    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1000
+
+
+def fit_time(X, y, budget=0.4):
+    """y is the sum of the columns plus unit noise, so every coefficient must be near 1."""
+    duration, coef = seconds(lambda: LinearRegression().fit(X, y).coef_, budget)
+    assert error_of(coef, np.ones(X.shape[1])) < 25 / np.sqrt(len(y))
+    return duration
+
+
+def target(X):
+    return X.sum(axis=1, dtype=float) + rng.standard_normal(len(X))
+
+
+def named(X):
+    return {f"x{j}": column.copy() for j, column in enumerate(X.T)}
+
+
+CONTAINERS = {
+    "row-major": ("f8", np.ascontiguousarray),
+    "column-major": ("f8", np.asfortranarray),
+    "strided": ("f8", lambda X: np.repeat(X, 2, axis=1)[::-1, ::2][::-1]),
+    "byte-swapped": (">f8", np.ascontiguousarray),
+    "float32": ("f4", np.ascontiguousarray),
+    "float16": ("f2", np.asfortranarray),
+    "int8": ("i1", np.ascontiguousarray),
+    "pandas, one block": ("f8", lambda X: pd.DataFrame(X)),
+    "pandas, many blocks": ("i8", lambda X: pd.DataFrame(named(X), copy=False)),
+    "pandas, nullable": ("f8", lambda X: pd.DataFrame(X).astype("Float64")),
+    "Polars, in chunks": (
+        "f8",
+        lambda X: pl.concat(pl.DataFrame(named(X)).iter_slices(), rechunk=False),
+    ),
+    "Arrow, in chunks": (
+        "f4",
+        lambda X: pa.Table.from_batches(pa.table(named(X)).to_batches(10_000)),
+    ),
+}
+
+
+def memory():
+    print("| 1 GB with 50 columns | more memory, MB |\n|---|--:|")
+    for name, (dtype, container) in CONTAINERS.items():
+        rows = 10**9 // (50 * np.dtype(dtype).itemsize)
+        X = np.resize(rng.integers(0, 9, (100_003, 50)).astype(dtype), (rows, 50))
+        y, X = target(X), container(X)
+        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+        before = megabytes("VmRSS")
+        coef = LinearRegression().fit(X, y).coef_
+        print(f"| {name} | {megabytes('VmHWM') - before:.1f} |", flush=True)
+        assert error_of(coef, np.ones(50)) < 0.01
+
+
+def growth():
+    X = rng.standard_normal((5_000_000, 50))
+    y = target(X)
+    ratio = fit_time(X, y, 2) / fit_time(X[:500_000], y[:500_000], 2)
+    print(f"\nTen times 500,000 × 50 takes {ratio:.1f} times as long.")
+
+
+def cliffs():
+    """Each width against the mean of its two neighbours, on a power-of-two number of rows."""
+    rows, widths = 2**17, np.arange(1, 162)
+    pool = rng.standard_normal(rows * widths[-1])
+    for order in "CF":
+        shapes = (pool[: rows * d].reshape((rows, d), order=order) for d in widths)
+        times = np.array([fit_time(X, target(X), 0.1) for X in shapes])
+        excess = 2 * times[1:-1] / (times[:-2] + times[2:])
+        step = times[1:] / times[:-1] / ((widths[1:] + 1) / widths[1:]) ** 2
+        print(
+            f"Order {order}, {rows:,} rows, 1 to 160 columns: the worst width, "
+            f"{widths[1 + excess.argmax()]}, takes {excess.max():.2f} times its neighbours' mean; "
+            f"the worst step, to {widths[1 + step.argmax()]}, is {step.max():.2f} times the "
+            "growth of the arithmetic."
+        )
+
+
+def tiny_fits():
+    X = rng.standard_normal((20, 2))
+    y = target(X)
+
+    def fit_many(count):
+        for _ in range(count):
+            LinearRegression().fit(X, y)
+
+    for threads in (1, 8):
+        before, start = megabytes("VmRSS"), time.perf_counter()
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(fit_many, [100_000 // threads] * threads))
+        print(
+            f"100,000 fits of 20 × 2 from {threads} thread(s): {show(time.perf_counter() - start)}, "
+            f"{megabytes('VmRSS') - before:.1f} MB more."
+        )
+
+
+def import_time():
+    code = "import numpy, time; t = time.perf_counter(); import fastols; print(time.perf_counter() - t)"
+    runs = [float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(9)]
+    print(f"`import fastols` after NumPy: {show(statistics.median(runs))}.")
+
+
+if __name__ == "__main__":
+    for measure in (memory, growth, cliffs, tiny_fits, import_time):
+        measure()

@@ -1,0 +1,37 @@
+#include "variance.hpp"
+
+#include <algorithm>
+
+#include "double_double.hpp"
+#include "measure.hpp"
+#include "predict.hpp"
+
+namespace fastols {
+
+bool settleVariance(const Table& data, Rows rows, const Moments& moments, Solution& solution,
+                    Workers& workers) {
+  // Precise moments beat the residuals, whose predictions are rounded, until rss nears their error.
+  const double allowed = moments.roundoff > kRoundoffTwice ? 1e-10 : 1e-4;
+  const auto isSettled = [allowed](double rss, double error) { return error <= allowed * rss; };
+  if (std::equal(solution.rss.begin(), solution.rss.end(), solution.rssError.begin(), isSettled)) {
+    return true;
+  }
+  const std::vector<double> sums = sumSquaredResiduals(data, rows, moments, solution, workers);
+  const double rootWeight = std::sqrt(moments.weight.hi);
+  bool settled = true;
+  for (Index t = 0; t < moments.targets; ++t) {
+    if (isSettled(solution.rss[t], solution.rssError[t])) continue;
+    solution.rss[t] = sums[t];
+    solution.rssError[t] = 0.0;
+    double terms = rootWeight * std::abs(solution.intercept[t]);  // Σ|Wⱼ|‖xⱼ‖
+    for (Index j = 0; j < moments.features(); ++j) {
+      terms += std::abs(solution.coef[t * moments.features() + j]) *
+               std::hypot(std::sqrt(moments.product(j, j).hi), rootWeight * moments.mean[j].hi);
+    }
+    const double residual = std::sqrt(sums[t]), drift = std::pow(10.0, -solution.digits) * terms;
+    settled &= drift <= 1e-5 * residual || residual <= 0x1p-51 * terms;  // drift adds in squares
+  }
+  return settled;
+}
+
+}  // namespace fastols
