@@ -71,11 +71,14 @@ def main(gigabytes):
         client.wait_for_workers(2)
         X, y = client.persist(generated(1))
         client.compute((X.sum(), y.sum()), sync=True)
-        ours = min(timed_fit(LinearRegression(), X, y)[0] for _ in range(3))
+        ours, coef = min(
+            (timed_fit(LinearRegression(), X, y) for _ in range(3)), key=lambda run: run[0]
+        )
         print(f"1 GB held by the workers: fastols {ours:.2f} s.")
-        for solver in ("newton", "lbfgs"):
-            theirs, _ = timed_fit(DaskML(solver=solver, C=1e12), X, y)
-            print(f"  dask-ml with {solver}: {theirs:.1f} s, {theirs / ours:.0f}x.")
+        for solver in ("admm", "newton", "lbfgs"):  # the first is its default
+            theirs, found = timed_fit(DaskML(solver=solver, C=1e12), X, y)
+            error = np.max(np.abs(found - coef))
+            print(f"  dask-ml, {solver}: {theirs:.1f} s, {theirs / ours:.0f}x, off by {error:.0e}.")
     sums = Sums.of(Batch(np.eye(COLUMNS), WEIGHTS), plan_of())
     print(f"A partition's result is {len(pickle.dumps(sums)) / 1000:.0f} kB.")
 

@@ -26,9 +26,9 @@ class Case:
     also: dict = field(default_factory=dict)  # ratios required against particular peers
 
 
-def seconds(function, budget=0.4):
+def seconds(function, budget=0.4, pause=0.15):
     """The median time of a call, and its answer."""
-    time.sleep(0.15)  # the previous contender's threads spin for a while before they sleep
+    time.sleep(pause)  # the previous contender's threads spin for a while before they sleep
     start = time.perf_counter()
     answer = function()
     first = time.perf_counter() - start

@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
-from harness import error_of, seconds, show
 
 from fastols import LinearRegression
+from harness import error_of, seconds, show
 
 rng = np.random.default_rng(0)
 
@@ -26,9 +26,9 @@ def megabytes(field):
     return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1000
 
 
-def fit_time(X, y, budget=0.4):
+def fit_time(X, y, budget):
     """y is the sum of the columns plus unit noise, so every coefficient must be near 1."""
-    duration, coef = seconds(lambda: LinearRegression().fit(X, y).coef_, budget)
+    duration, coef = seconds(lambda: LinearRegression().fit(X, y).coef_, budget, pause=0)
     assert error_of(coef, np.ones(X.shape[1])) < 25 / np.sqrt(len(y))
     return duration
 
@@ -88,8 +88,10 @@ def cliffs():
     rows, widths = 2**17, np.arange(1, 162)
     pool = rng.standard_normal(rows * widths[-1])
     for order in "CF":
-        shapes = (pool[: rows * d].reshape((rows, d), order=order) for d in widths)
-        times = np.array([fit_time(X, target(X), 0.1) for X in shapes])
+        shapes = [pool[: rows * d].reshape((rows, d), order=order) for d in widths]
+        problems = [(X, target(X)) for X in shapes]
+        # The best of two sweeps, so that a moment's disturbance is not taken for a cliff.
+        times = np.min([[fit_time(X, y, 0.04) for X, y in problems] for _ in range(2)], axis=0)
         excess = 2 * times[1:-1] / (times[:-2] + times[2:])
         step = times[1:] / times[:-1] / ((widths[1:] + 1) / widths[1:]) ** 2
         print(
@@ -113,13 +115,13 @@ def tiny_fits():
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(fit_many, [100_000 // threads] * threads))
         print(
-            f"100,000 fits of 20 × 2 from {threads} thread(s): {show(time.perf_counter() - start)}, "
-            f"{megabytes('VmRSS') - before:.1f} MB more."
+            f"100,000 fits of 20 × 2 from {threads} thread(s): "
+            f"{show(time.perf_counter() - start)}, {megabytes('VmRSS') - before:.1f} MB more."
         )
 
 
 def import_time():
-    code = "import numpy, time; t = time.perf_counter(); import fastols; print(time.perf_counter() - t)"
+    code = "import numpy, timeit; print(timeit.timeit('import fastols', number=1))"
     runs = [float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(9)]
     print(f"`import fastols` after NumPy: {show(statistics.median(runs))}.")
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import problem
 
 from fastols import reference
+from helpers import problem
 
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = {

@@ -1,13 +1,8 @@
 """Tables for terminals and notebooks, in which a column's name is only ever text."""
 
 import html
-import math
 import unicodedata
 from typing import NamedTuple
-
-
-def number(value: float, digits: int) -> str:
-    return "" if math.isnan(value) else f"{value:.{digits}g}"
 
 
 def printable(text: str) -> str:

@@ -18,6 +18,13 @@ def critical_value(level: float, df: int) -> float:
     return float(-special.stdtrit(df, (1 - level) / 2))
 
 
+def _shown(column: str, value: float) -> str:
+    if column == "p" and value < 1e-300:
+        return "<1e-300"
+    digits = {"t": 4, "p": 3, "vif": 3}.get(column, 6)
+    return "" if np.isnan(value) else f"{value:.{digits}g}"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Summary:
     """Arrays are aligned with `terms`, the intercept first. What does not apply is NaN, and `notes`
@@ -76,9 +83,8 @@ class Summary:
 
     def _report(self) -> _printing.Report:
         titles = {"lower": "[2.5%", "upper": "97.5%]", "vif": "VIF", "stderr": "std err"}
-        digits = {"t": 4, "p": 3, "vif": 3}
         columns = {
-            titles.get(key, key): [_printing.number(value, digits.get(key, 6)) for value in values]
+            titles.get(key, key): [_shown(key, value) for value in values]
             for key, values in self._columns().items()
             if key == "coef" or not np.isnan(values).all()
         }
@@ -95,7 +101,7 @@ class Summary:
                 f"Log-likelihood {self.log_likelihood:.1f}, AIC {self.aic:.1f}, BIC {self.bic:.1f}",
             ]
         if not np.isnan(self.f):
-            p = _printing.number(self.f_p, 3)
+            p = _shown("p", self.f_p)
             lines.insert(1, f"F {self.f:.4g} on {self.df_model} and {self.df_test:,} df, p {p}")
         if self.dropped:
             lines.append(f"Dependent on earlier terms: {listing(self.dropped, 50)}")

@@ -38,6 +38,7 @@ def loss(model: LinearRegression, ax: Axes | None = None) -> Figure:
     ax.plot(history, marker="o" if len(history) <= 50 else "", markersize=4)
     ax.set(xlabel="epoch", ylabel="loss", yscale="log" if history.max() > 0 else "linear")
     ax.set_title("Gradient descent")
+    ax.locator_params("x", integer=True)
     ax.grid(alpha=0.3)
     return figure
 
