@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 import scipy.sparse
 
-from fastols import LinearRegression, RidgeCV, SingularMatrixError, reference
+from fastols import LinearRegression, RidgeCV, SingularMatrixError, r2_score, reference
 from helpers import assert_close, problem, theta
 
 LIBRARIES = {
@@ -265,3 +265,58 @@ def test_sparse_matrices(kind, form):
     assert_close(model.predict(sparse), model.predict(X))
     splits = [(np.arange(0, 5000, 2), np.arange(4999, 0, -2))]
     assert_close(RidgeCV(cv=splits).fit(sparse, y).cv_mse_, RidgeCV(cv=splits).fit(X, y).cv_mse_)
+
+
+def test_the_stored_pandas_index_is_no_feature():
+    X, y = problem(30, 1)
+    data = pd.DataFrame({"x": X[:, 0], "y": y}).sort_values("y")
+    assert_fits(LinearRegression().fit(pa.Table.from_pandas(data), "y"), X, y)
+
+
+def test_pandas_inputs_beside_an_array_must_share_their_index():
+    X, y = problem(20, 2)
+    y, other = pd.Series(y), pd.Series(np.arange(1, 21) // 2)[::-1]
+    with pytest.raises(ValueError, match="index of sample_weight differs"):
+        LinearRegression().fit(X, y, other)
+    with pytest.raises(ValueError, match="index of groups differs"):
+        LinearRegression().fit(X, y).summary(X, y, cov="cluster", groups=other)
+
+
+def test_r2_score_matches_targets_by_name():
+    targets = pd.DataFrame({"u": [1, 2, 4], "v": [9, 0, 3]})
+    assert r2_score(targets, targets[["v", "u"]]) == 1
+
+
+def test_padding_does_not_make_a_new_level():
+    model = LinearRegression().fit(pd.DataFrame({"k": ["WD ", "é", "WD "]}), [1, 5, 1])
+    tidy = pd.DataFrame({"k": ["WD", "e\u0301"]})
+    assert_close(model.predict(tidy), [1, 5])
+    assert model.partial_fit(tidy, [1, 5]).term_names_ == ["k[é]"]
+
+
+@pytest.mark.parametrize(("fitted", "later"), [(["020", "030"], [20, 30]), ([0, 1], [False, True])])
+def test_a_level_in_another_type_is_never_taken_for_a_new_one(fitted, later):
+    model = LinearRegression(unseen="baseline").fit(
+        pd.DataFrame({"k": pd.Categorical(fitted)}), [1, 2]
+    )
+    with pytest.raises(ValueError, match="same type and spelling"):
+        model.predict(pd.DataFrame({"k": later}))
+    with pytest.raises(ValueError, match="same type and spelling"):
+        model.partial_fit(pd.DataFrame({"k": later}), [1, 2])
+
+
+def test_dates_and_numbers_are_not_interchangeable(frame):
+    dates, numbers = frame({"t": [EPOCH, EPOCH.replace(day=3)]}), frame({"t": [0.0, 2.0]})
+    for fitted, later in [(dates, numbers), (numbers, dates)]:
+        model = LinearRegression().fit(fitted, [1, 2])
+        with pytest.raises(ValueError, match=r"'t' holds .* but the model was fitted on"):
+            model.predict(later)
+        with pytest.raises(ValueError, match=r"'t' holds .* but the model was fitted on"):
+            model.partial_fit(later, [1, 2])
+
+
+def test_object_columns():
+    model = LinearRegression(missing="drop").fit(pd.DataFrame({"x": [1.5, 2.5, pd.NaT]}), [3, 5, 0])
+    assert_close(model.coef_, [2])
+    with pytest.raises(TypeError, match="'x' holds lists"):
+        model.fit(pd.DataFrame({"x": [[1], [2]]}), [3, 5])

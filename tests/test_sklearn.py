@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import linear_model
+from sklearn import config_context, linear_model
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.model_selection import (
@@ -143,3 +143,16 @@ def test_ridge_cv_with_groups_and_categories():
 def test_bad_ridge_cv_options(options, message):
     with pytest.raises(ValueError, match=message):
         RidgeCV(**options).fit(*problem(10, 2))
+
+
+def test_metadata_routing():
+    X, y = problem(60, 3)
+
+    def scores(model):
+        model.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+        pipeline = make_pipeline(StandardScaler().set_fit_request(sample_weight=False), model)
+        return cross_val_score(pipeline, X, y, params={"sample_weight": y**2}, error_score="raise")
+
+    with config_context(enable_metadata_routing=True):
+        assert make_pipeline(LinearRegression()).fit(X, y).score(X, y) > 0.5
+        assert_close(scores(LinearRegression()), scores(linear_model.LinearRegression()))

@@ -119,7 +119,7 @@ Matrix<DoubleDouble> descendConjugate(const Equations& equations, const Matrix<D
   using Direction = Vector<DoubleDouble>;
   const Index size = equations.size(), targets = equations.targets();
   const DoubleDouble weight = equations.moments.weight;
-  Matrix<DoubleDouble> system = equations.augmented<DoubleDouble>();
+  Matrix<DoubleDouble> system = equations.augmented<DoubleDouble>(workers);
   const Eigen::ArrayXd norms = equations.norms().head(size);
   Direction scale(size);  // 1/‖x‖², and 0 to leave dependent terms out
   for (Index j = 0; j < size; ++j) {

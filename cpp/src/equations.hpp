@@ -1,11 +1,13 @@
 // The normal equations (XᵀX + λI) W = Xᵀy of a model, as a view of the moments.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "double_double.hpp"
 #include "fastols/moments.hpp"
 #include "machine.hpp"
+#include "threads.hpp"
 
 namespace fastols {
 
@@ -46,12 +48,18 @@ class Equations {
 
   /// The upper triangle of [XᵀX + λI, Xᵀy], and `extra` more columns that are not set.
   template <class Scalar>
-  Matrix<Scalar> augmented(Index extra = 0) const {
+  Matrix<Scalar> augmented(Workers& workers, Index extra = 0) const {
     Matrix<Scalar> matrix(size_, size_ + targets() + extra);
     adviseHugePages(matrix.data(), matrix.size() * sizeof(Scalar));
-    for (Index j = 0; j < size_ + targets(); ++j) {
-      for (Index i = 0; i < size_ && i <= j; ++i) matrix(i, j) = static_cast<Scalar>(entry(i, j));
-    }
+    constexpr Index kStripe = 128;
+    const Index width = size_ + targets();
+    workers.forEach(
+        1 + width / kStripe, 4.0 * static_cast<double>(size_ * width), [&](Index stripe) {
+          for (Index j = stripe * kStripe; j < std::min(width, (stripe + 1) * kStripe); ++j) {
+            for (Index i = 0; i < size_ && i <= j; ++i)
+              matrix(i, j) = static_cast<Scalar>(entry(i, j));
+          }
+        });
     return matrix;
   }
 

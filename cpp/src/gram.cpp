@@ -63,7 +63,7 @@ void sumByRows(const Pass& pass, Gram& total, Workers& workers) {
         }
       },
       [&](Part& part) {
-        kernels().drain(part.sums.panel(), total.sums.panel());
+        kernels().drain(part.sums.panel(), total.sums.panel(), 0);
         total.counts += part.counts;
       });
 }
@@ -105,7 +105,10 @@ void sumByTiles(const Pass& pass, Gram& total, Workers& workers) {
         }
       });
     }
-    kernels().drain(sums.panel(), total.sums.panel());
+    workers.forEach(piecesOf(pass.width, kWidth), pass.cycles(16), [&](Index stripe) {
+      const Index j = stripe * kWidth;
+      kernels().drain(slice(sums.panel(), j, kWidth), slice(total.sums.panel(), j, kWidth), j);
+    });
   }
   for (const RowCounts& more : counts) total.counts += more;
 }

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
+#include <new>
 
 #include "kernels/kernels.hpp"
 #include "machine.hpp"
@@ -25,11 +27,14 @@ class Packed {
     // An odd number of lines spreads the columns over all cache sets.
     const Index stride = ((piecesOf(rows, kLine) + 1) | 1) * kLine, plane = stride * columns;
     const Index size = precise ? 2 * plane + columns : plane;
-    memory_.reset(new double[size + kLine]);
+    // calloc leaves fresh pages untouched, for the threads that use them to fault in.
+    void* memory = start == Start::Zero ? std::calloc(size + kLine, sizeof(double))
+                                        : std::malloc((size + kLine) * sizeof(double));
+    if (!memory) throw std::bad_alloc();
+    memory_.reset(static_cast<double*>(memory));
     adviseHugePages(memory_.get(), size * sizeof(double));
     const auto address = reinterpret_cast<std::uintptr_t>(memory_.get());
     double* hi = memory_.get() + (0 - address / sizeof(double)) % kLine;
-    if (start == Start::Zero) std::fill_n(hi, size, 0.0);
     panel_ = {hi, precise ? hi + plane : nullptr, precise ? hi + 2 * plane : nullptr, stride,
               columns};
   }
@@ -42,7 +47,10 @@ class Packed {
   double* norms() const { return lo(panel_.columns); }
 
  private:
-  std::unique_ptr<double[]> memory_;
+  struct Free {
+    void operator()(double* memory) const { std::free(memory); }
+  };
+  std::unique_ptr<double, Free> memory_;
   Panel panel_;
 };
 

@@ -57,7 +57,7 @@ std::pair<Factored<Scalar>, bool> factor(const Equations& equations, bool thorou
     return residual <= tolerance.alone(j) ||
            (thorough && residual <= tolerance.with(done.template regress<double>(j)));
   };
-  Ldlt<Scalar> ldlt(equations.augmented<Scalar>(), std::ref(isDependent), workers);
+  Ldlt<Scalar> ldlt(equations.augmented<Scalar>(workers), std::ref(isDependent), workers);
 
   const Index size = equations.size();
   Eigen::ArrayXd norms(size), inverseNorms(size);

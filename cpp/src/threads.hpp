@@ -26,6 +26,7 @@ class Workers {
 
   template <class Work>
   void forEach(Index tasks, double cycles, Work work) {
+    if (tasks == 1) return work(0);
     run(tasks, threadsFor(tasks, cycles), std::ref(work));
   }
 

@@ -17,7 +17,7 @@ Whitening::Whitening(const Model& model, Index target, Workers& workers) {
                       solution.dependent.end(), std::back_inserter(kept));
   const Equations equations(moments, kept, model.options().fitIntercept, 0.0);
   const Index rank = equations.size(), lead = equations.intercept;
-  Matrix<DoubleDouble> augmented = equations.augmented<DoubleDouble>(rank);
+  Matrix<DoubleDouble> augmented = equations.augmented<DoubleDouble>(workers, rank);
   augmented.rightCols(rank).setIdentity();
   const auto never = [](const auto&, Index, double) { return false; };
   const Ldlt<DoubleDouble> ldlt(std::move(augmented), never, workers);

@@ -14,12 +14,15 @@ Source = Any  # what _core.Table takes: see append() in cpp/bindings/table.cpp
 READABLE = frozenset("dfe?bhilqBHILQ")  # dtype characters
 
 
-def days(times: NDArray[Any]) -> Floats:
+class Days(np.ndarray[Any, np.dtype[np.float64]]):
+    """Numbers that were dates or times."""
+
+
+def days(times: NDArray[Any]) -> Days:
     """Dates as days since 1970, and durations as days."""
     if times.dtype.kind == "M":
         times = times - np.datetime64("1970-01-01")
-    result: Floats = times / np.timedelta64(1, "D")
-    return result
+    return np.asarray(times / np.timedelta64(1, "D")).view(Days)
 
 
 def numbers(values: Any, what: str) -> NDArray[Any]:
@@ -54,6 +57,8 @@ def _sparse_source(matrix: Any, what: str) -> Source:
 
 def source_of(values: Any, what: str) -> tuple[Source, tuple[int, ...]]:
     """The source for an array of one or two dimensions, masked or not, and its shape."""
+    if type(values) is dict:
+        raise TypeError(f"{what} is a dict. Make a data frame of it first.")
     if hasattr(values, "tocsc") and values.ndim == 2:
         return _sparse_source(values, what), values.shape
     array = numbers(values, what)

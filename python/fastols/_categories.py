@@ -1,6 +1,6 @@
 """The levels of a categorical column: their order, their names, and codes for them."""
 
-import numbers
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -12,8 +12,29 @@ Codes = NDArray[np.signedinteger[Any]]
 
 
 def label(level: object) -> str:
-    """A level's name, by which it is matched: 4, 4.0 and "4" are one level."""
-    return str(int(level)) if isinstance(level, float) and level.is_integer() else str(level)
+    """A level's name, by which it is matched: 4, 4.0, "4" and "4 " are one level."""
+    shown = int(level) if isinstance(level, float) and level.is_integer() else level
+    return unicodedata.normalize("NFC", str(shown)).strip()
+
+
+def check_same_spelling(name: str, known: Iterable[Level], new: Iterable[Level]) -> None:
+    """Refuse a level that is a known one in another type, such as 20 for "020" or 1 for True."""
+
+    def by_value(levels: Iterable[Level]) -> dict[float, Level]:
+        plain = (
+            level for level in levels if not isinstance(level, str) or level.strip().isdecimal()
+        )
+        return {float(level): level for level in plain}
+
+    ours, theirs = by_value(known), by_value(new)
+    for value in ours.keys() & theirs.keys():
+        if type(ours[value]) is not type(theirs[value]) and label(ours[value]) != label(
+            theirs[value]
+        ):
+            raise ValueError(
+                f"Column {name!r} has the level {theirs[value]!r} where the model has "
+                f"{ours[value]!r}. Give the column the same type and spelling in both."
+            )
 
 
 def _plain(level: Any) -> Level:
@@ -27,7 +48,7 @@ def _distinct(levels: Iterable[Any]) -> tuple[Level, ...]:
 
 
 def _in_order(levels: Iterable[Level]) -> tuple[Level, ...]:
-    return tuple(sorted(levels, key=lambda level: (not isinstance(level, numbers.Real), level)))
+    return tuple(sorted(levels, key=lambda v: (1, label(v)) if isinstance(v, str) else (0, v)))
 
 
 class Category(NamedTuple):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastols import _core, _frames, _inputs
 from fastols._arrays import Floats
-from fastols._categories import Encoded
+from fastols._categories import Encoded, check_same_spelling
 from fastols._errors import ConvergenceWarning, DivergenceError, SingularMatrixError, listing
 from fastols._inputs import Batch
 from fastols._schema import Schema
@@ -59,6 +59,11 @@ def _singular_error(
         advice = f"fit_intercept=False if that column is your intercept. Otherwise pass {advice}"
     message = f"X'X is singular: {'; '.join(causes)}. Pass {advice}"
     return SingularMatrixError(message, (names[column] for column, _ in examples))
+
+
+def _is_blank(source: Any) -> bool:
+    """A wholly missing column has no kind of its own."""
+    return isinstance(source, np.ndarray) and bool(np.isnan(source).all())
 
 
 class Fit:
@@ -129,7 +134,10 @@ class Fit:
         """The batch in this fit's own columns and codes, and the rows that `unseen` makes NaN."""
         X, schema = batch.X, self.schema
         columns = None if type(X) is np.ndarray else _frames.columns_of(X)
-        sources, _, names = _inputs.read_features(batch, columns, schema)
+        sources, _, names, dates = _inputs.read_features(batch, columns, schema)
+        for position in set(dates) ^ set(schema.dates) if names and schema.names else ():
+            if not _is_blank(sources[position]):
+                schema.check_is_date(position, position in dates)
         void = None
         for position, source in enumerate(sources if names else ()):
             if not isinstance(source, Encoded):
@@ -142,7 +150,7 @@ class Fit:
         targets = weights = None
         if batch.y is not None:
             targets = _inputs.read_targets(batch, columns, schema)[0]
-            weights = _inputs.read_weights(batch.sample_weight, X, columns)
+            weights = _inputs.read_weights(batch, columns)
         return _core.Table(sources, targets, weights, names, None, batch.first_row), void
 
     def _codes(self, position: int, column: Encoded, unseen: str) -> tuple[Any, NDArray[np.bool_]]:
@@ -156,6 +164,8 @@ class Fit:
                 f"Column {name!r} was numeric in fit, but now holds text or categories. Convert it "
                 "to a numeric dtype."
             )
+        known = self.schema.categories[position].levels
+        check_same_spelling(name, known, column.category().levels)
         if unseen == "raise":
             new = (column.values[code] for code in np.unique(column.codes[is_new]))
             raise ValueError(

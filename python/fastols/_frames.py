@@ -86,6 +86,11 @@ def numbers_of(column: Any, name: str) -> Source | None:
     ):
         return (column._data, column._mask, 0) if column._mask.any() else column._data
     kind = pd.api.types.infer_dtype(column)
+    if kind.startswith("mixed"):  # perhaps only with NaT or NA
+        present = column[~pd.isna(column)]
+        kind = pd.api.types.infer_dtype(present)
+        if not all(map(pd.api.types.is_hashable, present)):
+            raise TypeError(f"Column {name!r} holds lists or the like. Leave it out.")
     if kind in ("string", "bytes", "categorical", "mixed", "mixed-integer", "interval"):
         return None
     if kind == "period":
@@ -116,7 +121,7 @@ def _converted(column: Any, name: str) -> Source | None:
             t and t.hour * 3600 + t.minute * 60 + t.second + t.microsecond / 1e6
             for t in series.to_list()
         ]
-        return np.array(clock, dtype=np.float64) / 86_400
+        return (np.array(clock, dtype=np.float64) / 86_400).view(_arrays.Days)
     if dtype.is_temporal():
         return _arrays.days(column.to_numpy())
     raise TypeError(f"Column {name!r} has the type {dtype}, which cannot be fitted. Leave it out.")

@@ -41,7 +41,7 @@ class _ClusterNumbers:
     @staticmethod
     def _encode(batch: Batch) -> Encoded:
         groups = batch.groups
-        _inputs.check_paired(batch.X, groups, "groups")
+        _inputs.check_paired(batch.labelled, groups, "groups")
         if isinstance(groups, str):
             return _frames.encode(_inputs.pick(_frames.columns_of(batch.X), [groups])[groups])
         if (column := _frames.column_of(groups)) is not None:
@@ -93,6 +93,8 @@ def summarise(fit: Fit, whole: Batch, cov: str, target: int | str | None) -> Sum
             f"{saturated} row(s) have leverage 1, as the only row of a level has. They are fitted "
             "exactly, so the robust errors of the terms that rest on them are too small."
         )
+    if not obstacle and fields["df_model"] and np.isnan(fields["f"]) and cov != "classical":
+        notes.append("No F test: the robust covariance is singular, as with too few clusters.")
     solution, moments, settings = fit.core.solution, fit.core.moments, fit.plan.settings
     if solution.digits < 6:
         notes.append(

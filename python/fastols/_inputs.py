@@ -24,11 +24,17 @@ class Batch(NamedTuple):
     groups: Any = None
     first_row: int = 0
 
+    @property
+    def labelled(self) -> Any:
+        """The input whose pandas index, if any, the others must share."""
+        return self.X if _frames.is_a(self.X, "pandas", "DataFrame", "Series") else self.y
+
 
 class Features(NamedTuple):
     sources: Source  # for a frame a list, in which categories are still Encoded
     width: int
     names: tuple[str, ...] | None = None
+    dates: tuple[int, ...] = ()
 
 
 def named_columns(value: Any) -> list[str]:
@@ -54,16 +60,22 @@ def check_paired(X: Any, other: Any, what: str) -> None:
     both = (_frames.is_a(side, "pandas", "DataFrame", "Series") for side in (X, other))
     if all(both) and len(X) == len(other) and not X.index.equals(other.index):
         raise ValueError(
-            f"The index of {what} differs from that of the other input, so their rows may be "
-            f"mispaired. Pair them by label with {what}.loc[X.index], or by position with "
-            f"{what}.to_numpy()."
+            f"The index of {what} differs from that of the other data, so rows may be mispaired. "
+            f"Pair them by label with {what}.reindex(...), or by position with {what}.to_numpy()."
         )
 
 
 def read_numbers(
-    value: Any, what: str, X: Any = None, columns: Columns | None = None
+    value: Any,
+    what: str,
+    X: Any = None,
+    columns: Columns | None = None,
+    order: tuple[str, ...] | None = None,
 ) -> tuple[Source, tuple[str, ...] | None, tuple[int, ...]]:
-    """The source, names and shape beyond the rows of a numeric argument such as y."""
+    """The source, names and shape beyond the rows of a numeric argument such as y.
+
+    Columns that have the names in `order` are put in that order.
+    """
     if type(value) is np.ndarray and value.ndim == 1 and value.dtype.char in READABLE:
         return value, None, ()
     check_paired(X, value, what)
@@ -74,11 +86,16 @@ def read_numbers(
     if chosen is None:
         source, shape = _arrays.source_of(value, what)
         if len(shape) not in (1, 2):
-            raise ValueError(f"{what} should be a 1d array or a 2d array, got the shape {shape}.")
+            raise ValueError(
+                f"{what} should be a 1d array with an entry for each row, or the name of a column "
+                f"as a string. Got the shape {shape}."
+            )
         return source, None, shape[1:]
+    if order and set(order) == chosen.keys():
+        chosen = pick(chosen, order)
     sources = [_frames.numbers_of(column, name or what) for name, column in chosen.items()]
     if text := [
-        name or "it" for name, source in zip(chosen, sources, strict=True) if source is None
+        name or what for name, source in zip(chosen, sources, strict=True) if source is None
     ]:
         raise ValueError(f"{what} must be numeric, but {listing(text)} holds text or categories.")
     return sources, tuple(chosen) if any(chosen) else None, () if flat else (len(chosen),)
@@ -90,17 +107,13 @@ def read_targets(
     """read_numbers for y, whose columns are put in the order of `known` if they are the same."""
     if batch.y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    sources, names, shape = read_numbers(batch.y, "y", batch.X, columns)
-    if known and names and known.target_names and set(names) == set(known.target_names):
-        order = known.target_names
-        return [sources[names.index(name)] for name in order], order, shape
-    return sources, names, shape
+    return read_numbers(batch.y, "y", batch.X, columns, known.target_names if known else None)
 
 
-def read_weights(value: Any, X: Any = None, columns: Columns | None = None) -> Source:
-    if value is None:
+def read_weights(batch: Batch, columns: Columns | None = None) -> Source:
+    if batch.sample_weight is None:
         return None
-    source, _, shape = read_numbers(value, "sample_weight", X, columns)
+    source, _, shape = read_numbers(batch.sample_weight, "sample_weight", batch.labelled, columns)
     if shape:
         raise ValueError("sample_weight must be a 1d array, with one weight for each row.")
     return source
@@ -114,9 +127,33 @@ def _read_matrix(X: Any) -> Features:
     if len(shape) != 2:
         raise ValueError(
             f"Expected 2D array, got {len(shape)}D array instead. Reshape your data with "
-            "X.reshape(-1, 1) if it has one feature, or X.reshape(1, -1) if it is one sample."
+            "np.reshape(X, (-1, 1)) if it has one feature, or np.reshape(X, (1, -1)) if it is one "
+            "sample; from a frame, select with a list, as in df[['a']] or df.iloc[[0]]."
         )
     return Features(source, shape[1])
+
+
+def _feature_columns(batch: Batch, columns: Columns, known: Schema | None) -> Columns:
+    if known and known.names:
+        return pick(columns, known.names)
+    taken = {name for role in batch[1:4] for name in named_columns(role)}
+    # pandas stores an unnamed index under such a name in Arrow and Parquet.
+    return {
+        name: column
+        for name, column in columns.items()
+        if name not in taken and not name.startswith("__index_level_")
+    }
+
+
+def _read_columns(columns: Columns, known: Schema | None) -> Features:
+    sources, dates = [], []
+    for position, (name, column) in enumerate(columns.items()):
+        is_category = known is not None and position in known.categories
+        source = None if is_category else _frames.numbers_of(column, name)
+        if type(source) is _arrays.Days:
+            dates.append(position)
+        sources.append(_frames.encode(column) if source is None else source)
+    return Features(sources, len(sources), tuple(columns), tuple(dates))
 
 
 def read_features(batch: Batch, columns: Columns | None, known: Schema | None) -> Features:
@@ -126,17 +163,7 @@ def read_features(batch: Batch, columns: Columns | None, known: Schema | None) -
             raise TypeError("This model has categorical columns, so X must be a data frame.")
         features = _read_matrix(batch.X)
     else:
-        if known and known.names:
-            columns = pick(columns, known.names)
-        else:
-            taken = {name for role in batch[1:4] for name in named_columns(role)}
-            columns = {name: column for name, column in columns.items() if name not in taken}
-        sources = []
-        for position, (name, column) in enumerate(columns.items()):
-            is_category = known is not None and position in known.categories
-            source = None if is_category else _frames.numbers_of(column, name)
-            sources.append(_frames.encode(column) if source is None else source)
-        features = Features(sources, len(sources), tuple(columns))
+        features = _read_columns(_feature_columns(batch, columns, known), known)
     if known and features.width != known.n_features:
         raise ValueError(
             f"X has {features.width} features, but fastols is expecting "
@@ -154,7 +181,7 @@ def read_to_fit(
     """
     X = batch.X
     columns = None if type(X) is np.ndarray else _frames.columns_of(X)
-    sources, width, names = read_features(batch, columns, known)
+    sources, width, names, dates = read_features(batch, columns, known)
     if width == 0:
         raise ValueError(
             f"Found array with 0 feature(s) (shape={np.shape(X)}) while a minimum of 1 is required."
@@ -173,6 +200,6 @@ def read_to_fit(
                 check_is_category(names[position], category.labels, counts, len(codes))
             sources[position] = (codes, None, len(category.levels))
             categories[position] = category
-    weights = read_weights(batch.sample_weight, X, columns)
+    weights = read_weights(batch, columns)
     table = _core.Table(sources, targets, weights, names, target_names, batch.first_row)
-    return table, Schema(width, names, categories, target_names, not shape)
+    return table, Schema(width, names, categories, target_names, not shape, dates)

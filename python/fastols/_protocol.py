@@ -1,5 +1,6 @@
 """scikit-learn's estimator protocol, without scikit-learn."""
 
+import copy
 import inspect
 from typing import Any, Self
 
@@ -46,3 +47,27 @@ class Regressor:
             regressor_tags=RegressorTags(),
             input_tags=InputTags(sparse=True, allow_nan=getattr(self, "missing", "") == "drop"),
         )
+
+    def get_metadata_routing(self) -> Any:
+        """Which methods want `sample_weight`, when scikit-learn's metadata routing is on."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        if (request := vars(self).get("_metadata_request")) is not None:
+            return copy.deepcopy(request)
+        request = MetadataRequest(owner=type(self).__name__)
+        for method in (request.fit, request.score):
+            method.add_request(param="sample_weight", alias=None)
+        return request
+
+    def set_fit_request(self, *, sample_weight: bool | str | None) -> Self:
+        """Ask metadata routing for weights in `fit`, or decline them."""
+        return self._request("fit", sample_weight)
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        """Ask metadata routing for weights in `score`, or decline them."""
+        return self._request("score", sample_weight)
+
+    def _request(self, method: str, alias: bool | str | None) -> Self:
+        self._metadata_request = self.get_metadata_routing()  # the name that `clone` copies
+        getattr(self._metadata_request, method).add_request(param="sample_weight", alias=alias)
+        return self

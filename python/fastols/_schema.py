@@ -12,9 +12,19 @@ class Schema(NamedTuple):
     categories: dict[int, Category]  # by position in X
     target_names: tuple[str, ...] | None
     flat: bool  # y had one dimension
+    dates: tuple[int, ...] = ()  # the positions of dates and times, which count as days
 
     def name(self, position: int) -> str:
         return self.names[position] if self.names else f"x{position}"
+
+    def check_is_date(self, position: int, is_date: bool) -> None:
+        """A number in place of a date could be in any unit."""
+        if is_date != (position in self.dates):
+            now, before = ("dates or times", "numbers")[:: 1 if is_date else -1]
+            raise ValueError(
+                f"Column {self.name(position)!r} holds {now}, but the model was fitted on "
+                f"{before}. Give it the same dtype in both."
+            )
 
     def spans(self) -> Iterator[tuple[int, Category | None, slice]]:
         """For each column of X: its position, its levels, and its columns in the moments."""

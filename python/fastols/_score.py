@@ -18,11 +18,10 @@ def r2_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
     >>> r2_score([1, 2, 3], [1, 2, 4])
     0.5
     """
-    predicted = _inputs.read_numbers(y_pred, "y_pred", y_true)[0]
-    actual = _inputs.read_numbers(y_true, "y_true")[0]
-    table = _core.Table(
-        predicted, actual, _inputs.read_weights(sample_weight, y_true), None, None, 0
-    )
+    actual, names, _ = _inputs.read_numbers(y_true, "y_true")
+    predicted = _inputs.read_numbers(y_pred, "y_pred", y_true, order=names)[0]
+    weights = _inputs.read_weights(Batch(y_true, y_pred, sample_weight))
+    table = _core.Table(predicted, actual, weights, None, None, 0)
     return _core.r2_score(table, plan_of().options)
 
 
@@ -31,7 +30,7 @@ def score(fit: Fit, whole: Batch, reading: Plan) -> float:
         predicted = fit.predict(Batch(batch.X, first_row=batch.first_row), reading)
         columns = _frames.columns_of(batch.X)
         actual, names, _ = _inputs.read_targets(batch, columns, fit.schema)
-        weights = _inputs.read_weights(batch.sample_weight, batch.X, columns)
+        weights = _inputs.read_weights(batch, columns)
         return _core.Table(predicted, actual, weights, None, names, batch.first_row)
 
     def measure(batch: Batch, _: Schema | None) -> Sums:

@@ -56,7 +56,9 @@ def restore(model: Estimator, state: dict[str, Any]) -> None:
     categories = {
         c["position"]: Category(tuple(c["levels"]), c["is_text"]) for c in fields["categories"]
     }
-    schema = Schema(fields["n_features"], names, categories, targets, fields["flat"])
+    schema = Schema(
+        fields["n_features"], names, categories, targets, fields["flat"], tuple(fields["dates"])
+    )
     model._state = sums = Sums(_core.Moments(state["moments"]), schema)
     if "solution" in state:
         plan = plan_of(*Settings(**state["settings"]))
@@ -75,7 +77,9 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
         return list(value) if isinstance(value, range) else repr(value)  # a splitter is code
 
     kind = next(name for name, base in _CLASSES.items() if isinstance(model, base))
-    header = json.dumps({"class": kind, **state_of(model)}, default=plain)
+    state = state_of(model)
+    state["attributes"].pop("_metadata_request", None)  # scikit-learn's own object
+    header = json.dumps({"class": kind, **state}, default=plain)
     with replacing(path) as file:
         np.savez(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
 

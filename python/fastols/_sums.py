@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from fastols import _core
+from fastols._categories import check_same_spelling
 from fastols._errors import listing
 from fastols._inputs import Batch, read_to_fit
 from fastols._schema import Schema
@@ -70,7 +71,10 @@ def _union(first: Schema, second: Schema) -> Schema:
     categories = {}
     for theirs, ours in enumerate(_positions(second.names, first.names, first.n_features)):
         one, other = first.categories.get(ours), second.categories.get(theirs)
+        if first.names and second.names:
+            first.check_is_date(ours, theirs in second.dates)
         if one and other:
+            check_same_spelling(first.name(ours), one.levels, other.levels)
             categories[ours] = one.union(other)
         elif one or other:
             raise ValueError(

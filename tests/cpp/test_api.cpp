@@ -62,8 +62,9 @@ LinearRegression modelWith(Change change) {
 }  // namespace
 
 TEST(closedFormInEveryLayout) {
-  for (const auto& [rows, columns] :
-       {std::pair(5, 1), {263, 3}, {4099, 2}, {2051, 5}, {9001, 11}, {1203, 70}}) {
+  std::vector<std::pair<int, int>> shapes{{5, 1}, {4099, 2}, {9001, 11}, {1203, 70}};
+  for (int columns = 1; columns <= 18; ++columns) shapes.emplace_back(2100 + columns, columns);
+  for (const auto& [rows, columns] : shapes) {
     const Problem p(rows, columns);
     const VectorXd expected = p.solve(), fitted = p.design() * expected;
     const auto check = [&](const auto& X) {

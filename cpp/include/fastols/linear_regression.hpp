@@ -104,7 +104,9 @@ class LinearRegression : public Model {
   Theta getParams(Index target = 0) const {
     const Solution& fitted = solution();
     const Index features = moments().features();
-    const double b = fitted.intercept.at(static_cast<std::size_t>(target));
+    if (target < 0 || target >= moments().targets)
+      throw std::invalid_argument("There is no such target.");
+    const double b = fitted.intercept[static_cast<std::size_t>(target)];
     return {Eigen::VectorXd::Map(fitted.coef.data() + target * features, features), b};
   }
 

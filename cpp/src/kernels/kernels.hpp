@@ -96,8 +96,9 @@ struct Kernels {
   /// if the panels have norms. The columns of c are padded by at least kLine − 1.
   void (*multiply)(Panel a, Panel b, Index rows, Index diagonal, Panel c, Prefetch prefetch);
 
-  /// Move the upper triangle of `part` into `total`, in twice the precision, leaving zeros.
-  void (*drain)(Panel part, Panel total);
+  /// Move entries (i, j) of `part` with i ≤ j + diagonal into `total`, in twice the precision,
+  /// leaving zeros.
+  void (*drain)(Panel part, Panel total, Index diagonal);
 
   /// outₖ = Σⱼ coef[j + k · z.columns] · zⱼ, where coef is 0 for j ≥ depth[k]. Depths ascend.
   void (*combine)(Panel z, const double* coef, const Index* depth, Index rows, Panel out);

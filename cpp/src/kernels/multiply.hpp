@@ -201,9 +201,9 @@ void multiply(Panel a, Panel b, Index rows, Index diagonal, Panel c, Prefetch pr
   if (b.lo) multiplyBy<Plain>({a, low(b), low(c), rows}, diagonal, {});
 }
 
-void drain(Panel part, Panel total) {
+void drain(Panel part, Panel total, Index diagonal) {
   for (Index j = 0; j < part.columns; ++j) {
-    for (Index at = j * part.stride; at <= j * part.stride + j; at += kLanes) {
+    for (Index at = j * part.stride; at <= j * part.stride + j + diagonal; at += kLanes) {
       auto sum = exactSum(load(total.hi + at), load(part.hi + at));
       store(part.hi + at, splat(0.0));
       if (part.lo) {

@@ -42,6 +42,7 @@ void forEachRun(const Strip* strips, Index count, Visit visit) {
     if (!lead.data) continue;
     while (isLikeLead(end) && strips[end].data == strips[end - 1].data + lead.size) ++end;
     const bool rowMajor = end - first >= kLanes;
+    if (!rowMajor) end = first + 1;
     while (!rowMajor && end - first < kColumnsAtOnce && isLikeLead(end)) ++end;
     withValueType(lead.type, [&](auto type) { visit(type, first, end - first, rowMajor); });
   }

@@ -96,6 +96,16 @@ using Square = simd::PacketBlock<Vec, kLanes>;
 
 /// Lane i of the result is the sum of the lanes of vector i.
 EIGEN_ALWAYS_INLINE Vec sumEach(Square& square) {
+#ifdef EIGEN_VECTORIZE_AVX512  // 14 shuffles, where Eigen's transposition takes 24 and as many
+                               // blends
+  const auto addPairs = [](Vec a, Vec b) {  // a₀ + a₁, a₂ + a₃, …, b₆ + b₇
+    return _mm512_permutex2var_pd(a, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14), b) +
+           _mm512_permutex2var_pd(a, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15), b);
+  };
+  const Vec* v = square.packet;
+  return addPairs(addPairs(addPairs(v[0], v[1]), addPairs(v[2], v[3])),
+                  addPairs(addPairs(v[4], v[5]), addPairs(v[6], v[7])));
+#else
   simd::ptranspose(square);
   FASTOLS_UNROLL
   for (int half = kLanes / 2; half > 0; half /= 2) {
@@ -103,6 +113,7 @@ EIGEN_ALWAYS_INLINE Vec sumEach(Square& square) {
     for (int i = 0; i < half; ++i) square.packet[i] = square.packet[i] + square.packet[i + half];
   }
   return square.packet[0];
+#endif
 }
 
 EIGEN_ALWAYS_INLINE void fetch(std::uintptr_t address) {
