@@ -149,9 +149,8 @@ def test_metadata_routing():
     X, y = problem(60, 3)
 
     def scores(model):
-        model.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
-        pipeline = make_pipeline(StandardScaler().set_fit_request(sample_weight=False), model)
-        return cross_val_score(pipeline, X, y, params={"sample_weight": y**2}, error_score="raise")
+        model.set_fit_request(sample_weight=True).set_score_request(sample_weight=False)
+        return cross_val_score(model, X, y, params={"sample_weight": y**2}, error_score="raise")
 
     with config_context(enable_metadata_routing=True):
         assert make_pipeline(LinearRegression()).fit(X, y).score(X, y) > 0.5

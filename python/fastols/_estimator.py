@@ -103,12 +103,12 @@ class Estimator(Regressor):
     def __getstate__(self) -> dict[str, Any]:
         from fastols import _storage
 
-        return _storage.state_of(self)
+        return _storage.pickle_state(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         from fastols import _storage
 
-        _storage.restore(self, state)
+        _storage.unpickle(self, state)
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._state is not None

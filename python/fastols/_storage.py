@@ -4,6 +4,7 @@ import io
 import json
 import os
 import zipfile
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -65,11 +66,45 @@ def restore(model: Estimator, state: dict[str, Any]) -> None:
         model._state = Fit.restored(sums, _core.Solution(state["solution"]), plan)
 
 
+def _with_values(state: dict[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
+    return {
+        name: {key: change(value) for key, value in part.items()} if type(part) is dict else part
+        for name, part in state.items()
+    }
+
+
+def pickle_state(model: Estimator) -> dict[str, Any]:
+    """The state with its arrays as .npy bytes, which unlike their pickles any NumPy can read."""
+
+    def packed(value: Any) -> Any:
+        if not _is_numeric_array(value):
+            return value
+        np.save(content := io.BytesIO(), value)
+        return {"$npy": content.getvalue()}
+
+    return _with_values(state_of(model), packed)
+
+
+def unpickle(model: Estimator, state: dict[str, Any]) -> None:
+    def unpacked(value: Any) -> Any:
+        return _array_in(value["$npy"]) if type(value) is dict and "$npy" in value else value
+
+    restore(model, _with_values(state, unpacked))
+
+
+def _is_numeric_array(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind in "biuf"
+
+
+def _array_in(npy: bytes) -> Any:
+    return np.load(io.BytesIO(npy), allow_pickle=False)
+
+
 def save(model: Estimator, path: str | os.PathLike[str]) -> None:
     arrays: dict[str, Any] = {}
 
     def plain(value: Any) -> Any:
-        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        if _is_numeric_array(value):
             arrays[name := f"array{len(arrays)}"] = value
             return {"$array": name}
         if isinstance(value, np.generic | np.ndarray):
@@ -91,8 +126,7 @@ def load(path: str | os.PathLike[str]) -> Any:
             with zipfile.ZipFile(file) as archive:
 
                 def array(name: str) -> Any:
-                    content = io.BytesIO(archive.read(f"{name}.npy"))  # checks the CRC
-                    return np.load(content, allow_pickle=False)
+                    return _array_in(archive.read(f"{name}.npy"))  # checks the CRC
 
                 state = json.loads(
                     array("header").tobytes(),
