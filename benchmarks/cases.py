@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import scipy.sparse
 import sklearn.linear_model
 import statsmodels.api as sm
 
@@ -287,3 +288,22 @@ def categories(make):
             10,
             peer_tolerance=1e-3,
         )
+
+
+@section
+def weakest(make):
+    X, y = make.problem(200, 3000)
+    yield Case(
+        "ridge with more columns than rows, 200 × 3,000",
+        lambda: LinearRegression(ridge=100).fit(X, y).coef_,
+        {"scikit-learn": lambda: sklearn.linear_model.Ridge(100).fit(X, y).coef_},
+        reference.closed_form(X, y, 100)[0],
+    )
+    sparse = scipy.sparse.random_array((100_000, 1000), density=0.005, format="csr", rng=make.rng)
+    y = sparse @ make.rng.normal(size=1000) + make.rng.standard_normal(100_000)
+    yield Case(
+        "sparse, 5 entries a row, 100,000 × 1,000",
+        lambda: LinearRegression().fit(sparse, y).coef_,
+        {"scikit-learn": lambda: peers.scikit_learn(sparse, y)},
+        reference.closed_form(sparse.toarray(), y)[0],
+    )

@@ -18,7 +18,7 @@ class Case:
     ours: object  # each contender is a function that returns its answer
     peers: dict
     expected: np.ndarray
-    must: float
+    must: float = 0
     aim: float | None = None
     floor: float | None = None  # the machine's limit, in seconds
     tolerance: float = 1e-9
@@ -52,7 +52,7 @@ def error_of(answer, expected):
 
 
 def run(case):
-    """Print the case's row, and return its name, its ratio, and whether it met its target."""
+    """Print the case's row, and return its name, its ratio, and whether it met any target."""
     ours, answer = seconds(case.ours)
     assert error_of(answer, case.expected) <= case.tolerance, f"{case.name}: wrong answer"
     times, wrong = {}, []
@@ -68,16 +68,19 @@ def run(case):
     forbidden = case.floor and times[best] / case.floor < case.must / 0.8
     met = ratio >= case.must or bool(forbidden and share >= 0.8)
     met &= all(times[name] / ours >= wanted for name, wanted in case.also.items())
-    others = [f"{name} {times[name] / ours:.3g}x" for name in sorted(times, key=times.get)[1:]]
+    others = [
+        f"{name} {times[name] / ours:,.{1 if times[name] < 20 * ours else 0}f}x"
+        for name in sorted(times, key=times.get)[1:]
+    ]
     cells = [
         case.name,
         show(ours),
         f"{best}, {show(times[best])}",
         f"{ratio:.3g}x" if ratio < 999 else f"{ratio:.0f}x",
-        f"{case.must:g}x" + ("" if met else " **missed**"),
+        f"{case.must:g}x" * bool(case.must) + " **missed**" * (not met),
         f"{case.aim:g}x" if case.aim else "",
         f"{share:.0%}" if share else "",
         ", ".join(others + wrong),
     ]
     print("|", " | ".join(cells), "|", flush=True)
-    return case.name, ratio, met
+    return case.name, ratio, met if case.must else None

@@ -16,9 +16,9 @@ def draw(results, path):
     names, ratios, _ = zip(*results, strict=True)
     figure, ax = pyplot.subplots(figsize=(8.5, 1 + 0.19 * len(names)), layout="constrained")
     bars = ax.barh(range(len(names)), [ratio - 1 for ratio in ratios], left=1, height=0.7)
-    ax.bar_label(bars, [f"{r:.1f}x" if r < 20 else f"{r:.0f}x" for r in ratios], padding=3, size=8)
+    ax.bar_label(bars, [f"{r:.2g}x" if r < 20 else f"{r:.0f}x" for r in ratios], padding=3, size=8)
     ax.set_yticks(range(len(names)), names, size=8)
-    ax.set(xscale="log", xlim=(0.9, 2 * max(ratios)), ylim=(len(names), -1))
+    ax.set(xscale="log", xlim=(min(0.9, min(ratios) / 3), 2 * max(ratios)), ylim=(len(names), -1))
     ax.xaxis.set_major_formatter("{x:g}x")
     ax.set_xlabel("times as fast as the fastest peer of that case")
     ax.spines[["top", "right"]].set_visible(False)
@@ -49,7 +49,8 @@ def main():
         if name in args.sections or not args.sections:
             print(f"| **{name}** | | | | | | | |")
             results += map(harness.run, section(cases.Maker([args.seed, number], args.quick)))
-    print(f"\n{sum(met for *_, met in results)} of {len(results)} targets met")
+    verdicts = [met for *_, met in results if met is not None]
+    print(f"\n{sum(verdicts)} of {len(verdicts)} targets met")
     if args.chart:
         draw(results, args.chart)
 

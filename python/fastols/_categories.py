@@ -91,3 +91,19 @@ class Encoded(NamedTuple):
         if table == list(range(len(table))):
             return self.codes
         return np.array([*table, -1], dtype=np.int32)[self.codes]
+
+
+def encode_array(labels: NDArray[Any]) -> Encoded:
+    """A 1-D array as codes, without pandas."""
+    if (
+        labels.dtype.kind in "iu"
+        and labels.size
+        and 0 <= labels.min() <= labels.max() < labels.size
+    ):
+        return Encoded(labels, range(int(labels.max()) + 1))  # codes already: spare the sort
+    present = labels == labels
+    if labels.dtype == object:
+        present &= np.not_equal(labels, np.array(None))
+    codes = np.full(len(labels), -1)
+    values, codes[present] = np.unique(labels[present], return_inverse=True)
+    return Encoded(codes, values.tolist())

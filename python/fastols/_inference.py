@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fastols import _core, _frames, _inputs, _streams
 from fastols._arrays import Floats
-from fastols._categories import Encoded
+from fastols._categories import Encoded, encode_array
 from fastols._errors import listing
 from fastols._fit import Fit
 from fastols._inputs import Batch
@@ -49,20 +49,7 @@ class _ClusterNumbers:
         groups = np.asarray(groups)
         if groups.ndim != 1:
             raise ValueError("groups must have one label for each row; clustering is one-way.")
-        if (
-            groups.dtype.kind in "iu"
-            and len(groups)
-            and 0 <= groups.min() <= groups.max() < len(groups)
-        ):
-            return Encoded(groups, range(int(groups.max()) + 1))  # already numbered: spare the sort
-        is_missing = (
-            (groups != groups) | np.equal(groups, np.array(None))
-            if groups.dtype == object
-            else groups != groups
-        )
-        codes = np.full(len(groups), -1)
-        values, codes[~is_missing] = np.unique(groups[~is_missing], return_inverse=True)
-        return Encoded(codes, values.tolist())
+        return encode_array(groups)
 
 
 def _robust(fit: Fit, inference: _core.Inference, whole: Batch, cov: str) -> dict[str, Any]:
