@@ -12,6 +12,7 @@
 #include "fastols/options.hpp"
 
 #ifdef __linux__
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -80,6 +81,19 @@ void requireMemory([[maybe_unused]] double bytes) {
   });
   const double installed = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
   if (bytes > std::min(allowed, installed)) throw std::bad_alloc();
+#endif
+}
+
+void moveOffThisCpu([[maybe_unused]] std::thread& thread) {
+#ifdef __linux__
+  cpu_set_t allowed;
+  const int here = sched_getcpu();
+  if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(here, &others);
+  pthread_setaffinity_np(thread.native_handle(), sizeof others,
+                         &others);  // fails if there are none
+  pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
 #endif
 }
 

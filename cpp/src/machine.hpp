@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <string>
+#include <thread>
 
 namespace fastols {
 
@@ -13,6 +14,10 @@ double cgroupCpus(const std::string& membership, const std::string& root);
 /// Throw std::bad_alloc if the machine or container has fewer bytes than this. Linux would grant
 /// the memory, and kill the process once it was touched.
 void requireMemory(double bytes);
+
+/// Move a running thread off the caller's CPU. Linux may queue a new one there, and take longer to
+/// notice than a fit takes.
+void moveOffThisCpu(std::thread& thread);
 
 /// Ask for huge pages under a large allocation that is not yet touched: far fewer page faults.
 void adviseHugePages(void* data, std::size_t bytes);

@@ -6,6 +6,8 @@
 #include <system_error>
 #include <thread>
 
+#include "machine.hpp"
+
 namespace fastols {
 
 int Workers::threadsFor(Index tasks, double cycles) const {
@@ -32,8 +34,15 @@ void Workers::run(Index tasks, int threads, const std::function<void(Index)>& wo
   };
   std::vector<std::thread> helpers;
   helpers.reserve(threads - 1);
+  std::mutex starting;
   try {
-    for (int i = 1; i < threads; ++i) helpers.emplace_back(takeTasks, false);
+    const std::lock_guard lock(starting);
+    for (int i = 1; i < threads; ++i) {
+      moveOffThisCpu(helpers.emplace_back([&] {
+        takeTasks(false);
+        const std::lock_guard started(starting);  // a thread must not end before it is moved
+      }));
+    }
   } catch (const std::exception&) {
     // The system has no more threads to give; those that started do all the work.
   }
