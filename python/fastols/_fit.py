@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastols import _core, _frames, _inputs
+from fastols._advice import Message, Use
 from fastols._arrays import Floats
 from fastols._categories import Encoded, check_same_spelling
 from fastols._errors import ConvergenceWarning, DivergenceError, SingularMatrixError, listing
@@ -28,8 +29,8 @@ def explained(schema: Schema, call: Callable[..., T], *arguments: Any) -> T:
         return call(*arguments)
     except _core.Diverges as error:
         message, stable_rate = error.args
-        advice = ' Use a smaller one, or learning_rate="auto".'
-        raise DivergenceError(message + advice, stable_rate) from None
+        message = Message(message, " Use a smaller one, or ", Use("learning_rate", "auto"), ".")
+        raise DivergenceError(message, stable_rate) from None
     except _core.Singular as error:
         raise _singular_error(schema.expanded_names(), *error.args) from None
 
@@ -51,13 +52,16 @@ def _singular_error(
         causes.append(f"so are {count - len(examples)} more columns")
     if rows <= len(names):
         causes.insert(0, f"there are only {rows} sample(s) for {len(names)} columns")
-    advice = (
-        'singular="drop" to give such columns the coefficient 0, singular="min_norm" for the '
-        "minimum-norm solution, or a ridge penalty."
+    advice = Message(
+        Use("singular", "drop"),
+        " to give such columns the coefficient 0, ",
+        Use("singular", "min_norm"),
+        " for the minimum-norm solution, or a ridge penalty.",
     )
     if repeats_intercept:
-        advice = f"fit_intercept=False if that column is your intercept. Otherwise pass {advice}"
-    message = f"X'X is singular: {'; '.join(causes)}. Pass {advice}"
+        own = Use("fit_intercept", False)
+        advice = Message(own, " if that column is your intercept. Otherwise pass ", advice)
+    message = Message(f"X'X is singular: {'; '.join(causes)}. Pass ", advice)
     return SingularMatrixError(message, (names[column] for column, _ in examples))
 
 
