@@ -56,7 +56,8 @@ class Estimator(Regressor):
 
             lazy: Floats = _dask.predict(fit, X, reading)
             return lazy
-        return np.concatenate([fit.predict(batch, reading) for batch in _streams.split(Batch(X))])
+        batches = _streams.split(Batch(X), fit.schema)
+        return np.concatenate([fit.predict(batch, reading) for batch in batches])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² of the predictions for X. It is centred, with or without an intercept."""

@@ -3,6 +3,7 @@ unless the caller's data comes from it."""
 
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,15 @@ def columns_of(frame: Any) -> dict[str, Any] | None:
         repeated = [name for name, count in Counter(map(str, names)).items() if count > 1]
         raise ValueError(f"Duplicate column names: {listing(repeated)}. Rename or drop them.")
     return by_name
+
+
+def stored_index(names: Iterable[str], arrow_schema: Any = None) -> list[str]:
+    """Those of the columns in which pandas or Dask has stored a frame's index."""
+    metadata = getattr(arrow_schema, "pandas_metadata", None) or {}
+    listed = metadata.get("index_columns", ())
+    # Polars drops the metadata, which leaves only the names given to an index that had none.
+    unnamed = ("__index_level_", "__null_dask_index__")
+    return [name for name in names if name in listed or name.startswith(unnamed)]
 
 
 def column_of(series: Any) -> Any:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastols import _core, _frames, _inputs, _streams
+from fastols._advice import Message, Use
 from fastols._arrays import Floats
 from fastols._categories import Encoded, encode_array
 from fastols._errors import listing
@@ -17,9 +18,15 @@ from fastols._summary import Summary, critical_value
 _ROBUST = ("HC0", "HC1", "HC2", "HC3", "cluster")  # in the order of the core's enum
 _OBSTACLES = (  # likewise
     None,
-    "a ridge penalty biases the estimates. Fit with ridge=0",
-    'the data are singular, and the minimum-norm fit is one of many. Fit with singular="drop"',
-    'gradient descent stopped short of the least-squares solution. Fit with solver="ldlt"',
+    Message("a ridge penalty biases the estimates. Fit with ", Use("ridge", 0)),
+    Message(
+        "the data are singular, and the minimum-norm fit is one of many. Fit with ",
+        Use("singular", "drop"),
+    ),
+    Message(
+        "gradient descent stopped short of the least-squares solution. Fit with ",
+        Use("solver", "ldlt"),
+    ),
     "there are no more rows than coefficients. Fit more rows or fewer columns",
     "the fit is too nearly perfect for the moments that fit() kept. Use partial_fit for all rows",
 )
@@ -57,7 +64,7 @@ def _robust(fit: Fit, inference: _core.Inference, whole: Batch, cov: str) -> dic
         raise ValueError(f"cov={cov!r} reads the data again: call summary(X, y, cov={cov!r}).")
     sandwich = _core.Sandwich(inference, _ROBUST.index(cov))
     clusters = _ClusterNumbers(_streams.is_batched(whole.X))
-    for batch in _streams.split(whole):
+    for batch in _streams.split(whole, fit.schema):
         table, _ = fit.read(batch, unseen="baseline")  # new levels are in rows left out, or refused
         sandwich.add(table, clusters(batch) if cov == "cluster" else None)
     return sandwich.summary()
@@ -72,9 +79,9 @@ def summarise(fit: Fit, whole: Batch, cov: str, target: int | str | None) -> Sum
     inference = fit.inference(index)
     fields = inference.summary() if cov == "classical" else _robust(fit, inference, whole, cov)
 
-    notes = []
+    notes: list[str] = []
     if obstacle := _OBSTACLES[fields.pop("obstacle")]:
-        notes.append(f"No standard errors or p-values: {obstacle} to get them.")
+        notes.append(Message("No standard errors or p-values: ", obstacle, " to get them."))
     if saturated := fields.pop("saturated_rows"):
         notes.append(
             f"{saturated} row(s) have leverage 1, as the only row of a level has. They are fitted "
@@ -109,10 +116,10 @@ def intervals(
     inference = fit.inference(index)
     fields = inference.summary()
     if obstacle := _OBSTACLES[fields["obstacle"]]:
-        raise ValueError(f"No intervals: {obstacle} to get them.")
+        raise ValueError(Message("No intervals: ", obstacle, " to get them."))
     t = critical_value(level, fields["df_resid"])
     bounds = []
-    for batch in _streams.split(Batch(X)):
+    for batch in _streams.split(Batch(X), fit.schema):
         centre = fit.predict(batch, reading)
         centre = centre if centre.ndim == 1 else centre[:, index]
         table, _ = fit.read(batch, reading.settings.unseen)

@@ -137,12 +137,9 @@ def _feature_columns(batch: Batch, columns: Columns, known: Schema | None) -> Co
     if known and known.names:
         return pick(columns, known.names)
     taken = {name for role in batch[1:4] for name in named_columns(role)}
-    # pandas stores an unnamed index under such a name in Arrow and Parquet.
-    return {
-        name: column
-        for name, column in columns.items()
-        if name not in taken and not name.startswith("__index_level_")
-    }
+    is_arrow = _frames.is_a(batch.X, "pyarrow", "Table", "RecordBatch")
+    taken.update(_frames.stored_index(columns, batch.X.schema if is_arrow else None))
+    return {name: column for name, column in columns.items() if name not in taken}
 
 
 def _read_columns(columns: Columns, known: Schema | None) -> Features:

@@ -1,9 +1,12 @@
 """What a model knows of its columns, beyond the numbers: their names and their levels."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fastols._categories import Category
+
+# For each column that was read from files: its kind, marks, unit and date format, as plain values.
+Spellings = dict[str, dict[str, Any]]
 
 
 class Schema(NamedTuple):
@@ -13,6 +16,7 @@ class Schema(NamedTuple):
     target_names: tuple[str, ...] | None
     flat: bool  # y had one dimension
     dates: tuple[int, ...] = ()  # the positions of dates and times, which count as days
+    spellings: Spellings | None = None
 
     def name(self, position: int) -> str:
         return self.names[position] if self.names else f"x{position}"

@@ -38,5 +38,5 @@ def score(fit: Fit, whole: Batch, reading: Plan) -> float:
         return Sums(moments, Schema(moments.targets, None, {}, None, fit.schema.flat))
 
     if _streams.is_batched(whole.X):
-        return _core.r2_of_moments(_streams.total(whole, measure).moments)
+        return _core.r2_of_moments(_streams.total(whole, measure, fit.schema).moments)
     return _core.r2_score(beside_predictions(whole), reading.options)

@@ -20,7 +20,7 @@ from fastols._schema import Schema
 from fastols._settings import Settings, plan_of
 from fastols._sums import Sums
 
-VERSION = 1
+VERSION = 2
 _CLASSES = {"LinearRegression": LinearRegression, "RidgeCV": RidgeCV}
 
 
@@ -58,7 +58,13 @@ def restore(model: Estimator, state: dict[str, Any]) -> None:
         c["position"]: Category(tuple(c["levels"]), c["is_text"]) for c in fields["categories"]
     }
     schema = Schema(
-        fields["n_features"], names, categories, targets, fields["flat"], tuple(fields["dates"])
+        fields["n_features"],
+        names,
+        categories,
+        targets,
+        fields["flat"],
+        tuple(fields["dates"]),
+        fields.get("spellings"),
     )
     model._state = sums = Sums(_core.Moments(state["moments"]), schema)
     if "solution" in state:

@@ -52,8 +52,8 @@ def batches(source: Any) -> Iterator[Any]:
             bar.update(len(frame))
 
 
-def split(whole: Batch) -> Iterator[Batch]:
-    """Any data but Dask's as batches in memory."""
+def split(whole: Batch, known: Schema | None) -> Iterator[Batch]:
+    """Any data but Dask's as batches in memory. Files must be spelled as those of `known` were."""
     if not is_batched(whole.X):
         yield whole
     elif is_dask(whole.X):
@@ -61,8 +61,10 @@ def split(whole: Batch) -> Iterator[Batch]:
     else:
         if any(value is not None and not _inputs.named_columns(value) for value in whole[1:4]):
             raise TypeError("With a stream, y, sample_weight and groups must be column names.")
-        first_row = 0
-        for frame in batches(whole.X):
+        source, first_row = whole.X, 0
+        if known and known.spellings and hasattr(type(source), "held_to"):
+            source = source.held_to(known.spellings)
+        for frame in batches(source):
             yield whole._replace(X=frame, first_row=first_row)
             first_row += len(frame)
 
@@ -76,7 +78,7 @@ def total(
 
         return _dask.total(whole, measure, known)
     sums = None
-    for batch in split(whole):
+    for batch in split(whole, known):
         more = measure(batch, known)
         sums = sums.merge(more) if sums else more
         known = sums.schema
@@ -89,4 +91,10 @@ def measure(whole: Batch, plan: Plan, known: Schema | None = None) -> Sums:
     """The sums of data of any kind."""
     if is_dask(whole.X) and not plan.settings.n_threads:  # Dask runs a task on each core
         plan = plan_of(*plan.settings._replace(n_threads=1))
-    return total(whole, lambda batch, schema: Sums.of(batch, plan, schema), known)
+    moments, schema = total(whole, lambda batch, so_far: Sums.of(batch, plan, so_far), known)
+    if hasattr(type(whole.X), "spellings") and not (known and known.spellings):
+        used = {*(schema.names or ()), *(schema.target_names or ())}
+        used.update(_inputs.named_columns(whole.sample_weight))
+        found = whole.X.spellings()
+        schema = schema._replace(spellings={name: found[name] for name in found if name in used})
+    return Sums(moments, schema)

@@ -6,7 +6,7 @@ from fastols import _core
 from fastols._categories import check_same_spelling
 from fastols._errors import listing
 from fastols._inputs import Batch, read_to_fit
-from fastols._schema import Schema
+from fastols._schema import Schema, Spellings
 from fastols._settings import Plan
 
 # Whether text is a category is judged on all rows, at the solve. Only a batch with so many levels
@@ -85,4 +85,17 @@ def _union(first: Schema, second: Schema) -> Schema:
         names=first.names or second.names,
         categories=categories,
         target_names=first.target_names or second.target_names,
+        spellings=_joint_spellings(first.spellings or {}, second.spellings or {}) or None,
     )
+
+
+def _joint_spellings(first: Spellings, second: Spellings) -> Spellings:
+    """Marks and date formats leave no trace in the values that were read, but units do."""
+    for name in first.keys() & second.keys():
+        one, other = (side[name].get("unit") or "no unit" for side in (first, second))
+        if one != other:
+            raise ValueError(
+                f"Cannot merge fits in different units: column {name!r} has {one!r} in one and "
+                f"{other!r} in the other. Convert the files to one unit."
+            )
+    return second | first
