@@ -150,9 +150,10 @@ ZONE = datetime.timezone(datetime.timedelta(hours=5))
     ],
 )
 def test_dates_are_days_and_decimals_are_floats(frame, values, expected):
-    model = LinearRegression(missing="drop").fit(frame({"t": [*values, None]}), [*expected, 0])
+    half_hours = np.round(np.multiply([*expected, 0], 48))  # exact, as the times are
+    model = LinearRegression(missing="drop").fit(frame({"t": [*values, None]}), half_hours)
     assert model.n_missing_ == 1
-    np.testing.assert_allclose(theta(model), [0, 1], atol=1e-9)
+    np.testing.assert_allclose(theta(model) / 48, [0, 1], atol=1e-9)
 
 
 def regions(rows=600):

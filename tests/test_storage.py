@@ -76,7 +76,7 @@ def test_size_does_not_grow_with_the_rows():
     small, large = (
         len(pickle.dumps(LinearRegression().fit(*problem(n, 3)))) for n in (10**3, 10**6)
     )
-    assert large <= small + 2 < 3000  # the row count takes two more bytes
+    assert large <= small + 2 < 4000  # the row count takes two more bytes
 
 
 @pytest.mark.parametrize("name", ["v1.fastols", "v1.pickle"])

@@ -1,6 +1,8 @@
 // Polars and PyArrow columns, read in place through Arrow's C stream interface.
 #include <cstring>
 #include <deque>
+#include <string_view>
+#include <utility>
 
 #include "bindings.hpp"
 
@@ -41,7 +43,42 @@ struct Owned : Exported {
   }
 };
 
-/// The column, or nothing if its values are not plain numbers or booleans.
+/// Whether the field's metadata names an extension type, whose storage need not be its meaning.
+bool isExtension(const Schema& schema) {
+  const char* next = schema.metadata;  // a count of pairs, then each key and value after its length
+  const auto number = [&next] {
+    std::int32_t value;
+    std::memcpy(&value, std::exchange(next, next + sizeof value), sizeof value);
+    return value;
+  };
+  const auto text = [&] {
+    const std::int32_t length = number();
+    return std::string_view(std::exchange(next, next + length), length);
+  };
+  for (std::int32_t pairs = next ? number() : 0; pairs > 0; --pairs, text()) {
+    if (text() == "ARROW:extension:name") return true;
+  }
+  return false;
+}
+
+/// An empty column of the format's type, if that is a number, a boolean, a date or a time.
+std::optional<Column> columnOfFormat(std::string_view format) {
+  constexpr std::string_view kNumbers = "gfecsilCSILb";  // in the order of Type
+  Column column;
+  if (format.size() == 1 && kNumbers.find(format[0]) != kNumbers.npos) {
+    column.type = static_cast<Type>(kNumbers.find(format[0]));
+    return column;
+  }
+  // "t", then d(ate), t(ime of day), s(tamp) or D(uration), then the unit.
+  if (format.size() < 3 || format[0] != 't' || format[1] == 'i') return std::nullopt;
+  constexpr std::string_view kUnits = "Dsmun";
+  constexpr Index kTicksPerDay[] = {1, 86'400, 86'400'000, 86'400'000'000, 86'400'000'000'000};
+  column.ticksPerDay = kTicksPerDay[kUnits.find(format[2])];
+  column.type = format == "tdD" || format == "tts" || format == "ttm" ? Type::Int32 : Type::Int64;
+  return column;
+}
+
+/// The column, or nothing if the core does not read its type.
 std::optional<PinnedColumn> importColumn(py::handle source) {
   const py::capsule capsule = source.attr("__arrow_c_stream__")();
   auto* stream = capsule.get_pointer<Stream>();
@@ -50,21 +87,19 @@ std::optional<PinnedColumn> importColumn(py::handle source) {
   };
   Owned<Schema> schema;
   check(stream->getSchema(stream, &schema));
-  constexpr char kFormats[] = "gfecsilCSILb";  // in the order of Type
-  constexpr Index kSizes[] = {8, 4, 2, 1, 2, 4, 8, 1, 2, 4, 8, 0};
-  const char* format = std::strchr(kFormats, schema.format[0]);
-  if (!format || std::strlen(schema.format) != 1 || schema.dictionary) return std::nullopt;
+  const std::optional<Column> empty = columnOfFormat(schema.format);
+  if (!empty || schema.dictionary || isExtension(schema)) return std::nullopt;
 
+  constexpr Index kSizes[] = {8, 4, 2, 1, 2, 4, 8, 1, 2, 4, 8, 0};  // in the order of Type
   const auto arrays = std::make_shared<std::deque<Owned<Array>>>();
-  Column column;
-  column.type = static_cast<Type>(format - kFormats);
+  Column column = *empty;
   for (;;) {
     Array& array = arrays->emplace_back();
     check(stream->getNext(stream, &array));
     if (!array.release) return PinnedColumn{std::move(column), arrays};
     if (array.length == 0) continue;
     Chunk chunk{column.rows() + array.length};
-    chunk.stride = kSizes[format - kFormats];
+    chunk.stride = kSizes[static_cast<int>(column.type)];
     chunk.data = static_cast<const char*>(array.buffers[1]) + array.offset * chunk.stride;
     if (array.nullCount != 0) chunk.valid = static_cast<const std::uint8_t*>(array.buffers[0]);
     chunk.firstBit = array.offset;
@@ -74,9 +109,6 @@ std::optional<PinnedColumn> importColumn(py::handle source) {
 
 }  // namespace
 
-void bindArrow(py::module_& module) {
-  py::class_<PinnedColumn>(module, "Column");
-  module.def("arrow_column", &importColumn);
-}
+void bindArrow(py::module_& module) { module.def("arrow_column", &importColumn); }
 
 }  // namespace fastols::python

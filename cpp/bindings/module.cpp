@@ -5,8 +5,8 @@
 
 PYBIND11_MODULE(_core, module) {
   using namespace fastols::python;
-  bindArrow(module);
   bindTable(module);
+  bindArrow(module);
   bindState(module);
   bindModel(module);
   bindInference(module);

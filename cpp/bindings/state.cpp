@@ -25,6 +25,8 @@ template <class Visit>
 void forEachField(Solution& s, Visit visit) {
   visit("coef", s.coef);
   visit("intercept", s.intercept);
+  visit("centre", s.centre);
+  visit("at_centre", s.atCentre);
   visit("rss", s.rss);
   visit("rss_error", s.rssError);
   visit("terms", s.terms);

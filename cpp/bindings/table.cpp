@@ -31,20 +31,26 @@ void appendArray(const py::array& array, std::vector<Column>& columns) {
   }
 }
 
-/// A source is an array of one or two dimensions, a PinnedColumn, a tuple (values, mask or None,
-/// levels), or a list of sources.
+/// An array of one dimension, with what the array itself cannot say.
+PinnedColumn makeColumn(const py::array& values, const std::optional<py::array>& mask, Index levels,
+                        Index ticksPerDay) {
+  std::vector<Column> columns;
+  appendArray(values, columns);
+  Column& column = columns.front();
+  column.levels = levels;
+  column.ticksPerDay = ticksPerDay;
+  if (mask) {
+    column.chunks[0].masked = static_cast<const std::uint8_t*>(mask->data());
+    column.chunks[0].maskStride = mask->strides(0);
+  }
+  return {std::move(column), std::make_shared<py::tuple>(py::make_tuple(values, mask))};
+}
+
+/// A source is an array of one or two dimensions, a PinnedColumn, or a list of sources.
 void append(py::handle source, std::vector<Column>& columns) {
   if (py::isinstance<py::array>(source)) return appendArray(borrowArray(source), columns);
   if (py::isinstance<py::list>(source)) {
     for (py::handle item : source) append(item, columns);
-  } else if (py::isinstance<py::tuple>(source)) {
-    const auto parts = py::reinterpret_borrow<py::tuple>(source);
-    appendArray(borrowArray(parts[0]), columns);
-    columns.back().levels = parts[2].cast<Index>();
-    if (parts[1].is_none()) return;
-    const py::array mask = borrowArray(parts[1]);
-    columns.back().chunks[0].masked = static_cast<const std::uint8_t*>(mask.data());
-    columns.back().chunks[0].maskStride = mask.strides(0);
   } else if (!source.is_none()) {
     columns.push_back(source.cast<const PinnedColumn&>().column);
   }
@@ -98,6 +104,12 @@ double PinnedTable::work() const {
 }
 
 void bindTable(py::module_& module) {
+  using namespace py::literals;
+  py::class_<PinnedColumn>(module, "Column")
+      .def(py::init(&makeColumn), "values"_a, py::kw_only(), "mask"_a = py::none(), "levels"_a = 0,
+           "ticks_per_day"_a = 0)
+      .def_property_readonly("is_time",
+                             [](const PinnedColumn& self) { return self.column.ticksPerDay > 0; });
   module.def("check_width", &checkWidth);
   module.def("sparse_columns", &sparseColumns);
   py::class_<PinnedTable>(module, "Table")

@@ -21,6 +21,11 @@ Block::Block(const Table& data, const std::vector<double>& shift, Missing missin
   for (Index j = 0; missing == Missing::Drop && j < z_.columns; ++j) {
     packedStrips_.push_back(stripOf(packed_.hi(j)));
   }
+  forEachColumn(data, [&](const Column& column, Index j) {
+    if (precise ? hasLongValues(column) : needsExactShift(column, shift[j + 1])) {
+      longColumns_.push_back({&column, j + 1, shift[j + 1], {}});
+    }
+  });
 }
 
 Block& Block::start(Rows rows) {
@@ -53,6 +58,7 @@ RowCounts Block::read() {
   for (const auto& [column, at] : unsteady_) place(*column, rows, at);
   kernel.pack(strips_.data(), precise ? zeros_.data() : shift_.data(), rows.count, z_);
   for (const auto& [column, at] : unsteady_) strips_[at] = {};
+  shiftLongValues(rows);
   for (Index j = 0; rows.count < paddedRows_ && j < z_.columns; ++j) {
     std::fill(packed_.hi(j) + rows.count, packed_.hi(j) + paddedRows_, precise ? shift_[j] : 0.0);
   }
@@ -72,7 +78,7 @@ RowCounts Block::read() {
     if (!roots) std::fill_n(packed_.lo(0), paddedRows_, 0.0);
     const bool inexact = kernel.shiftExactly(values, &shift_[1], roots, packed_.lo(0), paddedRows_,
                                              packed_.norms() + 1);
-    z_.lo = inexact || roots ? packed_.lo(0) : nullptr;
+    z_.lo = addLowParts() || inexact || roots ? packed_.lo(0) : nullptr;
   } else if (data_.weights) {
     kernel.scaleRows(values, weights, paddedRows_);
   }
@@ -82,6 +88,7 @@ RowCounts Block::read() {
 // Point the strip at the source if the kernel can read it there, or else at a decoded copy.
 void Block::place(const Column& column, Rows rows, Index at) {
   double* const out = packed_.hi(at);
+  if (column.ticksPerDay > 0 && at > 0) return;  // shiftLongValues reads it
   if (column.levels == 0) {
     strips_[at] = stripInPlace(column, rows);
     if (strips_[at].data) return;
@@ -100,6 +107,33 @@ void Block::place(const Column& column, Rows rows, Index at) {
       out[r] = NAN;
     }
   }
+}
+
+void Block::shiftLongValues(Rows rows) {
+  for (auto& [column, at, shift, lowParts] : longColumns_) {
+    // Twice the precision has room for every digit, however small the shift. Its values are not
+    // shifted yet, so they show whether any was rounded. NaN hides that.
+    const auto packed = Eigen::ArrayXd::Map(packed_.hi(at), rows.count);
+    const bool exactly = needsExactShift(*column, shift) || !(packed.abs().sum() < 0x1p53);
+    shift_[at] = exactly ? 0.0 : shift;
+    lowParts.resize(exactly && z_.norms ? rows.count : 0);
+    if (!exactly) continue;
+    decodeShifted(*column, rows, shift, packed_.hi(at), z_.norms ? lowParts.data() : nullptr);
+  }
+}
+
+/// Returns whether there were any.
+bool Block::addLowParts() {
+  bool added = false;
+  for (const LongColumn& entry : longColumns_) {
+    const auto count = static_cast<Index>(entry.lowParts.size());
+    const auto low = Eigen::ArrayXd::Map(entry.lowParts.data(), count);
+    if (low.abs().sum() == 0) continue;
+    Eigen::ArrayXd::Map(packed_.lo(entry.at), count) +=
+        low * Eigen::ArrayXd::Map(packed_.hi(0), count);
+    added = true;
+  }
+  return added;
 }
 
 Index Block::dropIncomplete(Index rows) {

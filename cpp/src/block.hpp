@@ -44,11 +44,22 @@ class Block {
 
  private:
   void place(const Column& column, Rows rows, Index at);
+  void shiftLongValues(Rows rows);
+  bool addLowParts();
   Index dropIncomplete(Index rows);
   void planPrefetch();
 
+  /// A column whose values a double may not hold, and which is then shifted before it is rounded.
+  struct LongColumn {
+    const Column* column;
+    Index at;
+    double shift;
+    std::vector<double> lowParts;  // of the current rows, in twice the precision
+  };
+
   const Table& data_;
-  const std::vector<double>& shift_;
+  std::vector<double> shift_;  // what is left for the kernels to subtract
+  std::vector<LongColumn> longColumns_;
   Missing missing_;
   Packed packed_;
   Panel z_;

@@ -131,6 +131,7 @@ void checkSolution(const Solution& solution, const Moments& moments) {
   std::vector<Index> columns(moments.features());
   std::iota(columns.begin(), columns.end(), 0);
   if (solution.coef.size() != columns.size() * targets || solution.intercept.size() != targets ||
+      solution.centre.size() != columns.size() || solution.atCentre.size() != targets ||
       solution.rss.size() != targets || solution.rssError.size() != targets ||
       !isSubset(solution.terms, columns) || !isSubset(solution.dependent, solution.terms)) {
     refuse("This solution does not belong to these moments.");

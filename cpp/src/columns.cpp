@@ -5,6 +5,8 @@
 #include <cstring>
 #include <limits>
 
+#include "double_double.hpp"
+
 namespace fastols {
 namespace {
 
@@ -20,8 +22,8 @@ std::pair<const Chunk*, Index> chunkAt(const Column& column, Index row) {
 }
 
 /// decode(), given how to read entry i of a chunk.
-template <class Read>
-void decodeWith(const Column& column, Rows rows, double* out, Read read) {
+template <class Value, class Read>
+void decodeWith(const Column& column, Rows rows, Value* out, Read read) {
   for (Index r = 0; r < rows.count;) {
     const auto [found, begin] = chunkAt(column, rows[r]);
     const Chunk chunk = *found;
@@ -29,20 +31,39 @@ void decodeWith(const Column& column, Rows rows, double* out, Read read) {
       const Index i = rows[r] - begin;
       const bool missing = (chunk.masked && chunk.masked[i * chunk.maskStride]) ||
                            (chunk.valid && !bitAt(chunk.valid, chunk.firstBit + i));
-      out[r] = missing ? std::numeric_limits<double>::quiet_NaN() : read(chunk, i);
+      out[r] = missing ? Value(NAN) : read(chunk, i);
     }
   }
 }
 
 template <class T>
+T entryOf(const Chunk& chunk, Index i, bool swapped) {
+  const char* source = static_cast<const char*>(chunk.data) + i * chunk.stride;
+  char reversed[sizeof(T)];
+  if (swapped) std::reverse_copy(source, source + sizeof(T), reversed);
+  T value;
+  std::memcpy(static_cast<void*>(&value), swapped ? reversed : source, sizeof(T));
+  return value;
+}
+
+template <class T>
 void decodeAs(const Column& column, Rows rows, double* out) {
   decodeWith(column, rows, out, [swapped = column.byteSwapped](const Chunk& chunk, Index i) {
-    const char* source = static_cast<const char*>(chunk.data) + i * chunk.stride;
-    char reversed[sizeof(T)];
-    if (swapped) std::reverse_copy(source, source + sizeof(T), reversed);
-    T value;
-    std::memcpy(static_cast<void*>(&value), swapped ? reversed : source, sizeof(T));
-    return static_cast<double>(value);
+    return static_cast<double>(entryOf<T>(chunk, i, swapped));
+  });
+}
+
+/// Each integer as its upper 53 and its lower 11 bits, both of which a double holds exactly.
+template <class T>
+void splitIntegers(const Column& column, Rows rows, DoubleDouble* out) {
+  const bool swapped = column.byteSwapped, isTime = column.ticksPerDay > 0;
+  decodeWith(column, rows, out, [=](const Chunk& chunk, Index i) -> DoubleDouble {
+    using Limits = std::numeric_limits<T>;
+    const T value = entryOf<T>(chunk, i, swapped), low = value & 0x7FF;
+    if (isTime && (value == Limits::max() || value <= Limits::min() + 1)) {
+      return value == Limits::min() ? NAN : value > 0 ? HUGE_VAL : -HUGE_VAL;
+    }
+    return {static_cast<double>(value - low), static_cast<double>(low)};
   });
 }
 
@@ -68,6 +89,8 @@ void decode(const Column& column, Rows rows, double* out) {
   } else if (const Strip strip = stripInPlace(column, rows); strip.data) {
     const double noShift = 0.0;
     kernels().pack(&strip, &noShift, rows.count, {out, nullptr, nullptr, 0, 1});
+  } else if (column.ticksPerDay > 0) {
+    decodeShifted(column, rows, 0.0, out);
   } else if (column.type == Type::Bit) {
     decodeWith(column, rows, out, [](const Chunk& chunk, Index i) {
       return static_cast<double>(bitAt(chunk.data, chunk.firstBit + i));
@@ -79,9 +102,43 @@ void decode(const Column& column, Rows rows, double* out) {
   }
 }
 
+bool hasLongValues(const Column& column) {
+  const bool has64Bits = column.type == Type::Int64 || column.type == Type::UInt64;
+  return column.ticksPerDay > 0 || (has64Bits && column.levels == 0 && !column.storedRows);
+}
+
+bool needsExactShift(const Column& column, double shift) {
+  // With a smaller shift, a value that a double cannot hold keeps at least half of its size.
+  return column.ticksPerDay > 0 || (std::abs(shift) >= 0x1p52 && hasLongValues(column));
+}
+
+void decodeShifted(const Column& column, Rows rows, double shift, double* hi, double* lo) {
+  const auto ticks = static_cast<double>(std::max<Index>(column.ticksPerDay, 1));
+  const DoubleDouble origin = DoubleDouble(shift) * ticks, scale = DoubleDouble(1.0) / ticks;
+  DoubleDouble values[kBlockRows];
+  double unwanted[kBlockRows];
+  for (Index first = 0; first < rows.count; first += kBlockRows) {
+    const Rows some = rows.from(first, kBlockRows);
+    (column.type == Type::Int32    ? splitIntegers<std::int32_t>
+     : column.type == Type::UInt64 ? splitIntegers<std::uint64_t>
+                                   : splitIntegers<std::int64_t>)(column, some, values);
+    double *const high = hi + first, *const low = lo ? lo + first : unwanted;
+    for (Index r = 0; r < some.count; ++r) {
+      const DoubleDouble shifted = (normalised(values[r].hi, values[r].lo) - origin) * scale;
+      high[r] = shifted.hi;
+      low[r] = shifted.lo;
+    }
+    for (Index r = 0; r < some.count; ++r) {  // apart, so that the loop above is vectorised
+      if (std::isfinite(values[r].hi)) continue;
+      high[r] = values[r].hi;
+      low[r] = 0.0;
+    }
+  }
+}
+
 Strip stripInPlace(const Column& column, Rows rows) {
-  if (rows.list || column.storedRows || column.byteSwapped || column.type == Type::Float16 ||
-      column.type == Type::Bit) {
+  if (rows.list || column.storedRows || column.byteSwapped || column.ticksPerDay > 0 ||
+      column.type == Type::Float16 || column.type == Type::Bit) {
     return {};
   }
   const auto [chunk, begin] = chunkAt(column, rows.first);
@@ -97,9 +154,30 @@ Index widthOf(const std::vector<Column>& columns) {
   return width;
 }
 
-double epsilonOf(Type type) {
+double epsilonOf(const Column& column) {
+  if (column.type == Type::Float16) return 0x1p-10;
+  if (column.type == Type::Float32) return 0x1p-23;
   // A float64 column is often the result of a few operations, so it gets some slack.
-  return type == Type::Float16 ? 0x1p-10 : type == Type::Float32 ? 0x1p-23 : 0x1p-46;
+  return column.type == Type::Float64 || column.storedRows ? 0x1p-46 : 0.0;
+}
+
+bool isWhole(const Column& column, Rows rows) {
+  const double limit = column.type == Type::Float16   ? 0x1p11
+                       : column.type == Type::Float32 ? 0x1p24
+                                                      : 0x1p53;
+  double values[kBlockRows];
+  for (Index first = 0; first < rows.count; first += kBlockRows) {
+    const Rows some = rows.from(first, kBlockRows);
+    decode(column, some, values);
+    double faults = 0.0;  // NaN, which is missing, fails both comparisons
+    for (Index r = 0; r < some.count; ++r) {
+      // From 2⁵² on every double is whole, and below it adding 2⁵² rounds to a whole number.
+      const double size = std::abs(values[r]), small = std::min(size, 0x1p52);
+      faults += size >= limit || std::abs((small + 0x1p52) - 0x1p52 - small) > 0 ? 1.0 : 0.0;
+    }
+    if (faults > 0) return false;
+  }
+  return true;
 }
 
 }  // namespace fastols

@@ -24,6 +24,15 @@ struct Rows {
 /// Write the rows' values to `out` as doubles, NaN where missing.
 void decode(const Column& column, Rows rows, double* out);
 
+/// Whether a double may be too short for the column's values: times and 64-bit integers.
+bool hasLongValues(const Column& column);
+
+/// Whether rounding them before they are shifted would lose more than rounding them after.
+bool needsExactShift(const Column& column, double shift);
+
+/// decode() for long values, less `shift`. What rounding takes from them goes to `lo`, if given.
+void decodeShifted(const Column& column, Rows rows, double shift, double* hi, double* lo = nullptr);
+
 /// The rows in place, if the kernels can read them there; otherwise a strip with no data.
 Strip stripInPlace(const Column& column, Rows rows);
 
@@ -46,7 +55,10 @@ void forEachColumn(const Table& data, Visit visit) {
   }
 }
 
-/// The relative rounding of the type's values, as the rank decision takes it.
-double epsilonOf(Type type);
+/// The relative rounding of the column's type, as the rank decision takes it.
+double epsilonOf(const Column& column);
+
+/// Whether the rows hold only whole numbers so small that the column's type has all their digits.
+bool isWhole(const Column& column, Rows rows);
 
 }  // namespace fastols

@@ -52,8 +52,8 @@ void checkStable(const Equations& centred, double rate, Workers& workers) {
 // With C = (XᵀX + λI)/m and c = Xᵀy/m centred, and r̄ = x̄·W + b − ȳ the mean residual:
 //   loss = yᵀy/m + W·(CW − 2c) + r̄²,   ∂W = CW − c + x̄r̄,   ∂b = r̄.
 // With no intercept nothing is centred, and r̄ drops out.
-void descendAtFixedRate(const Equations& equations, const Descent& descent, const Options& options,
-                        Workers& workers, Solution& solution) {
+Line descendAtFixedRate(const Equations& equations, const Line& optimum, const Descent& descent,
+                        const Options& options, Workers& workers, Solution& solution) {
   const double rate = *descent.learningRate, weight = equations.moments.weight.hi;
   checkStable(equations, rate, workers);
   const Index size = equations.size(), targets = equations.targets(), rows = wholeLines(size + 1);
@@ -95,21 +95,14 @@ void descendAtFixedRate(const Equations& equations, const Descent& descent, cons
   }
 
   // It has arrived if its fitted values are the closed form's, to 1e-8 of the spread of y.
-  Eigen::MatrixXd gap(size, targets);
-  for (Index t = 0; t < targets; ++t) {
-    for (Index i = 0; i < size; ++i) {
-      double& stored = solution.coef[t * equations.moments.features() + equations.column(i)];
-      gap(i, t) = w(i, t) - stored;
-      stored = w(i, t);
-    }
-  }
+  const Eigen::MatrixXd gap = w - optimum.coef.cast<double>();
   multiply(gap);
   for (Index t = 0; t < targets; ++t) {
     const double distance = gap.col(t).dot(Eigen::VectorXd::Map(product.hi(t), size)) +
-                            square(product.hi(t)[size] + b[t] - solution.intercept[t]);
+                            square(product.hi(t)[size] + b[t] - optimum.intercepts[t].hi);
     solution.converged &= distance <= 1e-16 * equations.entry(size + t, size + t).hi / weight;
-    solution.intercept[t] = b[t];
   }
+  return {w.cast<DoubleDouble>(), {b.begin(), b.end()}};
 }
 
 Matrix<DoubleDouble> descendConjugate(const Equations& equations, const Matrix<DoubleDouble>& goal,

@@ -8,9 +8,14 @@
 
 namespace fastols {
 
-/// The textbook iterates. They replace the closed form that `solution` holds on entry.
-void descendAtFixedRate(const Equations& equations, const Descent& descent, const Options& options,
-                        Workers& workers, Solution& solution);
+struct Line {
+  Matrix<DoubleDouble> coef;  ///< terms × targets
+  std::vector<DoubleDouble> intercepts;
+};
+
+/// The textbook iterates. The optimum only tells whether they have arrived.
+Line descendAtFixedRate(const Equations& equations, const Line& optimum, const Descent& descent,
+                        const Options& options, Workers& workers, Solution& solution);
 
 /// Descent on standardised columns with the best step and momentum in each epoch, which is the
 /// conjugate gradient method. It runs until its relative distance from `goal` is `closeEnough`.

@@ -4,6 +4,21 @@
 
 namespace fastols {
 
+namespace {
+
+/// For each term, the column of X whose level it is, or −1. Empty if X has no categories.
+std::vector<Index> categoriesOf(const std::vector<Index>& terms, const std::vector<Index>& levels) {
+  if (*std::max_element(levels.begin(), levels.end()) == 0) return {};
+  std::vector<Index> ofColumn, ofTerm;
+  for (const Index& count : levels) {
+    ofColumn.insert(ofColumn.end(), std::max<Index>(count, 1), count ? &count - levels.data() : -1);
+  }
+  for (Index column : terms) ofTerm.push_back(ofColumn[column]);
+  return ofTerm;
+}
+
+}  // namespace
+
 std::vector<Index> termsOf(const Moments& moments, bool intercept) {
   std::vector<Index> terms;
   terms.reserve(moments.size());
@@ -29,6 +44,7 @@ Equations::Equations(const Moments& data, std::vector<Index> terms, bool hasInte
       ridge(penalty),
       size_(static_cast<Index>(terms.size())),
       columns_(std::move(terms)),
+      categories_(categoriesOf(columns_, data.levels)),
       norms_(size_ + targets()),
       noise_(size_ + targets()) {
   for (Index t = 0; t < targets(); ++t) columns_.push_back(moments.features() + t);
@@ -39,15 +55,25 @@ Equations::Equations(const Moments& data, std::vector<Index> terms, bool hasInte
   }
 }
 
-double sumOfSquaredErrors(const Moments& moments, const double* coef, double b, Index target) {
+double lengthOfTerms(const Moments& moments, const Solution& solution, Index target) {
+  double length = 0.0;
+  for (Index j = 0; j < moments.features(); ++j) {
+    length += std::abs(solution.coef[target * moments.features() + j]) *
+              lengthAbout(moments, j, solution.centre[j]);
+  }
+  return length;
+}
+
+double sumOfSquaredErrors(const Moments& moments, const Solution& solution, Index target) {
   const Index y = moments.features() + target;
-  DoubleDouble centred = moments.product(y, y), bias = moments.mean[y] - b;
+  const double* coef = &solution.coef[target * moments.features()];
+  const DoubleDouble bias = moments.mean[y] - predictionAt(moments.mean.data(), solution, target);
+  DoubleDouble centred = moments.product(y, y);
   for (Index j = 0; j < moments.features(); ++j) {
     if (coef[j] == 0.0) continue;
     DoubleDouble half = moments.product(j, j) * (0.5 * coef[j]) - moments.product(j, y);
     for (Index i = 0; i < j; ++i) half += moments.product(i, j) * coef[i];
     centred += half * (2.0 * coef[j]);
-    bias -= moments.mean[j] * coef[j];
   }
   return std::max(0.0, centred.hi) + moments.weight.hi * square(bias.hi);
 }

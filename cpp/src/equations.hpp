@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "double_double.hpp"
-#include "fastols/moments.hpp"
+#include "fastols/model.hpp"
 #include "machine.hpp"
 #include "threads.hpp"
 
@@ -27,6 +27,7 @@ class Equations {
   Index size() const { return size_; }
   Index targets() const { return moments.targets; }
   Index column(Index i) const { return columns_[i]; }  ///< its number in the moments
+  bool isNumeric(Index i) const { return categories_.empty() || categories_[i] < 0; }
   DoubleDouble mean(Index i) const { return moments.mean[columns_[i]]; }
 
   /// Σw·zᵢ·zⱼ, centred if the model has an intercept.
@@ -65,20 +66,41 @@ class Equations {
 
   /// The intercept that goes with these coefficients: b = ȳ − x̄·W.
   template <class Coefficients>
-  double interceptFor(const Coefficients& coef, Index target) const {
+  DoubleDouble interceptFor(const Coefficients& coef, Index target) const {
     if (!intercept) return 0.0;
     DoubleDouble b = mean(size_ + target);
     for (Index i = 0; i < size_; ++i) b -= mean(i) * coef[i];
-    return b.hi;
+    return b;
   }
 
  private:
   Index size_;
   std::vector<Index> columns_;
+  std::vector<Index> categories_;  // of each term, or −1; empty if X has none
   Eigen::VectorXd norms_, noise_;
 };
 
-/// Σw(y − XW − b)² for any coefficients of all the columns of X.
-double sumOfSquaredErrors(const Moments& moments, const double* coef, double b, Index target);
+/// √Σw(zⱼ − origin)² for column j of the moments.
+inline double lengthAbout(const Moments& moments, Index j, double origin) {
+  const double offset = (moments.mean[j] - origin).hi;
+  return std::sqrt(moments.product(j, j).hi + moments.weight.hi * square(offset));
+}
+
+/// The prediction at a point, which has an entry for each feature column.
+template <class Scalar>
+DoubleDouble predictionAt(const Scalar* point, const Solution& solution, Index target) {
+  const auto features = static_cast<Index>(solution.centre.size());
+  DoubleDouble sum = solution.atCentre[target];
+  for (Index j = 0; j < features; ++j) {
+    sum += (DoubleDouble(point[j]) - solution.centre[j]) * solution.coef[target * features + j];
+  }
+  return sum;
+}
+
+/// Σ |Wⱼ| · ‖xⱼ − centreⱼ‖: the size of what a prediction adds up, and so of its rounding.
+double lengthOfTerms(const Moments& moments, const Solution& solution, Index target);
+
+/// Σw(y − ŷ)² over the rows of any moments.
+double sumOfSquaredErrors(const Moments& moments, const Solution& solution, Index target);
 
 }  // namespace fastols

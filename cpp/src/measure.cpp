@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "checks.hpp"
-#include "double_double.hpp"
+#include "equations.hpp"
 
 namespace fastols {
 namespace {
@@ -60,7 +60,7 @@ Moments emptyMoments(const Table& data) {
   moments.epsilon.reserve(size);
   for (const Column& x : data.x) moments.levels.push_back(x.levels);
   forEachColumn(data, [&](const Column& column, Index) {
-    moments.epsilon.insert(moments.epsilon.end(), column.width(), epsilonOf(column.type));
+    moments.epsilon.insert(moments.epsilon.end(), column.width(), epsilonOf(column));
   });
   moments.mean.resize(size);
   moments.error.resize(size);
@@ -144,6 +144,19 @@ bool improveShift(const Moments& moments, const Table& data, std::vector<double>
   return moved;
 }
 
+/// Whole numbers were not rounded, whatever their type. Finding them takes another read, which is
+/// spent only on columns whose rounding is so large beside their spread that it could decide the
+/// rank: near the tolerance of rank.hpp in twice the precision, and near 1 in doubles.
+void findExactColumns(const Table& data, Rows rows, Precision precision, Moments& moments) {
+  const double harmless = precision == Precision::Twice ? 2e-13 : 1e-4;
+  forEachColumn(data, [&](const Column& column, Index j) {
+    const double rounding = moments.epsilon[j] * lengthAbout(moments, j, 0.0);
+    if (rounding > harmless * std::sqrt(moments.product(j, j).hi) && isWhole(column, rows)) {
+      moments.epsilon[j] = 0.0;
+    }
+  });
+}
+
 }  // namespace
 
 Moments measure(const Table& data, Rows rows, Precision precision, Missing missing,
@@ -159,6 +172,7 @@ Moments measure(const Table& data, Rows rows, Precision precision, Missing missi
   };
   Moments moments = pass();
   if (precision == Precision::Twice && improveShift(moments, data, shift)) moments = pass();
+  findExactColumns(data, rows, precision, moments);
   return moments;
 }
 

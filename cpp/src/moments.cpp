@@ -63,7 +63,7 @@ Moments Moments::widened(std::vector<Index> newLevels, const std::vector<Index>&
   wide.levels = std::move(newLevels);
   wide.mean.assign(width, 0.0);
   wide.error.assign(width, 0.0);
-  wide.epsilon.assign(width, epsilonOf(Type::Float64));
+  wide.epsilon.assign(width, 0.0);
   wide.products.assign(slot(0, width), 0.0);
   for (Index j = 0; j < size(); ++j) {
     wide.mean[position[j]] = mean[j];

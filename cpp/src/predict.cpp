@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "checks.hpp"
-#include "double_double.hpp"
+#include "equations.hpp"
 #include "packed.hpp"
 
 namespace fastols {
@@ -14,46 +14,49 @@ namespace {
 // power of two, so that streams a fraction of it apart fall in different cache sets.
 constexpr Index kStretch = 2040;
 
-/// offset + Σⱼ coefⱼ (xⱼ − shiftⱼ), with columns numbered as in Moments.
-struct LinearForm {
-  const double *coef, *shift;
-  double offset;
-};
-
-/// Evaluates linear forms on a stretch of rows. A category costs one look-up a row.
+/// Evaluates offset + Σⱼ coefⱼ (xⱼ − shiftⱼ) on a stretch of rows, with columns numbered as in
+/// Moments. A category costs one look-up a row.
 class Evaluator {
  public:
-  explicit Evaluator(const std::vector<Column>& columns)
-      : columns_(columns), strips_(widthOf(columns)) {}
+  Evaluator(const std::vector<Column>& columns, const std::vector<double>& shift)
+      : columns_(columns), shift_(shift), leftToShift_(shift), strips_(shift.size()) {}
 
   void moveTo(Rows rows) {
     rows_ = rows.count;
     for (std::size_t j = 0, at = 0; j < columns_.size(); at += columns_[j++].width()) {
       const Column& column = columns_[j];
-      if (column.levels == 0) strips_[at] = stripInPlace(column, rows);
+      const bool exactly = needsExactShift(column, shift_[at]);
+      strips_[at] = column.levels > 0 || exactly ? Strip{} : stripInPlace(column, rows);
       if (strips_[at].data) continue;
       decoded_.resize(columns_.size());
       decoded_[j].resize(rows_);
-      decode(column, rows, decoded_[j].data());
+      if (exactly) {
+        decodeShifted(column, rows, shift_[at], decoded_[j].data());
+        leftToShift_[at] = 0.0;
+      } else {
+        decode(column, rows, decoded_[j].data());
+      }
       if (column.levels == 0) strips_[at] = stripOf(decoded_[j].data());
     }
   }
 
-  void evaluate(const LinearForm& form, double* out) const {
-    std::fill_n(out, rows_, form.offset);
-    kernels().dot(strips_.data(), form.shift, form.coef, static_cast<Index>(strips_.size()), rows_,
-                  out);
+  void evaluate(const double* coef, double offset, double* out) const {
+    std::fill_n(out, rows_, offset);
+    kernels().dot(strips_.data(), leftToShift_.data(), coef, static_cast<Index>(strips_.size()),
+                  rows_, out);
     for (std::size_t j = 0, at = 0; j < decoded_.size(); at += columns_[j++].width()) {
       for (Index r = 0; columns_[j].levels > 0 && r < rows_; ++r) {
         const double code = decoded_[j][r];
         if (code >= static_cast<double>(columns_[j].levels)) refuseCode(columns_[j], code);
-        out[r] += code >= 0 ? form.coef[at + static_cast<Index>(code)] : NAN;
+        out[r] += code >= 0 ? coef[at + static_cast<Index>(code)] : NAN;
       }
     }
   }
 
  private:
   const std::vector<Column>& columns_;
+  const std::vector<double>& shift_;
+  std::vector<double> leftToShift_;
   std::vector<Strip> strips_;
   std::vector<std::vector<double>> decoded_;
   Index rows_ = 0;
@@ -61,8 +64,8 @@ class Evaluator {
 
 /// Call visit(evaluator, stretch, total) for all stretches, and commit(total) for each part.
 template <class Total, class Visit, class Commit>
-void forEachStretch(const std::vector<Column>& columns, Rows rows, Index targets, Workers& workers,
-                    Total zero, Visit visit, Commit commit) {
+void forEachStretch(const std::vector<Column>& columns, const std::vector<double>& shift, Rows rows,
+                    Index targets, Workers& workers, Total zero, Visit visit, Commit commit) {
   // Parts are long, so that two threads seldom wait on the same fresh page of the output.
   const Index cells = static_cast<Index>(columns.size()) * targets;
   const Index length =
@@ -70,7 +73,7 @@ void forEachStretch(const std::vector<Column>& columns, Rows rows, Index targets
   const Index parts = piecesOf(rows.count, length);
   workers.reduce(
       parts, workers.threadsFor(parts, 0.7 * static_cast<double>(rows.count * (cells + 1))),
-      [&] { return std::pair(Evaluator(columns), zero); },
+      [&] { return std::pair(Evaluator(columns, shift), zero); },
       [&](auto& state, Index i) {
         const Rows part = rows.from(i * length, length);
         state.second = zero;
@@ -88,16 +91,15 @@ void predict(const Table& data, Rows rows, const Solution& solution, Missing mis
              Workers& workers, double* out) {
   const auto targets = static_cast<Index>(solution.intercept.size());
   const Index features = widthOf(data.x);
-  const std::vector<double> noShift(features);
   // A NaN or infinity shows in its row's prediction. Such stretches are searched in order, so that
   // the first bad row is the one named.
   forEachStretch(
-      data.x, rows, targets, workers, std::vector<Rows>(),
+      data.x, solution.centre, rows, targets, workers, std::vector<Rows>(),
       [&](const Evaluator& evaluator, Rows stretch, std::vector<Rows>& suspects) {
         double buffer[kStretch];
         double* const first = out + stretch.first * targets;
         for (Index t = 0; t < targets; ++t) {
-          evaluator.evaluate({&solution.coef[t * features], noShift.data(), solution.intercept[t]},
+          evaluator.evaluate(&solution.coef[t * features], solution.atCentre[t].hi,
                              targets == 1 ? first : buffer);
           for (Index r = 0; targets > 1 && r < stretch.count; ++r) {
             first[r * targets + t] = buffer[r];
@@ -131,19 +133,17 @@ std::vector<double> sumSquaredResiduals(const Table& data, Rows rows, const Mome
   coef.bottomRows(targets).diagonal().fill(-1.0);
   std::vector<double> offset;
   for (Index t = 0; t < targets; ++t) {
-    DoubleDouble atShift = solution.intercept[t];
-    for (Index j = 0; j < size; ++j) atShift += DoubleDouble(coef(j, t)) * shift[j];
-    offset.push_back(atShift.hi);
+    offset.push_back((predictionAt(shift.data(), solution, t) - shift[features + t]).hi);
   }
 
   std::vector<double> rss(targets);
   forEachStretch(
-      columns, rows, targets, workers, rss,
+      columns, shift, rows, targets, workers, rss,
       [&](const Evaluator& evaluator, Rows stretch, std::vector<double>& sums) {
         Eigen::Array<double, Eigen::Dynamic, 1, 0, kStretch> e(stretch.count), w(stretch.count);
         if (data.weights) decode(*data.weights, stretch, w.data());
         for (Index t = 0; t < targets; ++t) {
-          evaluator.evaluate({&coef(0, t), shift.data(), offset[t]}, e.data());
+          evaluator.evaluate(&coef(0, t), offset[t], e.data());
           if (data.weights) e *= w.sqrt();
           // The fit refused every other way to NaN: these rows are incomplete or weigh nothing.
           const double sum = e.square().sum();

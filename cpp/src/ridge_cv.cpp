@@ -79,8 +79,7 @@ std::optional<RidgeSelection> selectIn(Precision precision, const Table& data, R
       const std::optional<Solution> fit = solved(train, inFold);
       if (!fit) return std::nullopt;
       for (Index t = 0; t < all.targets; ++t) {
-        const double* coef = &fit->coef[t * all.features()];
-        mse[i] += sumOfSquaredErrors(test, coef, fit->intercept[t], t) / test.weight.hi;
+        mse[i] += sumOfSquaredErrors(test, *fit, t) / test.weight.hi;
         doubt = std::max(doubt, fit->rssError[t] / train.weight.hi);
       }
       workers.poll();

@@ -64,7 +64,7 @@ ClosedForm<Scalar> closedForm(const Equations& equations, const Factored<Scalar>
     solution.digits = std::min(solution.digits, digitsOf(error, largest));
     if (!equations.intercept) continue;
     // b = ȳ − x̄·W sums the errors of all terms, so it is measured against all of them together.
-    const double b = rootWeight * std::abs(equations.interceptFor(coef, t));
+    const double b = rootWeight * std::abs(equations.interceptFor(coef, t).hi);
     const double scale = std::max({largest, b, (coef * norms).matrix().norm()});
     result.interceptDigits =
         std::min(result.interceptDigits, digitsOf(error * std::sqrt(offsets), scale));
@@ -72,18 +72,55 @@ ClosedForm<Scalar> closedForm(const Equations& equations, const Factored<Scalar>
   return result;
 }
 
-/// Number the coefficients as the moments do, and add the intercepts that go with them.
 template <class Scalar>
-void store(const Matrix<Scalar>& coef, const Equations& equations, Solution& solution) {
+std::vector<DoubleDouble> interceptsFor(const Matrix<Scalar>& coef, const Equations& equations) {
+  std::vector<DoubleDouble> intercepts(equations.targets());
+  for (Index t = 0; t < equations.targets(); ++t) {
+    intercepts[t] = equations.interceptFor(coef.col(t), t);
+  }
+  return intercepts;
+}
+
+/// A round number near the column's mean if that is far from zero beside its spread, and else 0.
+double centreOf(const Moments& moments, Index column) {
+  const double mean = moments.mean[column].hi;
+  const double variance = moments.product(column, column).hi / moments.weight.hi;
+  if (square(mean) <= 256 * variance) return 0.0;  // the offset costs at most four bits
+  if (variance == 0) return mean;
+  return mean - std::remainder(mean, std::ldexp(1.0, std::ilogb(variance) / 2));
+}
+
+/// Number the coefficients as the moments do, and choose the centre of the predictions.
+template <class Scalar>
+void store(const Matrix<Scalar>& coef, std::vector<DoubleDouble> intercepts,
+           const Equations& equations, Solution& solution) {
   const Index features = equations.moments.features();
   solution.coef.assign(features * equations.targets(), 0.0);
-  solution.intercept.resize(equations.targets());
+  solution.centre.assign(features, 0.0);
+  solution.atCentre = std::move(intercepts);
+  for (Index i = 0; i < equations.size(); ++i) {
+    const Index column = equations.column(i);
+    if (equations.isNumeric(i)) solution.centre[column] = centreOf(equations.moments, column);
+  }
+  bool cancels = false;
   for (Index t = 0; t < equations.targets(); ++t) {
+    solution.intercept.push_back(solution.atCentre[t].hi);
+    double offsets = 0.0;
     for (Index i = 0; i < equations.size(); ++i) {
       // Adding 0 turns −0 into 0.
       solution.coef[t * features + equations.column(i)] = static_cast<double>(coef(i, t)) + 0.0;
+      const double centre = solution.centre[equations.column(i)];
+      if (centre == 0) continue;
+      const DoubleDouble term = DoubleDouble(centre) * coef(i, t);
+      solution.atCentre[t] += term;
+      offsets += std::abs(term.hi);
     }
-    solution.intercept[t] = equations.interceptFor(coef.col(t), t);
+    cancels |= offsets > 2 * std::abs(solution.atCentre[t].hi);
+  }
+  // A line through the origin is most accurate from there, unless its offsets cancel each other.
+  if (!equations.intercept && !cancels) {
+    solution.centre.assign(features, 0.0);
+    solution.atCentre.assign(equations.targets(), 0.0);
   }
 }
 
@@ -94,12 +131,15 @@ Solution finish(ClosedForm<Scalar> closed, const Equations& equations, const Opt
   Solution& solution = closed.solution;
   if (!descent) {
     shorten(closed.coef);
-    store(closed.coef, equations, solution);
+    store(closed.coef, interceptsFor(closed.coef, equations), equations, solution);
     return std::move(solution);
   }
   if (descent->learningRate) {
-    store(closed.coef, equations, solution);
-    descendAtFixedRate(equations, *descent, options, workers, solution);
+    const Line optimum{closed.coef.template cast<DoubleDouble>(),
+                       interceptsFor(closed.coef, equations)};
+    const Line reached =
+        descendAtFixedRate(equations, optimum, *descent, options, workers, solution);
+    store(reached.coef, reached.intercepts, equations, solution);
   } else {
     // Both solve the same moments, so they can agree as far as the closed form's own arithmetic
     // goes, which in double-double is well beyond the error of the pass.
@@ -108,12 +148,11 @@ Solution finish(ClosedForm<Scalar> closed, const Equations& equations, const Opt
         equations, closed.coef.template cast<DoubleDouble>(),
         std::pow(10.0, -std::min(digits, 14.0)), *descent, options, workers, solution);
     shorten(coef);
-    store(coef, equations, solution);
+    store(coef, interceptsFor(coef, equations), equations, solution);
   }
   const Moments& moments = equations.moments;
   for (Index t = 0; !solution.converged && t < moments.targets; ++t) {
-    solution.rss[t] = sumOfSquaredErrors(moments, &solution.coef[t * moments.features()],
-                                         solution.intercept[t], t);
+    solution.rss[t] = sumOfSquaredErrors(moments, solution, t);
   }
   return std::move(solution);
 }

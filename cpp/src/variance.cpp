@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "double_double.hpp"
+#include "equations.hpp"
 #include "measure.hpp"
 #include "predict.hpp"
 
@@ -23,11 +23,8 @@ bool settleVariance(const Table& data, Rows rows, const Moments& moments, Soluti
     if (isSettled(solution.rss[t], solution.rssError[t])) continue;
     solution.rss[t] = sums[t];
     solution.rssError[t] = 0.0;
-    double terms = rootWeight * std::abs(solution.intercept[t]);  // Σ|Wⱼ|‖xⱼ‖
-    for (Index j = 0; j < moments.features(); ++j) {
-      terms += std::abs(solution.coef[t * moments.features() + j]) *
-               std::hypot(std::sqrt(moments.product(j, j).hi), rootWeight * moments.mean[j].hi);
-    }
+    const double terms =
+        rootWeight * std::abs(solution.atCentre[t].hi) + lengthOfTerms(moments, solution, t);
     const double residual = std::sqrt(sums[t]), drift = std::pow(10.0, -solution.digits) * terms;
     settled &= drift <= 1e-5 * residual || residual <= 0x1p-51 * terms;  // drift adds in squares
   }

@@ -1,5 +1,6 @@
 """Arrays, lists and sparse matrices as sources for the core, which reads any layout in place."""
 
+import contextlib
 import sys
 from typing import Any
 
@@ -12,26 +13,25 @@ Floats = NDArray[np.float64]
 Source = Any  # what _core.Table takes: see append() in cpp/bindings/table.cpp
 
 READABLE = frozenset("dfe?bhilqBHILQ")  # dtype characters
+_LEAST_ROUNDED = 2.0**53  # a double holds every smaller integer
+_TICKS_PER_DAY = {"D": 1, "h": 24, "m": 1440} | {
+    unit: 86_400 * 1000**power for power, unit in enumerate(("s", "ms", "us", "ns"))
+}
 
 
-class Days(np.ndarray[Any, np.dtype[np.float64]]):
-    """Numbers that were dates or times."""
+def _times(array: NDArray[Any]) -> tuple[NDArray[Any], int]:
+    """Dates or durations as whole ticks, with the number of ticks in a day."""
+    unit, count = np.datetime_data(array.dtype)
+    if unit not in _TICKS_PER_DAY or count != 1:
+        unit = unit if unit in _TICKS_PER_DAY else "ns" if unit in ("ps", "fs", "as") else "s"
+        array = array.astype(f"{array.dtype.kind}8[{unit}]")
+    return array.view(np.dtype(np.int64).newbyteorder(array.dtype.byteorder)), _TICKS_PER_DAY[unit]
 
 
-def days(times: NDArray[Any]) -> Days:
-    """Dates as days since 1970, and durations as days."""
-    if times.dtype.kind == "M":
-        times = times - np.datetime64("1970-01-01")
-    return np.asarray(times / np.timedelta64(1, "D")).view(Days)
-
-
-def numbers(values: Any, what: str) -> NDArray[Any]:
-    """The values as an array that the core can read, copied only if their dtype demands it."""
-    array = np.asarray(values)
+def _numbers(array: NDArray[Any], what: str) -> NDArray[Any]:
+    """The values in a dtype that the core reads, copied only if theirs is none."""
     if array.dtype.char in READABLE:
         return array
-    if array.dtype.kind in "mM":
-        return days(array)
     if array.dtype.kind == "c":
         raise ValueError(f"Complex data not supported, and {what} is complex.")
     if array.dtype.kind in "SUTV":
@@ -47,11 +47,42 @@ def numbers(values: Any, what: str) -> NDArray[Any]:
         raise type(error)(f"{what} is not numeric: {error}") from None
 
 
+def column_source(values: NDArray[Any], what: str, mask: NDArray[Any] | None = None) -> Source:
+    """The source for an array of one dimension. Integers and times are not rounded on the way."""
+    if values.dtype.kind in "mM":
+        ticks, per_day = _times(values)
+        return _core.Column(ticks, mask=mask, ticks_per_day=per_day)
+    numbers = _numbers(values, what)
+    if values.dtype == object and np.any(np.abs(numbers) >= _LEAST_ROUNDED):
+        present = ~np.isnan(numbers) if mask is None else ~np.isnan(numbers) & ~mask
+        if all(isinstance(value, int | np.integer) for value in values[present]):
+            whole = np.where(present, values, 0)
+            with contextlib.suppress(OverflowError):  # more than 64 bits
+                numbers = whole.astype(np.int64 if whole.min() < 0 else np.uint64)
+                mask = ~present
+    return numbers if mask is None else _core.Column(numbers, mask=mask)
+
+
+def as_array(values: Any) -> NDArray[Any]:
+    """As `np.asarray`, but it keeps masks, and the digits of integers that stand among floats."""
+    masked_type = getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())
+    if isinstance(values, masked_type):
+        return np.asanyarray(values)
+    if not isinstance(values, list | tuple):
+        return np.asarray(values)
+    if masked_type and any(issubclass(kind, masked_type) for kind in set(map(type, values))):
+        return np.ma.stack(values)
+    array = np.asarray(values)
+    if array.dtype == np.float64 and np.any(np.abs(array) >= _LEAST_ROUNDED):
+        return np.array(values, dtype=object)
+    return array
+
+
 def _sparse_source(matrix: Any, what: str) -> Source:
     _core.check_width(matrix.shape[1])
     by_column = matrix.tocsc(copy=True)
     by_column.sum_duplicates()
-    values = numbers(by_column.data, what)
+    values = _numbers(by_column.data, what)
     return _core.sparse_columns(values, by_column.indices, by_column.indptr, matrix.shape[0])
 
 
@@ -61,9 +92,13 @@ def source_of(values: Any, what: str) -> tuple[Source, tuple[int, ...]]:
         raise TypeError(f"{what} is a dict. Make a data frame of it first.")
     if hasattr(values, "tocsc") and values.ndim == 2:
         return _sparse_source(values, what), values.shape
-    array = numbers(values, what)
-    mask = getattr(values, "_mask", None) if isinstance(values, np.ndarray) else None
-    if mask is None or not mask.any() or array.ndim not in (1, 2):
-        return array, array.shape
-    columns, masks = array.reshape(len(array), -1).T, mask.reshape(len(array), -1).T
-    return [(column, hidden, 0) for column, hidden in zip(columns, masks, strict=True)], array.shape
+    array = as_array(values)
+    data, mask = np.asarray(array), getattr(array, "mask", None)
+    mask = mask if mask is not None and mask.any() else None
+    if data.ndim == 1:
+        return column_source(data, what, mask), data.shape
+    if data.ndim != 2 or (mask is None and data.dtype.kind not in "mMO"):
+        return data if data.dtype.kind in "mM" else _numbers(data, what), data.shape
+    _core.check_width(data.shape[1])
+    masks = [None] * data.shape[1] if mask is None else mask.T
+    return [column_source(c, what, m) for c, m in zip(data.T, masks, strict=True)], data.shape

@@ -12,7 +12,17 @@ EIGEN_VERSION: str
 
 class Singular(ValueError): ...
 class Diverges(ValueError): ...
-class Column: ...
+
+class Column:
+    is_time: bool
+    def __init__(
+        self,
+        values: NDArray[Any],
+        *,
+        mask: NDArray[np.bool_] | None = None,
+        levels: int = 0,
+        ticks_per_day: int = 0,
+    ) -> None: ...
 
 class Table:
     def __init__(
@@ -63,6 +73,8 @@ class Moments:
 class Solution:
     coef: _Floats
     intercept: _Floats
+    centre: _Floats
+    at_centre: _Floats
     rss: _Floats
     rss_error: _Floats
     terms: _Indices

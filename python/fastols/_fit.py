@@ -148,7 +148,9 @@ class Fit:
                 continue
             codes, is_new = self._codes(position, source, unseen)
             category = schema.categories.get(position)
-            sources[position] = (codes, None, len(category.levels)) if category else codes * np.nan
+            sources[position] = (
+                _core.Column(codes, levels=len(category.levels)) if category else codes * np.nan
+            )
             if unseen == "nan":
                 void = is_new if void is None else void | is_new
         targets = weights = None

@@ -1,6 +1,7 @@
 """pandas, Polars and PyArrow columns as sources for the core. None of the three is imported here
 unless the caller's data comes from it."""
 
+import contextlib
 import sys
 from collections import Counter
 from collections.abc import Iterable
@@ -77,9 +78,13 @@ def _is_pandas_array(column: Any) -> bool:
 def _streamable(column: Any) -> Any:
     """The column as a Polars Series or a PyArrow ChunkedArray, or None if NumPy holds it."""
     if is_a(getattr(column, "dtype", None), "pandas", "ArrowDtype"):
-        return column.__arrow_array__()
+        column = column.__arrow_array__()
     if is_a(column, "pyarrow", "Array"):
-        return sys.modules["pyarrow"].chunked_array([column])
+        column = sys.modules["pyarrow"].chunked_array([column])
+    if is_a(getattr(column, "type", None), "pyarrow", "RunEndEncodedType"):
+        import pyarrow.compute
+
+        return pyarrow.compute.run_end_decode(column)
     return column if _is_arrow(column) else None
 
 
@@ -87,14 +92,19 @@ def numbers_of(column: Any, name: str) -> Source | None:
     """The source for a column of numbers, dates or times; None for text and categories."""
     if type(column) is np.ndarray and column.dtype.char in _arrays.READABLE:
         return column
-    if (arrow := _streamable(column)) is not None:
-        return _core.arrow_column(arrow) or _converted(arrow, name)
+    if (arrow := _streamable(column)) is None:
+        return _pandas_numbers(column, name)
+    convert = _polars_numbers if is_a(arrow, "polars", "Series") else _arrow_numbers
+    return _core.arrow_column(arrow) or convert(arrow, name)
+
+
+def _pandas_numbers(column: Any, name: str) -> Source | None:
     import pandas as pd
 
     if isinstance(
         column, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray
     ):
-        return (column._data, column._mask, 0) if column._mask.any() else column._data
+        return _core.Column(column._data, mask=column._mask) if column._mask.any() else column._data
     kind = pd.api.types.infer_dtype(column)
     if kind.startswith("mixed"):  # perhaps only with NaT or NA
         present = column[~pd.isna(column)]
@@ -111,30 +121,67 @@ def numbers_of(column: Any, name: str) -> Source | None:
         column = pd.to_timedelta(
             pd.Series(column).map(str, na_action="ignore") if kind == "time" else column
         )
-    return _arrays.numbers(column, f"Column {name!r}")
+    return _arrays.column_source(np.asarray(column), f"Column {name!r}")
 
 
-def _converted(column: Any, name: str) -> Source | None:
-    """numbers_of, for an Arrow type that the core does not read."""
-    import narwhals as nw
+def _polars_numbers(column: Any, name: str) -> Source | None:
+    """numbers_of, for a Polars type that the core does not read in place."""
+    import polars as pl
 
-    series = nw.from_native(column, series_only=True)
-    dtype = series.dtype
-    if dtype in (nw.String, nw.Categorical, nw.Enum):
+    if column.dtype in (pl.String, pl.Categorical, pl.Enum):
         return None
-    if series.null_count() == len(series):
-        return np.full(len(series), np.nan)
-    if dtype.is_numeric():
-        return series.cast(nw.Float64).to_numpy()
-    if dtype == nw.Time:
-        clock = [
-            t and t.hour * 3600 + t.minute * 60 + t.second + t.microsecond / 1e6
-            for t in series.to_list()
-        ]
-        return (np.array(clock, dtype=np.float64) / 86_400).view(_arrays.Days)
-    if dtype.is_temporal():
-        return _arrays.days(column.to_numpy())
-    raise TypeError(f"Column {name!r} has the type {dtype}, which cannot be fitted. Leave it out.")
+    if column.null_count() == len(column):
+        return np.full(len(column), np.nan)
+    if not column.dtype.is_numeric():
+        raise _unreadable(name, column.dtype)
+    if not getattr(column.dtype, "scale", 0):
+        with contextlib.suppress(pl.exceptions.InvalidOperationError):  # more than 64 bits
+            return _core.arrow_column(column.cast(pl.Int64))
+    return _core.arrow_column(column.cast(pl.Float64))
+
+
+def _arrow_numbers(column: Any, name: str) -> Source | None:
+    """numbers_of, for a PyArrow type that the core does not read in place."""
+    import pyarrow as pa
+
+    kind = column.type
+    if kind in (pa.string(), pa.large_string(), pa.string_view()) or pa.types.is_dictionary(kind):
+        return None
+    if column.null_count == len(column):
+        return np.full(len(column), np.nan)
+    if kind == pa.month_day_nano_interval():
+        return _interval_days(column.combine_chunks(), name)
+    if not pa.types.is_decimal(kind):
+        raise _unreadable(name, kind)
+    if kind.scale == 0:
+        with contextlib.suppress(pa.ArrowInvalid):  # more than 64 bits
+            return _core.arrow_column(column.cast(pa.int64()))
+    return _core.arrow_column(column.cast(pa.float64()))
+
+
+def _interval_days(array: Any, name: str) -> Source:
+    """Arrow's months, days and nanoseconds, as DuckDB gives for a difference of time stamps."""
+    layout = np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")])
+    parts = np.frombuffer(array.buffers()[1], layout, len(array), array.offset * layout.itemsize)
+    missing = array.is_null().to_numpy(zero_copy_only=False)
+    if parts["months"][~missing].any():
+        raise ValueError(
+            f"Column {name!r} counts months or years, which have no fixed length in days. Convert "
+            "it to a number in a unit of your choice."
+        )
+    # Microseconds, DuckDB's own unit, reach far beyond the 292 years that nanoseconds do.
+    unit = "ns" if (parts["nanoseconds"][~missing] % 1000).any() else "us"
+    ticks = parts["days"].astype("m8[D]") + parts["nanoseconds"].astype("m8[ns]").astype(
+        f"m8[{unit}]"
+    )
+    return _arrays.column_source(ticks, name, missing)
+
+
+def _unreadable(name: str, kind: object) -> TypeError:
+    return TypeError(
+        f"Column {name!r} has the type {kind}, which cannot be fitted. Convert it to numbers, dates "
+        "or text, or leave it out."
+    )
 
 
 def encode(column: Any) -> Encoded:

@@ -147,7 +147,7 @@ def _read_columns(columns: Columns, known: Schema | None) -> Features:
     for position, (name, column) in enumerate(columns.items()):
         is_category = known is not None and position in known.categories
         source = None if is_category else _frames.numbers_of(column, name)
-        if type(source) is _arrays.Days:
+        if type(source) is _core.Column and source.is_time:
             dates.append(position)
         sources.append(_frames.encode(column) if source is None else source)
     return Features(sources, len(sources), tuple(columns), tuple(dates))
@@ -195,7 +195,7 @@ def read_to_fit(
             if category.is_text and len(category.levels) >= check_text_from:
                 counts = np.bincount(codes + 1, minlength=len(category.levels) + 1)[1:]
                 check_is_category(names[position], category.labels, counts, len(codes))
-            sources[position] = (codes, None, len(category.levels))
+            sources[position] = _core.Column(codes, levels=len(category.levels))
             categories[position] = category
     weights = read_weights(batch, columns)
     table = _core.Table(sources, targets, weights, names, target_names, batch.first_row)

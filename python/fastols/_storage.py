@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fastols import _core
+from fastols import _core, _migration
 from fastols._atomic import replacing
 from fastols._categories import Category
 from fastols._estimator import Estimator
@@ -49,6 +49,7 @@ def _check_version(state: dict[str, Any]) -> None:
 
 def restore(model: Estimator, state: dict[str, Any]) -> None:
     _check_version(state)
+    state = _migration.upgraded(state)
     vars(model).update(state["attributes"])
     if "moments" not in state:
         return
@@ -64,7 +65,7 @@ def restore(model: Estimator, state: dict[str, Any]) -> None:
         targets,
         fields["flat"],
         tuple(fields["dates"]),
-        fields.get("spellings"),
+        fields["spellings"],
     )
     model._state = sums = Sums(_core.Moments(state["moments"]), schema)
     if "solution" in state:

@@ -17,14 +17,17 @@ namespace fastols {
 struct Solution {
   std::vector<double> coef;       ///< features × targets, one target after the other
   std::vector<double> intercept;  ///< per target
-  std::vector<double> rss;        ///< per target: Σw(y − ŷ)²
-  std::vector<double> rssError;   ///< per target: how far the moments leave rss in doubt
-  std::vector<Index> terms;       ///< the columns in the model: no baseline or unused level
-  std::vector<Index> dependent;   ///< the terms that are combinations of earlier ones
-  double condition = 1.0;         ///< estimate of κ for the centred, unit-scaled, independent terms
-  double digits = 0.0;            ///< correct digits of the closed form, against its largest term
-  std::vector<double> loss;       ///< gradient descent's, per epoch
-  bool converged = true;          ///< false if gradient descent ended short of the closed form
+  /// Predictions are atCentre + (x − centre)·W, so that a large offset in x costs them no digits.
+  std::vector<double> centre;
+  std::vector<DoubleDouble> atCentre;  ///< per target
+  std::vector<double> rss;             ///< per target: Σw(y − ŷ)²
+  std::vector<double> rssError;        ///< per target: how far the moments leave rss in doubt
+  std::vector<Index> terms;            ///< the columns in the model: no baseline or unused level
+  std::vector<Index> dependent;        ///< the terms that are combinations of earlier ones
+  double condition = 1.0;    ///< estimate of κ for the centred, unit-scaled, independent terms
+  double digits = 0.0;       ///< correct digits of the closed form, against its largest term
+  std::vector<double> loss;  ///< gradient descent's, per epoch
+  bool converged = true;     ///< false if gradient descent ended short of the closed form
 
   Index rank() const { return static_cast<Index>(terms.size() - dependent.size()); }
 };

@@ -67,6 +67,9 @@ struct Column {
   /// If positive, the values are codes in [0, levels), negative where missing, and the column
   /// stands for that many indicator columns.
   Index levels = 0;
+  /// If positive, the values are Int32 or Int64 ticks of a clock, and count as days. The least
+  /// value of the type is missing, as in NumPy, and ± the greatest are infinite, as in DuckDB.
+  Index ticksPerDay = 0;
   std::string name;  ///< for error messages
 
   Column() = default;
