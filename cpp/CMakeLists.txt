@@ -19,8 +19,8 @@ endfunction()
 add_library(fastols STATIC
   src/block.cpp src/checks.cpp src/columns.cpp src/descent.cpp src/dispatch.cpp src/equations.cpp
   src/gram.cpp src/inference.cpp src/linear_regression.cpp src/machine.cpp src/measure.cpp
-  src/moments.cpp src/precision.cpp src/predict.cpp src/product.cpp src/rank.cpp src/ridge_cv.cpp src/sandwich.cpp
-  src/solve.cpp src/threads.cpp src/variance.cpp src/whitening.cpp)
+  src/minimum_norm.cpp src/moments.cpp src/precision.cpp src/predict.cpp src/product.cpp
+  src/rank.cpp src/ridge_cv.cpp src/sandwich.cpp src/solve.cpp src/threads.cpp src/variance.cpp src/whitening.cpp)
 add_library(fastols::fastols ALIAS fastols)
 fastols_compiled(fastols fastols_eigen)
 target_link_libraries(fastols PUBLIC Threads::Threads)

@@ -32,6 +32,11 @@ def solve(X, y, weights=None, intercept=True, ridge=0):
     return np.array(theta[intercept:], dtype=float), float(theta[0]) * intercept, float(rss)
 
 
+def shortest(X, y):
+    """The minimum-norm coefficients with an intercept, as the limit of ridge."""
+    return solve(X, y, ridge=Fraction(1, 2**400))[0]
+
+
 def digits(actual, expected):
     """−log₁₀ of the worst relative error, capped at 15."""
     error = np.max(np.abs(np.subtract(actual, expected) / expected))

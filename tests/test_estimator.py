@@ -80,7 +80,33 @@ def test_auto_descent_says_when_the_epochs_run_out():
     assert LinearRegression("gd", tol=50).fit(X, y).loss_history_[-1] < 50  # asked for: no warning
 
 
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"learning_rate": 0.01, "epochs": 9}, "in 9 epochs"),
+        ({"epochs": 2}, "in 2 epochs"),
+        ({"learning_rate": 0.01, "tol": 1e4}, "took no step"),
+        ({"tol": 1e4}, "took no step"),
+    ],
+)
+def test_a_descent_that_stops_short_says_how_far(options, cause):
+    X, y = problem(100, 4)
+    with pytest.warns(ConvergenceWarning, match=cause) as caught:
+        model = LinearRegression("gd", **options).fit(X, y)
+    W, b = reference.closed_form(X, y)
+    distance = np.sqrt(np.mean((model.predict(X) - X @ W - b) ** 2))
+    assert f"are {distance:.3g} from" in str(caught[0].message)
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("option", [{"learning_rate": 0.1}, {"epochs": 5}, {"tol": 1.0}])
+def test_settings_of_descent_are_not_ignored_in_silence(option):
+    with pytest.warns(UserWarning, match=f'not use {next(iter(option))}.*solver="gd"'):
+        LinearRegression(**option).fit(*problem(9, 2))
+
+
 @pytest.mark.parametrize("scale", [1, 1e6])
+@pytest.mark.filterwarnings("ignore::fastols.ConvergenceWarning")
 def test_divergence_names_the_largest_stable_rate(scale):
     X, y = datasets.make_lifespan()
     X[:, 2] *= scale

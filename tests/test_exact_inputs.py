@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pytest
 
 import exact
-from fastols import LinearRegression
+from fastols import LinearRegression, SingularMatrixError
 from helpers import assert_close, theta
 
 both_sizes = pytest.mark.parametrize("rows", [40, 9000])
@@ -168,3 +168,11 @@ def test_a_list_of_masked_rows_keeps_its_masks():
     assert_close(theta(LinearRegression(missing="drop").fit(list(X), list(y))), [1, 2, 0])
     with pytest.raises(ValueError, match="column 1, row 2"):
         LinearRegression().fit(list(X), y)
+
+
+def test_rounding_that_decides_the_rank_is_named():
+    year = 2020.5 + np.arange(40) % 4
+    X, y = np.c_[year, year**2], (year - 2020) ** 2
+    with pytest.raises(SingularMatrixError, match=r"rounding of float32.* float64"):
+        LinearRegression().fit(X.astype("f4"), y)
+    assert_close(LinearRegression().fit(X, y).coef_, [-4040, 1])

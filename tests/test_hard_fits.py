@@ -136,6 +136,28 @@ def test_fewer_rows_than_columns(rows, columns):
     assert_close(model.coef_, np.linalg.pinv(X - X.mean(axis=0), rcond=1e-10) @ (y - y.mean()))
 
 
+@pytest.mark.parametrize("power", [0, 20, 40, 49, 70])
+@pytest.mark.parametrize("seed", range(12))
+def test_minimum_norm_across_scales_has_the_digits_that_it_claims(seed, power):
+    rng = np.random.default_rng(seed)
+    base = rng.integers(-3, 4, (30, 4)).astype(float)
+    mixes = rng.integers(-2, 3, (4, rng.integers(1, 7))) * (rng.random((4, 1)) < 0.6)
+    X = np.c_[base, base @ mixes]
+    X = (X * 2.0 ** (power * rng.integers(0, 2, X.shape[1])))[:, rng.permutation(X.shape[1])]
+    y = rng.normal(size=30)
+    model = LinearRegression(singular="min_norm").fit(X, y)
+    terms = exact.shortest(X, y) * X.std(axis=0)
+    assert_close(model.coef_ * X.std(axis=0), terms, 10**-model.digits_)
+    assert model.digits_ >= 11 or power > 20
+
+
+def test_minimum_norm_of_one_column_in_three_units():
+    X, y = problem(30, 3)
+    X = np.c_[X, 2.0**49 * X[:, 0], 2.0**50 * X[:, 0]]
+    found = LinearRegression(singular="min_norm").fit(X, y).coef_
+    assert_close(found * X.std(axis=0), exact.shortest(X, y) * X.std(axis=0))
+
+
 def test_wide_ill_conditioned_and_singular_data():
     rng = np.random.default_rng(0)
     base = rng.integers(-9, 10, (1200, 400)).astype(float)

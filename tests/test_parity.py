@@ -63,6 +63,7 @@ def test_every_dtype_gives_the_float64_fit(dtype, order):
     ("ridge", "fit_intercept", "weighted", "targets"),
     [(0, True, False, 1), (3, True, True, 1), (0, False, False, 1), (1, True, True, 4)],
 )
+@pytest.mark.filterwarnings("ignore::fastols.ConvergenceWarning")
 def test_descent_has_the_textbook_iterates(
     rows, columns, layout, ridge, fit_intercept, weighted, targets
 ):

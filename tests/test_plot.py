@@ -18,6 +18,7 @@ def _close_figures():
     pyplot.close("all")
 
 
+@pytest.mark.filterwarnings("ignore::fastols.ConvergenceWarning")
 def test_loss():
     model = LinearRegression("gd", learning_rate=0.05, epochs=80).fit(*problem(50, 2))
     assert_close(plot.loss(model).axes[0].lines[0].get_ydata(), model.loss_history_)

@@ -116,7 +116,7 @@ def test_ridge_cv_with_groups_and_categories():
         {"x": X[:, 0], "kind": ["a", "b", "c"] * 30, "g": np.arange(90) // 9, "y": y}
     )
     model = RidgeCV([2.0], GroupKFold(3)).fit(data, "y", groups="g")
-    dense = np.c_[data.x, data.kind == "b", data.kind == "c"]
+    dense = np.c_[data.x, data.kind == "a", data.kind == "b", data.kind == "c"]
     scores = cross_val_score(
         linear_model.Ridge(2),
         dense,
@@ -125,7 +125,7 @@ def test_ridge_cv_with_groups_and_categories():
         cv=GroupKFold(3),
         scoring="neg_mean_squared_error",
     )
-    assert model.term_names_ == ["x", "kind[b]", "kind[c]"]
+    assert model.term_names_ == ["x", "kind[a]", "kind[b]", "kind[c]"]
     assert_close(model.cv_mse_, [-scores.mean()])
 
 

@@ -91,6 +91,21 @@ def test_version_1_still_opens(name):
     assert_close(theta(model), theta(fresh.fit(ROWS, "price", "weight")))
 
 
+V1_CATEGORIES = pickle.loads((FIXTURES / "v1_categories.pickle").read_bytes())
+
+
+@pytest.mark.parametrize("name", V1_CATEGORIES)
+def test_version_1_predicts_what_it_did(name, round_trip):
+    """Each entry is a pickled model, with the predictions and terms that its release gave."""
+    pickled, predictions, terms = V1_CATEGORIES[name]
+    new = pd.DataFrame(
+        {"tax": [1.5, 9, 0], "town": [*"abc"], "size": [60, 70, 80], "kind": [*"xyx"]}
+    )
+    for model in (pickle.loads(pickled), round_trip(pickle.loads(pickled))):
+        assert_close(model.predict(new), predictions)
+        assert model.term_names_ == terms
+
+
 def test_damage_is_refused_or_harmless(tmp_path):
     original = (FIXTURES / "v1.fastols").read_bytes()
     expected = str(fastols.load(FIXTURES / "v1.fastols").summary())

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import pickle
 
 import dask.array as da
 import dask.dataframe as dd
@@ -13,7 +14,8 @@ import pyarrow as pa
 import pyarrow.dataset
 import pytest
 
-from fastols import LinearRegression, SingularMatrixError
+import exact
+from fastols import DivergenceError, LinearRegression, SingularMatrixError, reference
 from helpers import assert_close, problem, theta
 
 
@@ -73,6 +75,59 @@ def test_a_model_begun_with_fit_reports_the_digits_that_it_has():
     whole = LinearRegression().partial_fit(X, y)
     assert begun.digits_ < whole.digits_ == 15
     assert_close(begun.coef_, whole.coef_, 10**-begun.digits_)
+
+
+@pytest.mark.parametrize("move", [[1e7, 1e7], [1e3, -1e3], [1e11, 3e10], [1e7, 0]])
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("jump", [0, 1e4])
+def test_a_batch_far_from_the_first_fit(move, intercept, jump):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6000, 2))
+    X[3000:] += move
+    y = X @ [1, 2] + rng.normal(size=6000) + jump * (np.arange(6000) < 3000)
+    model = LinearRegression(fit_intercept=intercept).fit(X[:3000], y[:3000])
+    model.partial_fit(X[3000:], y[3000:])
+    coef, _, rss = exact.solve(X, y, intercept=intercept)
+    assert model.digits_ >= min(11, 27 - 2 * np.log10(model.condition_))
+    assert_close(model.coef_ * X.std(axis=0), coef * X.std(axis=0), 10**-model.digits_)
+    assert model.summary().sigma == pytest.approx(np.sqrt(rss / (5998 - intercept)), 1e-9)
+
+
+@pytest.mark.parametrize("change", [{"ridge": 100}, {"fit_intercept": False}, {"solver": "gd"}])
+def test_reading_a_result_changes_nothing(change):
+    X, y = problem(50, 2)
+    read, unread = (LinearRegression().partial_fit(X, y) for _ in range(2))
+    assert_close(read.predict(X), LinearRegression().fit(X, y).predict(X))
+    assert pickle.dumps(read) == pickle.dumps(unread)
+    for model in (read, unread):
+        assert_close(model.set_params(**change).coef_, LinearRegression(**change).fit(X, y).coef_)
+
+
+@pytest.mark.parametrize(
+    ("options", "X", "error"),
+    [
+        ({}, [[1], [1]], SingularMatrixError),
+        ({"solver": "gd", "learning_rate": 9}, [[1], [2]], DivergenceError),
+        ({"missing": "drop"}, [[np.nan], [np.nan]], ValueError),
+    ],
+)
+def test_a_model_that_cannot_be_solved_has_no_results(options, X, error):
+    model = LinearRegression(**options).partial_fit(X, [1, 2])
+    for name in ("coef_", "intercept_", "rank_", "categories_", "n_iter_"):
+        assert not hasattr(model, name)
+        with pytest.raises(error):
+            getattr(model, name)
+
+
+def test_score_leaves_out_a_row_that_lacks_any_target():
+    X, y = problem(200, 3)
+    data = pd.DataFrame({"x": X[:, 0], "u": y, "v": X[:, 1] + X[:, 0], "w": X[:, 2] ** 2})
+    data.loc[data.v > data.v.median(), "u"] = np.nan
+    model = LinearRegression(missing="drop").fit(data, ["u", "v"], "w")
+    rest = data.dropna()
+    expected = reference.r2_score(rest[["u", "v"]], model.predict(rest), rest.w)
+    for source in (data, pa.table(data).to_reader(33), dd.from_pandas(data, npartitions=3)):
+        assert model.score(source, ["u", "v"], "w") == pytest.approx(expected, 1e-12)
 
 
 def test_a_variance_that_the_merge_lost_is_not_reported():

@@ -168,6 +168,7 @@ def test_hc3_on_a_million_rows():
         ({}, range(19), "no more rows than"),
     ],
 )
+@pytest.mark.filterwarnings("ignore::fastols.ConvergenceWarning")
 def test_no_p_values_where_the_formulas_do_not_hold(options, columns, reason):
     X, y = problem(20, 19)
     model = LinearRegression(**options).fit(X[:, columns], y)

@@ -35,10 +35,8 @@ void bindErrors(py::module_& module) {
     try {
       std::rethrow_exception(thrown);
     } catch (const SingularMatrixError& error) {
-      py::list examples;
-      for (const auto& [column, on] : error.examples) examples.append(py::make_tuple(column, on));
-      py::set_error(singular,
-                    py::make_tuple(examples, error.count, error.repeatsIntercept, error.rows));
+      py::set_error(singular, py::make_tuple(error.examples, error.count, error.repeatsIntercept,
+                                             error.rows));
     } catch (const DivergenceError& error) {
       py::set_error(diverges, py::make_tuple(error.what(), error.stableRate));
     } catch (const std::bad_alloc&) {
@@ -79,6 +77,10 @@ py::tuple select(const PinnedTable& data, const Folds& folds, std::vector<double
 void bindModel(py::module_& module) {
   using Released = py::call_guard<py::gil_scoped_release>;
   bindErrors(module);
+  py::class_<Dependency>(module, "Dependency")
+      .def_readonly("column", &Dependency::column)
+      .def_readonly("on", &Dependency::on)
+      .def_readonly("rounding", &Dependency::rounding);
   py::class_<Options>(module, "Options").def(py::init(&makeOptions));
   py::class_<Descent>(module, "Descent").def(py::init<std::optional<double>, Index, double>());
 

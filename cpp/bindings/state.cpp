@@ -35,6 +35,7 @@ void forEachField(Solution& s, Visit visit) {
   visit("digits", s.digits);
   visit("loss", s.loss);
   visit("converged", s.converged);
+  visit("distance", s.distance);
 }
 
 template <class T>

@@ -30,13 +30,12 @@ std::vector<Input> inputsOf(const Table& data) {
   return inputs;
 }
 
-std::string describe(const std::vector<SingularMatrixError::Dependency>& examples, Index count,
-                     bool repeatsIntercept) {
+std::string describe(const std::vector<Dependency>& examples, Index count, bool repeatsIntercept) {
   std::string message = "X'X is singular: ";
-  for (const auto& [column, on] : examples) {
+  for (const auto& [column, on, rounding] : examples) {
     message += text("column ", column, on.empty() ? " is constant" : " depends on column(s)");
     for (Index other : on) message += text(' ', other);
-    message += "; ";
+    message += rounding > 0 ? ", to the rounding of its type; " : "; ";
   }
   return text(message, count, " in all. Set ",
               repeatsIntercept ? "Options::fitIntercept = false."

@@ -100,6 +100,7 @@ Line descendAtFixedRate(const Equations& equations, const Line& optimum, const D
   for (Index t = 0; t < targets; ++t) {
     const double distance = gap.col(t).dot(Eigen::VectorXd::Map(product.hi(t), size)) +
                             square(product.hi(t)[size] + b[t] - optimum.intercepts[t].hi);
+    solution.distance = std::sqrt(square(solution.distance) + std::max(0.0, distance));
     solution.converged &= distance <= 1e-16 * equations.entry(size + t, size + t).hi / weight;
   }
   return {w.cast<DoubleDouble>(), {b.begin(), b.end()}};
@@ -163,6 +164,10 @@ Matrix<DoubleDouble> descendConjugate(const Equations& equations, const Matrix<D
     }
   }
   solution.converged = allArrived();
+  DoubleDouble excess;  // of the loss: (W* − W)ᵀA(W* − W), and A(W* − W) is the way downhill
+  for (Index t = 0; size > 0 && t < targets; ++t)
+    excess += dot(goal.col(t) - w.col(t), downhill.col(t));
+  solution.distance = std::sqrt(std::max(0.0, (excess / weight).hi));
   return w;
 }
 

@@ -1,5 +1,5 @@
 // Gradient descent on the moments: an epoch costs O(d²), whatever the number of rows.
-// Both kinds start at W = 0, b = 0, and set `loss` and `converged` in the solution.
+// Both kinds start at W = 0, b = 0, and set `loss`, `converged` and `distance` in the solution.
 #pragma once
 
 #include "equations.hpp"

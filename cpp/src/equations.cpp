@@ -19,14 +19,14 @@ std::vector<Index> categoriesOf(const std::vector<Index>& terms, const std::vect
 
 }  // namespace
 
-std::vector<Index> termsOf(const Moments& moments, bool intercept) {
+std::vector<Index> termsOf(const Moments& moments, bool intercept, bool penalised) {
   std::vector<Index> terms;
   terms.reserve(moments.size());
   bool needsBaseline = intercept;
   Index column = 0;
   for (Index levels : moments.levels) {
     if (levels == 0) terms.push_back(column++);
-    bool skip = needsBaseline;
+    bool skip = needsBaseline && !penalised;
     for (Index level = 0; level < levels; ++level, ++column) {
       if (moments.mean[column].hi <= 0) continue;
       if (!skip) terms.push_back(column);
@@ -37,8 +37,23 @@ std::vector<Index> termsOf(const Moments& moments, bool intercept) {
   return terms;
 }
 
+std::vector<Index> inEliminationOrder(std::vector<Index> terms, const Moments& moments) {
+  const std::vector<Index> categories = categoriesOf(terms, moments.levels);
+  if (categories.empty()) return terms;
+  std::vector<Index> termsInCategory(moments.levels.size()), priority(moments.features());
+  for (Index category : categories) {
+    if (category >= 0) ++termsInCategory[category];
+  }
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    if (categories[i] >= 0) priority[terms[i]] = termsInCategory[categories[i]];
+  }
+  std::stable_sort(terms.begin(), terms.end(),
+                   [&](Index a, Index b) { return priority[a] > priority[b]; });
+  return terms;
+}
+
 Equations::Equations(const Moments& data, std::vector<Index> terms, bool hasIntercept,
-                     double penalty)
+                     double penalty, double roundoff)
     : moments(data),
       intercept(hasIntercept),
       ridge(penalty),
@@ -51,8 +66,23 @@ Equations::Equations(const Moments& data, std::vector<Index> terms, bool hasInte
   for (Index i = 0; i < norms_.size(); ++i) {
     const double uncentring = intercept ? 0.0 : moments.weight.hi * square(mean(i).hi);
     norms_[i] = std::sqrt(entry(i, i).hi);
-    noise_[i] = std::sqrt(moments.error[columns_[i]] + moments.roundoff * uncentring);
+    const double centred = moments.product(columns_[i], columns_[i]).hi;
+    noise_[i] =
+        std::sqrt(std::max(moments.error[columns_[i]], roundoff * centred) + roundoff * uncentring);
   }
+}
+
+Equations Equations::anchored() const {
+  Equations result = *this;
+  if (ridge == 0 || !intercept || categories_.empty()) return result;
+  // With nₗ the weight of level l, 1/Σ(1/nₗ) is the penalty that has length 1 in unit scale.
+  result.anchors_.resize(moments.levels.size());
+  for (Index i = 0; i < size_; ++i) {
+    if (!isNumeric(i)) result.anchors_[categories_[i]] += 1 / (moments.weight.hi * mean(i).hi);
+  }
+  for (double& anchor : result.anchors_) anchor = anchor > 0 ? 1 / anchor : 0.0;
+  for (Index i = 0; i < size_; ++i) result.norms_[i] = std::sqrt(result.entry(i, i).hi);
+  return result;
 }
 
 double lengthOfTerms(const Moments& moments, const Solution& solution, Index target) {

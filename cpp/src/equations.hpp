@@ -7,18 +7,33 @@
 #include "double_double.hpp"
 #include "fastols/model.hpp"
 #include "machine.hpp"
+#include "roundoff.hpp"
 #include "threads.hpp"
 
 namespace fastols {
 
-/// The columns of X that are in the model: not the category levels that no row has, nor the first
-/// level of each category. With no intercept the first category keeps all of its levels, as in R.
-std::vector<Index> termsOf(const Moments& moments, bool intercept);
+/// The columns of X that are in the model, which a level with no rows is not. A penalty shrinks all
+/// the levels alike, and so keeps them all. Without one the first level of each category is its
+/// baseline and is left out, except that with no intercept the first category keeps it, as in R.
+std::vector<Index> termsOf(const Moments& moments, bool intercept, bool penalised);
+
+/// The terms in the order in which they are eliminated: the categories, from the one with the most
+/// levels, and then the numbers. A dependent term is the last of those involved, so what a category
+/// determines is dropped, and never one of its own levels in exchange.
+std::vector<Index> inEliminationOrder(std::vector<Index> terms, const Moments& moments);
 
 /// Columns are numbered with the terms first and the targets after them.
 class Equations {
  public:
-  Equations(const Moments& moments, std::vector<Index> terms, bool intercept, double ridge);
+  /// `roundoff` is that of the arithmetic in which they will be solved.
+  Equations(const Moments& moments, std::vector<Index> terms, bool intercept, double ridge,
+            double roundoff = kRoundoffTwice);
+
+  /// The same solution from a better conditioned matrix. With an intercept, all the levels of a
+  /// category can move together at no cost but the penalty, which makes them sum to 0. So a further
+  /// penalty on the square of that sum changes nothing, except that the direction is no longer
+  /// flat.
+  Equations anchored() const;
 
   const Moments& moments;
   const bool intercept;
@@ -36,9 +51,14 @@ class Equations {
     return intercept ? centred : centred + moments.weight * mean(i) * mean(j);
   }
 
-  /// The same, with the penalty on the terms' diagonal.
+  /// The same, with the penalty.
   DoubleDouble entry(Index i, Index j) const {
-    return i == j && i < size_ ? product(i, j) + ridge : product(i, j);
+    DoubleDouble sum = product(i, j);
+    if (i >= size_ || j >= size_) return sum;
+    if (!anchors_.empty() && !isNumeric(i) && categories_[i] == categories_[j]) {
+      sum += anchors_[categories_[i]];
+    }
+    return i == j ? sum + ridge : sum;
   }
 
   /// √entry(i, i): the unit in which coefficient i is measured.
@@ -46,6 +66,12 @@ class Equations {
 
   /// entry(i, j) is within noiseᵢ · noiseⱼ of the truth.
   const Eigen::VectorXd& noise() const { return noise_; }
+
+  /// The moments may also be those of rows moved by the error in the mean of their pass. This is
+  /// the length of that move in column i.
+  double displacement(Index i) const {
+    return std::sqrt(moments.roundoff * moments.error[columns_[i]]);
+  }
 
   /// The upper triangle of [XᵀX + λI, Xᵀy], and `extra` more columns that are not set.
   template <class Scalar>
@@ -77,6 +103,7 @@ class Equations {
   Index size_;
   std::vector<Index> columns_;
   std::vector<Index> categories_;  // of each term, or −1; empty if X has none
+  std::vector<double> anchors_;    // for each column of X
   Eigen::VectorXd norms_, noise_;
 };
 

@@ -28,6 +28,9 @@ class Ldlt {
   /// The diagonal of D⁻¹, with 0 for dependent columns.
   const Vector<Scalar>& inversePivot() const { return inversePivot_; }
 
+  /// The length of what is left of column j after its regression on the independent ones before it.
+  double residual(Index j) const { return std::sqrt(std::max(0.0, static_cast<double>(u_(j, j)))); }
+
   /// L⁻¹B.
   auto reduced() const { return u_.rightCols(u_.cols() - size()); }
 

@@ -6,6 +6,7 @@
 
 #include "checks.hpp"
 #include "double_double.hpp"
+#include "roundoff.hpp"
 
 namespace fastols {
 namespace {
@@ -40,8 +41,9 @@ void Moments::merge(const Moments& other) {
     for (Index i = 0; i <= j; ++i) {
       products[slot(i, j)] += other.product(i, j) + weighted * delta[i];
     }
-    // δ inherits the error of the passes, and the rounding of the means themselves.
-    error[j] += other.error[j] + std::abs(weighted.hi) * (roundoff * std::abs(delta[j].hi) +
+    // This sum is rounded, and so are the means. The error that they have from their passes does
+    // not count here: it moves all rows of a pass alike, which Equations::displacement allows for.
+    error[j] += other.error[j] + std::abs(weighted.hi) * (kRoundoffTwice * std::abs(delta[j].hi) +
                                                           0x1p-104 * std::abs(mean[j].hi));
     mean[j] = share.hi < 0.5 ? mean[j] + delta[j] * share : other.mean[j] - delta[j] * ownShare;
     epsilon[j] = std::max(epsilon[j], other.epsilon[j]);
@@ -103,9 +105,24 @@ double r2Score(const Moments& m) {
 
 double r2Score(const Table& data, const Options& options) {
   checkPredictions(static_cast<Index>(data.x.size()), static_cast<Index>(data.y.size()));
+  // Each target is measured by itself, which spares the products between targets. A row that lacks
+  // one target is left out of all, as in a fit, by giving it a missing weight.
+  std::optional<Column> weights = data.weights;
+  Eigen::ArrayXd jointWeights;
+  if (options.missing == Missing::Drop && data.y.size() > 1) {
+    const Rows rows = checkedRowsToFit(data);
+    Eigen::ArrayXd values(rows.count);
+    jointWeights.setOnes(rows.count);
+    if (weights) decode(*weights, rows, jointWeights.data());
+    forEachColumn(data, [&](const Column& column, Index) {
+      decode(column, rows, values.data());
+      jointWeights = values.isNaN().select(values, jointWeights);
+    });
+    weights = Column(Type::Float64, jointWeights.data(), rows.count, sizeof(double));
+  }
   double total = 0.0;
-  for (std::size_t t = 0; t < data.y.size(); ++t) {  // no products across targets are needed
-    total += r2Score(momentsOf({{data.x[t]}, {data.y[t]}, data.weights, data.firstRow}, options));
+  for (std::size_t t = 0; t < data.y.size(); ++t) {
+    total += r2Score(momentsOf({{data.x[t]}, {data.y[t]}, weights, data.firstRow}, options));
   }
   return total / static_cast<double>(data.y.size());
 }

@@ -18,7 +18,8 @@ bool looksIllConditioned(const Table& data, Rows sample, const Options& options,
     const bool isNumeric = j < moments.features() && column.levels == 0;
     if (isNumeric && moments.product(j, j).hi > 0) terms.push_back(j);
   });
-  const auto factored = factorQuickly({moments, terms, options.fitIntercept, 0.0}, workers);
+  const auto factored =
+      factorQuickly({moments, terms, options.fitIntercept, 0.0, kRoundoffDouble}, workers);
   return !factored || factored->inverseNorm > 1e4;  // 11 digits allow about 1e3
 }
 

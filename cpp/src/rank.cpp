@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "power_iteration.hpp"
+
 namespace fastols {
 namespace {
 
@@ -14,37 +16,23 @@ struct Tolerance {
     const Moments& moments = equations.moments;
     for (Index i = 0; i < equations.size(); ++i) {
       const Index column = equations.column(i);
-      const double uncentred =
-          moments.product(column, column).hi + moments.weight.hi * square(moments.mean[column].hi);
       // A penalty makes the answer unique whatever the columns are.
-      rounding[i] = equations.ridge > 0 ? 0.0 : moments.epsilon[column] * std::sqrt(uncentred);
+      rounding[i] =
+          equations.ridge > 0 ? 0.0 : moments.epsilon[column] * lengthAbout(moments, column, 0.0);
       floor[i] = std::max(1e-12 * equations.norms()[i], 32 * equations.noise()[i]);
     }
   }
 
   double alone(Index j) const { return std::max(rounding[j], floor[j]); }
 
+  double floorWith(const Eigen::VectorXd& c) const {
+    return std::hypot(floor[c.size()], c.cwiseProduct(floor.head(c.size())).norm());
+  }
+
   double with(const Eigen::VectorXd& c) const {
-    const Index j = c.size();
-    return std::max(rounding[j] + c.cwiseAbs().dot(rounding.head(j)),
-                    std::hypot(floor[j], c.cwiseProduct(floor.head(j)).norm()));
+    return std::max(rounding[c.size()] + c.cwiseAbs().dot(rounding.head(c.size())), floorWith(c));
   }
 };
-
-/// The largest eigenvalue of a symmetric operator, from below, by a few power iterations.
-template <class Apply>
-double largestEigenvalue(Index size, int iterations, Apply apply) {
-  Eigen::VectorXd x(size);
-  std::uint32_t bits = 1;  // a fixed start with no pattern that data could share
-  for (double& entry : x) entry = 0x1p-31 * (bits = bits * 747796405u + 2891336453u) - 0.8;
-  double length = x.norm();
-  for (int i = 0; i < iterations && length > 0; ++i) {
-    x *= 1 / length;
-    apply(x);
-    length = x.norm();
-  }
-  return length;
-}
 
 /// Factor, and say whether the rank is certain. Unless `thorough`, only c = eⱼ is tried, which
 /// spares a back-substitution for each column.
@@ -85,32 +73,6 @@ std::pair<Factored<Scalar>, bool> factor(const Equations& equations, bool thorou
   return {{std::move(ldlt), inverseNorm, std::sqrt(norm * inverseNorm)}, certain};
 }
 
-/// The projection of each column of x on the span of `basis`, and whether that basis was sound.
-std::pair<Matrix<DoubleDouble>, bool> project(Matrix<DoubleDouble> basis,
-                                              const Matrix<DoubleDouble>& x, Workers& workers) {
-  const Index count = basis.cols();
-  for (auto column : basis.colwise()) {
-    column *= std::ldexp(1.0, -std::ilogb(column.cast<double>().cwiseAbs().maxCoeff()));
-  }
-  Matrix<DoubleDouble> both(basis.rows(), count + x.cols());
-  both << basis, x;
-  Matrix<DoubleDouble> gram = Matrix<DoubleDouble>::Zero(count, both.cols());
-  const std::vector<DoubleDouble> ones(basis.rows(), 1.0);
-  subtractProduct<DoubleDouble>(gram, basis, ones.data(), both, workers);
-  bool sound = true;
-  const auto isDependent = [&](const auto&, Index, double pivot) {
-    sound = sound && pivot > 1e-14;
-    return pivot < 1e-26;
-  };
-  const Ldlt<DoubleDouble> ldlt(-gram, isDependent, workers);
-  Matrix<DoubleDouble> projection(x.rows(), x.cols());
-  for (Index t = 0; t < x.cols(); ++t) {
-    const Vector<DoubleDouble> weights = ldlt.regress(count + t);
-    projection.col(t) = basis.lazyProduct(weights);
-  }
-  return {std::move(projection), sound && ldlt.dependent().empty()};
-}
-
 }  // namespace
 
 std::optional<Factored<double>> factorQuickly(const Equations& equations, Workers& workers) {
@@ -126,8 +88,8 @@ Factored<DoubleDouble> factorPrecisely(const Equations& equations, Workers& work
   return factor<DoubleDouble>(equations, true, workers).first;
 }
 
-Vector<DoubleDouble> dependencyOf(Index j, const Ldlt<DoubleDouble>& ldlt,
-                                  const Equations& equations) {
+Vector<DoubleDouble> combinationOf(Index j, const Ldlt<DoubleDouble>& ldlt,
+                                   const Equations& equations) {
   Vector<DoubleDouble> c = ldlt.regress(j);
   const double negligible = Tolerance(equations).alone(j);
   for (Index i = 0; i < j; ++i) {
@@ -136,16 +98,27 @@ Vector<DoubleDouble> dependencyOf(Index j, const Ldlt<DoubleDouble>& ldlt,
   return c;
 }
 
+Dependency describeDependency(Index j, const Vector<DoubleDouble>& c,
+                              const Ldlt<DoubleDouble>& ldlt, const Equations& equations) {
+  const std::vector<double>& epsilon = equations.moments.epsilon;
+  Dependency result{equations.column(j), {}, epsilon[equations.column(j)]};
+  for (Index i = 0; i < j; ++i) {
+    if (c[i].hi == 0.0) continue;
+    result.on.push_back(equations.column(i));
+    result.rounding = std::max(result.rounding, epsilon[equations.column(i)]);
+  }
+  std::sort(result.on.begin(), result.on.end());
+  if (ldlt.residual(j) <= Tolerance(equations).floorWith(c.cast<double>())) result.rounding = 0.0;
+  return result;
+}
+
 SingularMatrixError singularError(const Ldlt<DoubleDouble>& ldlt, const Equations& equations) {
   constexpr std::size_t kMostExamples = 8;
   const std::vector<Index>& dependent = ldlt.dependent();
-  std::vector<SingularMatrixError::Dependency> examples;
+  std::vector<Dependency> examples;
   for (std::size_t k = 0; k < std::min(kMostExamples, dependent.size()); ++k) {
-    const Vector<DoubleDouble> c = dependencyOf(dependent[k], ldlt, equations);
-    examples.push_back({equations.column(dependent[k]), {}});
-    for (Index i = 0; i < c.size(); ++i) {
-      if (c[i].hi != 0.0) examples.back().on.push_back(equations.column(i));
-    }
+    const Index j = dependent[k];
+    examples.push_back(describeDependency(j, combinationOf(j, ldlt, equations), ldlt, equations));
   }
   const std::vector<Index>& levels = equations.moments.levels;
   const bool repeatsIntercept = equations.intercept && dependent.size() == 1 &&
@@ -154,34 +127,6 @@ SingularMatrixError singularError(const Ldlt<DoubleDouble>& ldlt, const Equation
                                 *std::max_element(levels.begin(), levels.end()) == 0;
   return {std::move(examples), static_cast<Index>(dependent.size()), repeatsIntercept,
           equations.moments.rows};
-}
-
-// Each dependent column j gives a direction (c, −1) in which the fit does not change. The shortest
-// solution is what is left after projecting on those directions.
-void minimiseNorm(Matrix<DoubleDouble>& coef, const Ldlt<DoubleDouble>& ldlt,
-                  const Equations& equations, Workers& workers) {
-  const std::vector<Index>& dependent = ldlt.dependent();
-  const Index size = ldlt.size(), nullity = static_cast<Index>(dependent.size());
-  const Index rank = size - nullity;
-  if (rank == 0) return;
-  Matrix<DoubleDouble> null = Matrix<DoubleDouble>::Zero(size, nullity);
-  workers.forEach(nullity, 20.0 * static_cast<double>(nullity * size * rank), [&](Index k) {
-    null.col(k).head(dependent[k]) = dependencyOf(dependent[k], ldlt, equations);
-    null(dependent[k], k) = -1.0;
-  });
-  if (rank < nullity) {  // their orthogonal complement has the smaller basis
-    Matrix<DoubleDouble> rows = Matrix<DoubleDouble>::Zero(size, rank);
-    for (Index i = 0, k = 0; i < size; ++i) {
-      if (ldlt.inversePivot()[i].hi == 0.0) continue;
-      rows(i, k) = 1.0;
-      rows(dependent, k++) = null.row(i).transpose();
-    }
-    if (auto [shortest, sound] = project(std::move(rows), coef, workers); sound) {
-      coef = std::move(shortest);
-      return;
-    }
-  }
-  coef -= project(std::move(null), coef, workers).first;
 }
 
 }  // namespace fastols

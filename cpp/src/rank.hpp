@@ -27,13 +27,13 @@ std::optional<Factored<double>> factorQuickly(const Equations& equations, Worker
 Factored<DoubleDouble> factorPrecisely(const Equations& equations, Workers& workers);
 
 /// The c of a dependent column, less the entries that are only rounding.
-Vector<DoubleDouble> dependencyOf(Index j, const Ldlt<DoubleDouble>& ldlt,
-                                  const Equations& equations);
+Vector<DoubleDouble> combinationOf(Index j, const Ldlt<DoubleDouble>& ldlt,
+                                   const Equations& equations);
+
+/// What dependent column j is made of, given its c.
+Dependency describeDependency(Index j, const Vector<DoubleDouble>& c,
+                              const Ldlt<DoubleDouble>& ldlt, const Equations& equations);
 
 SingularMatrixError singularError(const Ldlt<DoubleDouble>& ldlt, const Equations& equations);
-
-/// Turn each column of `coef` into the shortest vector that gives the same fit.
-void minimiseNorm(Matrix<DoubleDouble>& coef, const Ldlt<DoubleDouble>& ldlt,
-                  const Equations& equations, Workers& workers);
 
 }  // namespace fastols

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "descent.hpp"
+#include "minimum_norm.hpp"
 #include "rank.hpp"
 
 namespace fastols {
@@ -25,6 +26,8 @@ ClosedForm<Scalar> closedForm(const Equations& equations, const Factored<Scalar>
   const Index size = equations.size();
   const auto norms = equations.norms().head(size).array();
   const auto noise = equations.noise().head(size).array();
+  const auto displacement =
+      Eigen::ArrayXd::NullaryExpr(size, [&](Index i) { return equations.displacement(i); });
   const double rootWeight = std::sqrt(equations.moments.weight.hi);
 
   ClosedForm<Scalar> result{Matrix<Scalar>(size, equations.targets()), {}};
@@ -32,16 +35,19 @@ ClosedForm<Scalar> closedForm(const Equations& equations, const Factored<Scalar>
   solution.condition = factored.condition;
   solution.digits = 15;
   solution.terms.reserve(size);
-  double worstNoise = 0.0, offsets = 0.0;
+  double worstNoise = 0.0, worstDisplacement = 0.0, offsets = 0.0;
   for (Index i = 0; i < size; ++i) {
     solution.terms.push_back(equations.column(i));
     if (ldlt.inversePivot()[i] == Scalar(0.0)) {
       solution.dependent.push_back(equations.column(i));
     } else {
       worstNoise = std::max(worstNoise, noise[i] / norms[i]);
+      worstDisplacement = std::max(worstDisplacement, displacement[i] / norms[i]);
       offsets += square(rootWeight * equations.mean(i).hi / norms[i]);
     }
   }
+  std::sort(solution.terms.begin(), solution.terms.end());
+  std::sort(solution.dependent.begin(), solution.dependent.end());
   for (Index t = 0; t < equations.targets(); ++t) {
     const Index y = size + t;
     result.coef.col(t) = ldlt.regress(y);
@@ -56,9 +62,16 @@ ClosedForm<Scalar> closedForm(const Equations& equations, const Factored<Scalar>
     solution.rss.push_back(std::max(0.0, static_cast<double>(rss)));
     solution.rssError.push_back(square(equations.noise()[y]) + (coef * noise).square().sum());
 
-    // To first order δW = A⁻¹(δ(Xᵀy) − δA·W), here with every column in its own unit. Coefficients
-    // that are all below the rounding of y are measured against that rounding.
-    const double error = factored.inverseNorm * worstNoise * std::sqrt(2 * solution.rssError[t]);
+    // To first order, with every column in its own unit, errors in the products give
+    // δW = A⁻¹(δ(Xᵀy) − δA·W), and displaced rows give δW = A⁻¹(δXᵀr + Xᵀ(δy − δX·W)).
+    const double fromProducts =
+        factored.inverseNorm * worstNoise * std::sqrt(2 * solution.rssError[t]);
+    const double fromRows =
+        factored.inverseNorm * worstDisplacement * std::sqrt(solution.rss[t]) +
+        std::sqrt(factored.inverseNorm *
+                  (square(equations.displacement(y)) + (coef * displacement).square().sum()));
+    const double error = std::max(fromProducts, fromRows);
+    // Coefficients that are all below the rounding of y are measured against that rounding.
     const double largest =
         std::max(0x1p-53 * equations.norms()[y], (coef * norms).matrix().lpNorm<Eigen::Infinity>());
     solution.digits = std::min(solution.digits, digitsOf(error, largest));
@@ -130,7 +143,7 @@ Solution finish(ClosedForm<Scalar> closed, const Equations& equations, const Opt
                 const std::optional<Descent>& descent, Workers& workers, Shorten shorten) {
   Solution& solution = closed.solution;
   if (!descent) {
-    shorten(closed.coef);
+    shorten(closed.coef, solution);
     store(closed.coef, interceptsFor(closed.coef, equations), equations, solution);
     return std::move(solution);
   }
@@ -145,9 +158,9 @@ Solution finish(ClosedForm<Scalar> closed, const Equations& equations, const Opt
     // goes, which in double-double is well beyond the error of the pass.
     const double digits = solution.digits + (std::is_same_v<Scalar, double> ? 0.0 : 2.0);
     Matrix<DoubleDouble> coef = descendConjugate(
-        equations, closed.coef.template cast<DoubleDouble>(),
+        equations.anchored(), closed.coef.template cast<DoubleDouble>(),
         std::pow(10.0, -std::min(digits, 14.0)), *descent, options, workers, solution);
-    shorten(coef);
+    shorten(coef, solution);
     store(coef, interceptsFor(coef, equations), equations, solution);
   }
   const Moments& moments = equations.moments;
@@ -157,37 +170,42 @@ Solution finish(ClosedForm<Scalar> closed, const Equations& equations, const Opt
   return std::move(solution);
 }
 
-Equations equationsOf(const Moments& moments, const Options& options) {
-  return {moments, termsOf(moments, options.fitIntercept), options.fitIntercept, options.ridge};
+Equations equationsOf(const Moments& moments, const Options& options, double roundoff) {
+  std::vector<Index> terms = termsOf(moments, options.fitIntercept, options.ridge > 0);
+  return {moments, inEliminationOrder(std::move(terms), moments), options.fitIntercept,
+          options.ridge, roundoff};
 }
 
 }  // namespace
 
 std::optional<Solution> solveQuickly(const Moments& moments, const Options& options,
                                      const std::optional<Descent>& descent, Workers& workers) {
-  const Equations equations = equationsOf(moments, options);
-  const std::optional<Factored<double>> factored = factorQuickly(equations, workers);
+  const Equations equations = equationsOf(moments, options, kRoundoffDouble);
+  const Equations anchored = equations.anchored();
+  const std::optional<Factored<double>> factored = factorQuickly(anchored, workers);
   if (!factored) return std::nullopt;
-  ClosedForm<double> closed = closedForm(equations, *factored);
+  ClosedForm<double> closed = closedForm(anchored, *factored);
   if (!(std::min(closed.solution.digits, closed.interceptDigits) >= kPromisedDigits)) {
     return std::nullopt;
   }
-  return finish(std::move(closed), equations, options, descent, workers, [](auto&) {});
+  return finish(std::move(closed), equations, options, descent, workers, [](auto&, auto&) {});
 }
 
 Solution solvePrecisely(const Moments& moments, const Options& options,
                         const std::optional<Descent>& descent, Workers& workers) {
-  const Equations equations = equationsOf(moments, options);
-  const Factored<DoubleDouble> factored = factorPrecisely(equations, workers);
+  const Equations equations = equationsOf(moments, options, kRoundoffTwice);
+  const Equations anchored = equations.anchored();
+  const Factored<DoubleDouble> factored = factorPrecisely(anchored, workers);
   const bool singular = !factored.ldlt.dependent().empty();
   // Textbook descent needs no inverse: its iterates are well defined whatever the rank.
   if (singular && options.singular == Singular::Raise && !(descent && descent->learningRate)) {
-    throw singularError(factored.ldlt, equations);
+    throw singularError(factored.ldlt, anchored);
   }
-  return finish(closedForm(equations, factored), equations, options, descent, workers,
-                [&](Matrix<DoubleDouble>& coef) {
+  return finish(closedForm(anchored, factored), equations, options, descent, workers,
+                [&](Matrix<DoubleDouble>& coef, Solution& solution) {
                   if (!singular || options.singular != Singular::MinNorm) return;
-                  minimiseNorm(coef, factored.ldlt, equations, workers);
+                  const double error = minimiseNorm(coef, factored, anchored, workers);
+                  solution.digits = std::min(solution.digits, digitsOf(error, 1.0));
                 });
 }
 

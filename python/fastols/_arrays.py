@@ -71,7 +71,7 @@ def as_array(values: Any) -> NDArray[Any]:
     if not isinstance(values, list | tuple):
         return np.asarray(values)
     if masked_type and any(issubclass(kind, masked_type) for kind in set(map(type, values))):
-        return np.ma.stack(values)
+        return np.asanyarray(np.ma.stack(values))
     array = np.asarray(values)
     if array.dtype == np.float64 and np.any(np.abs(array) >= _LEAST_ROUNDED):
         return np.array(values, dtype=object)

@@ -24,6 +24,11 @@ class Column:
         ticks_per_day: int = 0,
     ) -> None: ...
 
+class Dependency:
+    column: int
+    on: list[int]
+    rounding: float
+
 class Table:
     def __init__(
         self,
@@ -84,6 +89,7 @@ class Solution:
     digits: float
     loss: _Floats
     converged: bool
+    distance: float
     def __init__(self, state: dict[str, Any], /) -> None: ...
     def state(self) -> dict[str, Any]: ...
 

@@ -1,6 +1,7 @@
 """The exceptions and warnings of fastols."""
 
 import sys
+import warnings
 from collections.abc import Iterable
 
 
@@ -21,11 +22,38 @@ class DivergenceError(ValueError):
 
 
 class ConvergenceWarning(UserWarning):
-    """Gradient descent ran out of epochs before it reached the least-squares solution."""
+    """Gradient descent stopped short of the least-squares solution."""
 
 
 class NotFittedError(ValueError, AttributeError):
-    """A result was asked of a model that has seen no data."""
+    """A result was asked of a model that has seen no data, or none that it can solve."""
+
+
+class _SingularAttributeError(SingularMatrixError, AttributeError):
+    pass
+
+
+class _DivergenceAttributeError(DivergenceError, AttributeError):
+    pass
+
+
+def as_attribute_error(error: ValueError) -> Exception:
+    """The same error as one that `hasattr` takes for "no"."""
+    kinds: dict[type, type[Exception]] = {
+        SingularMatrixError: _SingularAttributeError,
+        DivergenceError: _DivergenceAttributeError,
+    }
+    twin = kinds.get(type(error), NotFittedError)(*error.args)
+    vars(twin).update(vars(error))
+    return twin
+
+
+def warn(warning: Warning) -> None:
+    """Warn from the line at which the user called fastols."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "fastols":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, stacklevel=level)
 
 
 def not_fitted(model: object) -> Exception:

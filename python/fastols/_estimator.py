@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fastols import _score, _streams
 from fastols._arrays import Floats
 from fastols._categories import Level
-from fastols._errors import not_fitted
+from fastols._errors import as_attribute_error, not_fitted
 from fastols._fit import Fit
 from fastols._inputs import Batch
 from fastols._protocol import Regressor
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 
 class Estimator(Regressor):
-    _state: Fit | Sums | None = None  # Sums while the solve is still to come
+    _state: Fit | Sums | None = None  # Sums after partial_fit or merge
+    _last_solve: tuple[Sums, Fit] | None = None
 
     def _plan(self) -> Plan:
         raise NotImplementedError
@@ -38,10 +39,25 @@ class Estimator(Regressor):
         state = self._state
         if isinstance(state, Fit):
             return state
-        fit = Fit.of_sums(state or self._sums, self._plan())
-        if self._state is state:  # unless another thread has added rows meanwhile
-            self._state = fit
-        return fit
+        # Sums stay sums, so that reading a result changes nothing: the present parameters apply.
+        sums, plan, last = self._sums, self._plan(), self._last_solve
+        if (
+            last is None
+            or last[0] is not sums
+            or not last[1].plan.settings.solves_like(plan.settings)
+        ):
+            last = self._last_solve = sums, Fit.of_sums(sums, plan)
+        return last[1]
+
+    @property
+    def _results(self) -> Fit:
+        """`_fit` for attributes, of which a model that cannot be solved has none."""
+        try:
+            return self._fit
+        except ValueError as error:
+            raise (
+                error if isinstance(error, AttributeError) else as_attribute_error(error)
+            ) from None
 
     def predict(self, X: Any) -> Floats:
         """ŷ = XW + b, of shape (rows,) or (rows, targets). A frame's columns are matched by name.
@@ -117,40 +133,40 @@ class Estimator(Regressor):
     @property
     def coef_(self) -> Floats:
         """W, read-only: of shape (terms,), or (targets, terms) if y had two dimensions."""
-        fit = self._fit
+        fit = self._results
         return fit.core.coef(fit.schema.flat)
 
     @property
     def intercept_(self) -> Any:
         """b: a float, or of shape (targets,) if y had two dimensions."""
-        fit = self._fit
+        fit = self._results
         intercept = fit.core.solution.intercept
         return intercept[0] if fit.schema.flat else intercept
 
     @property
     def term_names_(self) -> list[str]:
         """The names of the entries of `coef_`, such as "age" and "region[northwest]"."""
-        return self._fit.names_of(self._fit.core.solution.terms)
+        return self._results.names_of(self._results.core.solution.terms)
 
     @property
     def dropped_terms_(self) -> list[str]:
         """The terms that are linear combinations of earlier ones."""
-        return self._fit.names_of(self._fit.core.solution.dependent)
+        return self._results.names_of(self._results.core.solution.dependent)
 
     @property
     def rank_(self) -> int:
         """The number of independent terms, the intercept not counted."""
-        return self._fit.core.solution.rank
+        return self._results.core.solution.rank
 
     @property
     def condition_(self) -> float:
         """An estimate of the condition number of the centred, unit-scaled, independent terms."""
-        return self._fit.core.solution.condition
+        return self._results.core.solution.condition
 
     @property
     def digits_(self) -> float:
         """The correct digits that the closed form can promise, against its largest term."""
-        return self._fit.core.solution.digits
+        return self._results.core.solution.digits
 
     @property
     def n_obs_(self) -> int:
@@ -180,7 +196,7 @@ class Estimator(Regressor):
     @property
     def categories_(self) -> dict[str, list[Level]]:
         """For each categorical column, the levels that had rows; the baseline first."""
-        fit = self._fit
+        fit = self._results
         return {
             fit.schema.name(position): [category.levels[code] for code in codes.values()]
             for position, codes in fit.seen_codes.items()

@@ -1,6 +1,5 @@
 """A solved model with its names. It never changes, so an estimator swaps in a new one whole."""
 
-import warnings
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
@@ -12,10 +11,11 @@ from fastols import _core, _frames, _inputs
 from fastols._advice import Message, Use
 from fastols._arrays import Floats
 from fastols._categories import Encoded, check_same_spelling
-from fastols._errors import ConvergenceWarning, DivergenceError, SingularMatrixError, listing
+from fastols._dependencies import singular_error
+from fastols._errors import ConvergenceWarning, DivergenceError, listing, warn
 from fastols._inputs import Batch
 from fastols._schema import Schema
-from fastols._settings import Plan
+from fastols._settings import Plan, Settings
 from fastols._sums import Sums
 from fastols._text import check_is_category
 
@@ -32,37 +32,34 @@ def explained(schema: Schema, call: Callable[..., T], *arguments: Any) -> T:
         message = Message(message, " Use a smaller one, or ", Use("learning_rate", "auto"), ".")
         raise DivergenceError(message, stable_rate) from None
     except _core.Singular as error:
-        raise _singular_error(schema.expanded_names(), *error.args) from None
+        raise singular_error(schema.expanded_names(), *error.args) from None
 
 
-def _singular_error(
-    names: list[str],
-    examples: list[tuple[int, list[int]]],
-    count: int,
-    repeats_intercept: bool,
-    rows: int,
-) -> SingularMatrixError:
-    causes = [
-        f"{names[column]!r} is a linear function of {listing(names[i] for i in on)}"
-        if on
-        else f"{names[column]!r} is constant"
-        for column, on in examples
-    ]
-    if count > len(examples):
-        causes.append(f"so are {count - len(examples)} more columns")
-    if rows <= len(names):
-        causes.insert(0, f"there are only {rows} sample(s) for {len(names)} columns")
-    advice = Message(
-        Use("singular", "drop"),
-        " to give such columns the coefficient 0, ",
-        Use("singular", "min_norm"),
-        " for the minimum-norm solution, or a ridge penalty.",
+def _warn_if_short(solution: _core.Solution, settings: Settings) -> None:
+    """A `tol` that is met on the way is what the user asked for. Any other early end is not."""
+    epochs, met_tol = len(solution.loss), solution.loss[-1] < settings.tol
+    if solution.converged or (met_tol and epochs > 1):
+        return
+    if met_tol:
+        cause = f"took no step, as its first loss, {solution.loss[0]:.3g}, is below tol"
+        advice = Message("Pass ", Use("tol", 0))
+    else:
+        cause = f"did not reach the least-squares solution in {epochs} epochs"
+        advice = Message("Raise epochs")
+    warn(
+        ConvergenceWarning(
+            Message(
+                f"Gradient descent {cause}. Its predictions are {solution.distance:.3g} from the "
+                "optimum's, as a root mean square. ",
+                advice,
+                ", or use ",
+                Use("solver", "ldlt")
+                if settings.learning_rate == "auto"
+                else Use("learning_rate", "auto"),
+                ".",
+            )
+        )
     )
-    if repeats_intercept:
-        own = Use("fit_intercept", False)
-        advice = Message(own, " if that column is your intercept. Otherwise pass ", advice)
-    message = Message(f"X'X is singular: {'; '.join(causes)}. Pass ", advice)
-    return SingularMatrixError(message, (names[column] for column, _ in examples))
 
 
 def _is_blank(source: Any) -> bool:
@@ -102,16 +99,13 @@ class Fit:
         return Fit.restored, (self.sums, self.core.solution, self.plan)
 
     def _checked(self) -> "Fit":
-        settings = self.plan.settings
-        if self.plan.descent and settings.learning_rate == "auto":
-            solution = self.core.solution
-            if not solution.converged and solution.loss[-1] >= settings.tol:
-                warnings.warn(
-                    f"Gradient descent did not reach the least-squares solution in "
-                    f'{settings.epochs} epochs. Raise epochs, or use solver="ldlt".',
-                    ConvergenceWarning,
-                    stacklevel=4,
-                )
+        if self.plan.descent:
+            _warn_if_short(self.core.solution, self.plan.settings)
+        elif unused := self.plan.unused:
+            message = (
+                f"The closed form does not use {' or '.join(unused)}. For gradient descent, pass "
+            )
+            warn(UserWarning(Message(message, Use("solver", "gd"), ".")))
         return self
 
     @property

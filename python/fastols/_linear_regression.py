@@ -89,6 +89,7 @@ class LinearRegression(Estimator):
             self._state = Fit.of_sums(_streams.measure(batch, plan), plan)
         else:
             self._state = Fit.of_batch(batch, plan)
+        self._last_solve = None
         return self
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -113,7 +114,7 @@ class LinearRegression(Estimator):
     @property
     def loss_history_(self) -> Floats:
         """The loss at the start of each epoch of gradient descent; empty for the closed form."""
-        return self._fit.core.solution.loss
+        return self._results.core.solution.loss
 
     @property
     def n_iter_(self) -> int:
@@ -123,4 +124,4 @@ class LinearRegression(Estimator):
     @property
     def converged_(self) -> bool:
         """False if gradient descent ended short of the closed form's answer."""
-        return self._fit.core.solution.converged
+        return self._results.core.solution.converged

@@ -1,8 +1,12 @@
 """Stored states of earlier formats, brought up to the present one. See docs/file-format.md."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
+
+from fastols import _core
+from fastols._settings import Settings, plan_of
 
 State = dict[str, Any]
 
@@ -13,10 +17,48 @@ def upgraded(state: State) -> State:
 
 def _from_version_1(state: State) -> State:
     state = state | {"schema": state["schema"] | {"spellings": None}}
+    if "solution" not in state and state["moments"]["levels"].any():
+        with contextlib.suppress(ValueError):  # it could not be solved then either
+            state |= _solved_by_version_1(state["moments"], state["attributes"])
     if solution := state.get("solution"):
         intercept = solution["intercept"]
         state["solution"] = solution | {
             "centre": np.zeros(len(solution["coef"]) // len(intercept)),
             "at_centre": np.column_stack([intercept, np.zeros_like(intercept)]),
+            "distance": 0.0,
         }
     return state
+
+
+def _solved_by_version_1(moments: State, attributes: State) -> State:
+    """Version 1 left out baselines under a penalty too, and dropped dependent columns from the
+    right. Both are what the core does with indicators that it takes for numbers."""
+    settings = Settings(**{name: attributes[name] for name in Settings._fields})
+    if settings.ridge == 0 and settings.singular != "drop":
+        return {}
+    terms = _terms_of_version_1(moments, settings.fit_intercept)
+    features = len(moments["mean"]) - moments["targets"]
+    kept = np.r_[terms, features : len(moments["mean"])].astype(int)
+    j, i = (kept[index] for index in np.tril_indices(len(kept)))
+    numeric = moments | {name: moments[name][kept] for name in ("mean", "error", "epsilon")}
+    numeric |= {"levels": [0] * len(terms), "products": moments["products"][j * (j + 1) // 2 + i]}
+    plan = plan_of(*settings)
+    model = _core.LinearRegression.of_moments(
+        plan.options, _core.Moments(numeric), None, plan.descent
+    )
+
+    solution = model.solution.state()
+    coef = np.zeros((moments["targets"], features))
+    coef[:, terms] = solution["coef"].reshape(-1, len(terms))
+    solution |= {"coef": coef.ravel(), "terms": terms, "dependent": kept[solution["dependent"]]}
+    return {"solution": solution, "settings": settings._asdict()}
+
+
+def _terms_of_version_1(moments: State, needs_baseline: bool) -> list[int]:
+    terms, start = [], 0
+    for levels in moments["levels"]:
+        used = [at for at in range(start, start + levels) if moments["mean"][at, 0] > 0]
+        terms += used[bool(needs_baseline) :] if levels else [start]
+        needs_baseline = needs_baseline or levels > 0
+        start += max(levels, 1)
+    return terms

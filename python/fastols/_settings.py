@@ -11,6 +11,7 @@ import numpy as np
 from fastols import _core
 
 _SINGULAR = ("raise", "drop", "min_norm")  # in the order of the core's enum
+_DESCENT = ("learning_rate", "epochs", "tol")
 
 
 class Settings(NamedTuple):
@@ -28,6 +29,10 @@ class Settings(NamedTuple):
     verbose: bool = False
     n_threads: int | None = None
 
+    def solves_like(self, other: "Settings") -> bool:
+        reading = {"missing": other.missing, "unseen": other.unseen, "n_threads": other.n_threads}
+        return self._replace(**reading) == other  # type: ignore[arg-type]
+
 
 class Plan(NamedTuple):
     """Checked settings, with the same in the core's terms."""
@@ -35,6 +40,7 @@ class Plan(NamedTuple):
     settings: Settings
     options: _core.Options
     descent: _core.Descent | None
+    unused: tuple[str, ...]  # the parameters that were set, but are another solver's
 
     def __reduce__(self) -> tuple[Any, ...]:
         return plan_of, tuple(self.settings)
@@ -86,7 +92,10 @@ def _build(*values: Any) -> Plan:
         bool(s.verbose),
     )
     rate = None if isinstance(s.learning_rate, str) else s.learning_rate
-    return Plan(s, options, _core.Descent(rate, s.epochs, s.tol) if s.solver == "gd" else None)
+    if s.solver == "gd":
+        return Plan(s, options, _core.Descent(rate, s.epochs, s.tol), ())
+    unused = (name for name in _DESCENT if getattr(s, name) != Settings._field_defaults[name])
+    return Plan(s, options, None, tuple(unused))
 
 
 _remembered = functools.lru_cache(maxsize=64, typed=True)(_build)

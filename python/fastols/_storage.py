@@ -27,6 +27,7 @@ _CLASSES = {"LinearRegression": LinearRegression, "RidgeCV": RidgeCV}
 def state_of(model: Estimator) -> dict[str, Any]:
     attributes = dict(vars(model))
     fitted = attributes.pop("_state", None)
+    attributes.pop("_last_solve", None)
     state: dict[str, Any] = {"version": VERSION, "attributes": attributes}
     if fitted:
         moments, schema = fitted.sums if isinstance(fitted, Fit) else fitted

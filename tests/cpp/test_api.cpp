@@ -138,10 +138,18 @@ TEST(textbookDescent) {
   LinearRegression model = modelWith([&](Options& o) {
     o.progress = [&](fastols::Index epoch, double) { reported.push_back(epoch); };
   });
-  model.fit(p.X, p.y, 0.005);
+  model.fit(p.X, p.y, 0.005, 5000, 0.01);
   CHECK(isClose(thetaOf(model), theta) && model.lossHistory().size() == losses.size());
   CHECK(std::abs(model.lossHistory().back() / losses.back() - 1) < 1e-9);
   CHECK(reported.size() == (losses.size() + 499) / 500 && reported.at(1) == 500);
+}
+
+TEST(descentStopsEarlyOnlyIfAsked) {
+  Problem p(200, 3);
+  p.y *= 0.001;
+  LinearRegression model;
+  model.fit(p.X, p.y, 0.5);
+  CHECK(isClose(thetaOf(model), p.solve()) && model.lossHistory().size() == 5000);
 }
 
 TEST(score) { CHECK(LinearRegression().score(VectorXd{{2, 2, 5}}, VectorXd{{1, 2, 3}}) == -1.5); }

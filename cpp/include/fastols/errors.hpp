@@ -8,12 +8,16 @@
 
 namespace fastols {
 
-struct SingularMatrixError : std::invalid_argument {
-  struct Dependency {
-    Index column;
-    std::vector<Index> on;  ///< the columns that it is made of; none if it is constant
-  };
+/// A column that is a linear function of others.
+struct Dependency {
+  Index column;
+  std::vector<Index> on;  ///< the columns that it is made of; none if it is constant
+  /// 0 if that holds as far as the arithmetic can tell. Otherwise it holds only to the rounding of
+  /// the columns' types, and this is the epsilon of the coarsest.
+  double rounding = 0.0;
+};
 
+struct SingularMatrixError : std::invalid_argument {
   SingularMatrixError(std::vector<Dependency> firstFew, Index dependentCount, bool onesColumn,
                       Index rowCount);
 

@@ -88,7 +88,7 @@ class LinearRegression : public Model {
   /// Textbook gradient descent with the learning rate alpha.
   template <class X, class Y>
   void fit(const Dense<X>& x, const Dense<Y>& y, double alpha, Index epochs = 5000,
-           double tol = 0.01) {
+           double tol = 0.0) {
     fit(x, y, Descent{alpha, epochs, tol});
   }
 

@@ -28,6 +28,7 @@ struct Solution {
   double digits = 0.0;       ///< correct digits of the closed form, against its largest term
   std::vector<double> loss;  ///< gradient descent's, per epoch
   bool converged = true;     ///< false if gradient descent ended short of the closed form
+  double distance = 0.0;     ///< by how much: √(loss − the closed form's loss)
 
   Index rank() const { return static_cast<Index>(terms.size() - dependent.size()); }
 };

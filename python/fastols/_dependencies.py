@@ -1,0 +1,49 @@
+"""What to say of columns that are linear functions of others."""
+
+from fastols import _core
+from fastols._advice import Message, Use
+from fastols._errors import SingularMatrixError, listing
+
+
+def describe(dependency: _core.Dependency, names: list[str]) -> str:
+    if not dependency.on:
+        return f"{names[dependency.column]!r} is constant"
+    others = listing(names[column] for column in dependency.on)
+    return f"{names[dependency.column]!r} is a linear function of {others}"
+
+
+def rounding_note(dependencies: list[_core.Dependency], names: list[str]) -> str:
+    """Which of them might not hold if the values had more digits; empty if none."""
+    rounded = [each for each in dependencies if each.rounding]
+    if not rounded:
+        return ""
+    epsilon = max(each.rounding for each in rounded)
+    dtype = "float16" if epsilon > 1e-4 else "float32" if epsilon > 1e-8 else "float64"
+    remedy = "with their offsets taken off" if dtype == "float64" else "in float64"
+    return (
+        f"For {listing(names[each.column] for each in rounded)} that holds only to within the "
+        f"rounding of {dtype}: if the difference is real, compute the columns {remedy}."
+    )
+
+
+def singular_error(
+    names: list[str], examples: list[_core.Dependency], count: int, is_intercept: bool, rows: int
+) -> SingularMatrixError:
+    causes = [describe(each, names) for each in examples]
+    if count > len(examples):
+        causes.append(f"so are {count - len(examples)} more columns")
+    if rows <= len(names):
+        causes.insert(0, f"there are only {rows} sample(s) for {len(names)} columns")
+    advice = Message(
+        Use("singular", "drop"),
+        " to give such columns the coefficient 0, ",
+        Use("singular", "min_norm"),
+        " for the minimum-norm solution, or a ridge penalty.",
+    )
+    if is_intercept:
+        own = Use("fit_intercept", False)
+        advice = Message(own, " if that column is your intercept. Otherwise pass ", advice)
+    note = rounding_note(examples, names)
+    lead = f"{note} Otherwise pass " if note else "Pass "
+    message = Message(f"X'X is singular: {'; '.join(causes)}. {lead}", advice)
+    return SingularMatrixError(message, (names[each.column] for each in examples))
