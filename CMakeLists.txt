@@ -12,6 +12,17 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 set(FASTOLS_EIGEN ${PROJECT_SOURCE_DIR}/extern/eigen)
 
+# clang-cl sets MSVC too, but takes GCC's options for instruction sets and arithmetic.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
+  add_compile_options(/Zc:lambda)  # lambdas as the standard has them
+elseif(MSVC)
+  set(FASTOLS_GNU_PREFIX /clang:)
+endif()
+if(MSVC)
+  # A mutex that also works with an older C++ runtime, which Python may have loaded already.
+  add_compile_definitions(_DISABLE_CONSTEXPR_MUTEX_CONSTRUCTOR)
+endif()
+
 function(fastols_warnings target)
   if(MSVC)
     target_compile_options(${target} PRIVATE /W3 /wd4244 /wd4267 /utf-8)

@@ -35,7 +35,6 @@ void packRows(const MatrixView<Scalar>& source, Index firstColumn, Index columns
 template <class Scalar>
 void subtractProduct(MatrixView<Scalar> c, const MatrixView<Scalar>& a, const Scalar* d,
                      const MatrixView<Scalar>& b, Workers& workers) {
-  constexpr bool precise = kPrecise<Scalar>;
   // The precise kernel's error is relative to the norms of both operands, so they share d evenly:
   // b takes a power of two near √d, and a the rest.
   std::vector<Index> rows;
@@ -44,16 +43,17 @@ void subtractProduct(MatrixView<Scalar> c, const MatrixView<Scalar>& a, const Sc
   for (Index k = 0; k < a.rows(); ++k) {
     if (d[k] == Scalar(0.0)) continue;
     rows.push_back(k);
-    bFactors.push_back(precise ? std::ldexp(1.0, std::ilogb(static_cast<double>(d[k])) / 2) : 1.0);
+    bFactors.push_back(kPrecise<Scalar> ? std::ldexp(1.0, std::ilogb(static_cast<double>(d[k])) / 2)
+                                        : 1.0);
     aFactors.push_back(d[k] * (1.0 / bFactors.back()));
   }
   const auto depth = static_cast<Index>(rows.size());
   if (depth == 0) return;
   const auto newPanel = [&](Index columns) {
-    return Packed(std::min(depth, kBlockRows), columns, precise, Packed::Start::Unset);
+    return Packed(std::min(depth, kBlockRows), columns, kPrecise<Scalar>, Packed::Start::Unset);
   };
   const auto countAt = [&](Index k) { return std::min(kBlockRows, depth - k); };
-  const double packCycles = (precise ? 30.0 : 2.0) * static_cast<double>(depth);
+  const double packCycles = (kPrecise<Scalar> ? 30.0 : 2.0) * static_cast<double>(depth);
 
   std::vector<Packed> left;
   for (Index k = 0; k < depth; k += kBlockRows) left.push_back(newPanel(a.cols()));
@@ -63,12 +63,13 @@ void subtractProduct(MatrixView<Scalar> c, const MatrixView<Scalar>& a, const Sc
   });
 
   const Index stripes = piecesOf(b.cols(), kPanelColumns);
-  const double cycles = b.cols() * (packCycles + (depth + 32.0) * a.cols() / (precise ? 2 : 10));
+  const double cycles =
+      b.cols() * (packCycles + (depth + 32.0) * a.cols() / (kPrecise<Scalar> ? 2 : 10));
   workers.forEach(stripes, cycles, [&](Index task) {
     const Index first = (stripes - 1 - task) * kPanelColumns;  // the tallest stripes first
     const Index width = std::min<Index>(kPanelColumns, b.cols() - first);
     const Index height = std::min<Index>(a.cols(), first + width);
-    const Packed right = newPanel(width), sums(height, width, precise);
+    const Packed right = newPanel(width), sums(height, width, kPrecise<Scalar>);
     for (Index k = 0; k < depth; k += kBlockRows) {
       packRows(b, first, width, &rows[k], &bFactors[k], countAt(k), right);
       addProducts(slice(left[k / kBlockRows].panel(), 0, height), right.panel(),
@@ -78,7 +79,7 @@ void subtractProduct(MatrixView<Scalar> c, const MatrixView<Scalar>& a, const Sc
       Scalar* column = &c(0, first + j);
       for (Index i = 0, end = std::min(height, first + j + 1); i < end; ++i) {
         column[i] -= sums.hi(j)[i];
-        if constexpr (precise) column[i] -= sums.lo(j)[i];
+        if constexpr (kPrecise<Scalar>) column[i] -= sums.lo(j)[i];
       }
     }
   });

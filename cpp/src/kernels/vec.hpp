@@ -7,10 +7,14 @@
 #include <Eigen/Core>
 #include <cstring>
 
-#include "error_free.hpp"
 #include "kernels/kernels.hpp"
 
-#ifdef __GNUC__
+// clang-cl does not define __GNUC__, though it has GCC's vector types, pragmas and assembly.
+#if defined(__GNUC__) || defined(__clang__)
+#define FASTOLS_GNU
+#endif
+
+#ifdef FASTOLS_GNU
 #define FASTOLS_UNROLL _Pragma("GCC unroll 16")
 #define FASTOLS_INLINE __attribute__((always_inline))
 #else
@@ -31,12 +35,21 @@ constexpr bool kHasFma = true;
 constexpr bool kHasFma = false;
 #endif
 
-#ifndef __GNUC__  // GCC and Clang have these operators for their vector types
+#ifndef FASTOLS_GNU  // GCC and Clang have these operators for their vector types
 EIGEN_ALWAYS_INLINE Vec operator+(Vec a, Vec b) { return simd::padd(a, b); }
 EIGEN_ALWAYS_INLINE Vec operator-(Vec a, Vec b) { return simd::psub(a, b); }
 EIGEN_ALWAYS_INLINE Vec operator*(Vec a, Vec b) { return simd::pmul(a, b); }
 EIGEN_ALWAYS_INLINE Vec operator/(Vec a, Vec b) { return simd::pdiv(a, b); }
 #endif
+
+}  // namespace
+}  // namespace fastols
+
+// Its templates use those operators, which they find only if they are declared before them.
+#include "error_free.hpp"
+
+namespace fastols {
+namespace {
 
 EIGEN_ALWAYS_INLINE Vec splat(double value) { return simd::pset1<Vec>(value); }
 EIGEN_ALWAYS_INLINE Vec load(const double* from) { return simd::ploadu<Vec>(from); }
@@ -54,7 +67,7 @@ EIGEN_ALWAYS_INLINE Vec isPositive(Vec a) {
 /// sum += a·b. Given the choice of three forms of this instruction, GCC shuffles a tile's sums
 /// between registers and the stack, and loads an operand anew for each product: half the speed.
 EIGEN_ALWAYS_INLINE void accumulate(Vec& sum, Vec a, Vec b) {
-#if defined(__GNUC__) && defined(__FMA__)
+#if defined(FASTOLS_GNU) && defined(__FMA__)
   Vec inRegister = sum;
   __asm__ volatile("vfmadd231pd %2, %1, %0" : "+v"(inRegister) : "v"(a), "v"(b));
   sum = inRegister;
@@ -83,7 +96,7 @@ EIGEN_ALWAYS_INLINE void accumulateExactly(Vec& hi, Vec& lo, Vec a, Vec b) {
     const auto product = exactProduct(a, b);
     back = (product.value + back) + product.error;
   }
-#if defined(__GNUC__) && defined(__FMA__)
+#if defined(FASTOLS_GNU) && defined(__FMA__)
   Vec inRegister = lo;
   __asm__ volatile("vaddpd %1, %0, %0" : "+v"(inRegister) : "v"(back));
   lo = inRegister;
@@ -117,7 +130,7 @@ EIGEN_ALWAYS_INLINE Vec sumEach(Square& square) {
 }
 
 EIGEN_ALWAYS_INLINE void fetch(std::uintptr_t address) {
-#ifdef __GNUC__
+#ifdef FASTOLS_GNU
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // into L2: L1 is in use
 #else
   simd::prefetch(reinterpret_cast<const double*>(address));
