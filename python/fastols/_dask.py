@@ -26,16 +26,25 @@ def _whole_rows(array: Any) -> Any:
     return array.rechunk({1: -1}) if array.ndim == 2 and array.numblocks[1] > 1 else array
 
 
+def _count_partitions(collection: Any) -> int:
+    return int(collection.numblocks[0] if _is_array(collection) else collection.npartitions)
+
+
 def _partitions(collection: Any) -> list[Any]:
-    # Optimising each array by itself would fuse the tasks that X and y share, and run them twice.
+    # Optimising each collection by itself would run the tasks that X and y share twice, perhaps
+    # with their rows in another order.
     if _is_array(collection):
         return list(_whole_rows(collection).to_delayed(optimize_graph=False).ravel())
-    return list(collection.to_delayed())
+    return list(collection.to_delayed(optimize_graph=False))
 
 
-def _partitions_like(X: Any, value: Any, what: str) -> list[Any]:
-    if value is None or _inputs.named_columns(value):
-        return [value] * (X.numblocks[0] if _is_array(X) else X.npartitions)
+def _shuffles(collection: Any) -> set[str]:
+    """The steps behind a collection that leave rows in the order in which they arrived."""
+    names = {key[0] for key in collection.__dask_graph__() if isinstance(key, tuple)}
+    return {name for name in names if name.startswith(("diskshuffle", "p2pshuffle", "hashjoinp2p"))}
+
+
+def _partitioned_like(X: Any, value: Any, what: str) -> Any:
     if _is_array(X) and not np.isnan(X.shape[0]):
         import dask.array
 
@@ -43,10 +52,39 @@ def _partitions_like(X: Any, value: Any, what: str) -> list[Any]:
         if len(value) != len(X):
             raise ValueError(f"X has {len(X)} rows, but {what} has {len(value)}.")
         value = value.rechunk({0: X.chunks[0]})
-    parts = _partitions(value) if _streams.is_dask(value) else []
-    if len(parts) != (X.numblocks[0] if _is_array(X) else X.npartitions):
+    if not _streams.is_dask(value) or _count_partitions(value) != _count_partitions(X):
         raise ValueError(f"{what} must name a column of X, or be partitioned as X is.")
-    return parts
+    if _shuffles(value) != _shuffles(X):
+        raise ValueError(
+            f"X and {what} come from separate joins or shuffles, so their rows may be in different "
+            f"orders. Keep {what} as a column of one Dask frame, and pass that frame and the name."
+        )
+    return value
+
+
+def _batches(whole: Batch) -> list[Any]:
+    """For each partition a delayed list of one Batch, with its own rows of y and of the weights."""
+    roles = {"y": whole.y, "sample_weight": whole.sample_weight}
+    lazy = {"X": whole.X} | {
+        what: _partitioned_like(whole.X, value, what)
+        for what, value in roles.items()
+        if value is not None and not _inputs.named_columns(value)
+    }
+    fixed, order = {what: roles[what] for what in roles.keys() - lazy.keys()}, list(lazy)
+
+    def joined(*parts: Any) -> list[Batch]:
+        return [Batch(**fixed, **dict(zip(order, parts, strict=True)))]
+
+    if any(map(_is_array, lazy.values())):
+        parts = zip(*map(_partitions, lazy.values()), strict=True)
+        return [dask.delayed(joined)(*each) for each in parts]
+    import dask.dataframe as dd
+
+    # Frames are joined before Dask optimises them, once, so that they are read and fused together.
+    options = dict.fromkeys(("align_dataframes", "enforce_metadata", "transform_divisions"), False)
+    return list(
+        dd.map_partitions(joined, *lazy.values(), meta=(None, object), **options).to_delayed()
+    )
 
 
 def _merge(*parts: Sums) -> Sums:
@@ -56,11 +94,8 @@ def _merge(*parts: Sums) -> Sums:
 def total(
     whole: Batch, measure: Callable[[Batch, Schema | None], Sums], known: Schema | None
 ) -> Sums:
-    X = whole.X
-    task = dask.delayed(lambda *arguments: measure(Batch(*arguments), known), name="moments")
-    y = _partitions_like(X, whole.y, "y")
-    weights = _partitions_like(X, whole.sample_weight, "sample_weight")
-    parts = [task(*arguments) for arguments in zip(_partitions(X), y, weights, strict=True)]
+    task = dask.delayed(lambda held: measure(held[0], known), name="moments")
+    parts = [task(batch) for batch in _batches(whole)]
     merge = dask.delayed(_merge)
     while len(parts) > 1:
         parts = [merge(*parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
