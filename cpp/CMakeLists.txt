@@ -5,11 +5,12 @@ function(fastols_compiled target namespace)
   target_compile_definitions(${target} PRIVATE Eigen=${namespace} EIGEN_NO_DEBUG EIGEN_FAST_MATH=0)
   target_include_directories(${target} PRIVATE include src)
   target_include_directories(${target} SYSTEM PRIVATE ${FASTOLS_EIGEN})
-  if(MSVC)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
     target_compile_options(${target} PRIVATE /fp:precise)
   else()
     # A parent project with no build type would otherwise get kernels that are not optimised.
-    target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off $<$<CONFIG:>:-O3>)
+    target_compile_options(${target} PRIVATE ${FASTOLS_GNU_PREFIX}-fno-fast-math
+      ${FASTOLS_GNU_PREFIX}-ffp-contract=off $<$<CONFIG:>:${FASTOLS_GNU_PREFIX}-O3>)
   endif()
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION OFF)
@@ -18,7 +19,8 @@ endfunction()
 
 add_library(fastols STATIC
   src/block.cpp src/checks.cpp src/columns.cpp src/descent.cpp src/dispatch.cpp src/equations.cpp
-  src/gram.cpp src/inference.cpp src/linear_regression.cpp src/machine.cpp src/measure.cpp
+  src/estimability.cpp src/folds.cpp src/gram.cpp src/inference.cpp src/leverage.cpp src/linear_regression.cpp
+  src/machine.cpp src/measure.cpp src/robust_errors.cpp
   src/minimum_norm.cpp src/moments.cpp src/precision.cpp src/predict.cpp src/product.cpp
   src/rank.cpp src/ridge_cv.cpp src/sandwich.cpp src/solve.cpp src/threads.cpp src/variance.cpp src/whitening.cpp)
 add_library(fastols::fastols ALIAS fastols)
@@ -49,12 +51,13 @@ check_cxx_source_compiles("
 fastols_kernels(baseline)
 if(FASTOLS_X86)
   target_compile_definitions(fastols PRIVATE FASTOLS_X86)
-  if(MSVC)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
     fastols_kernels(avx2 /arch:AVX2 /D__FMA__)
     fastols_kernels(avx512 /arch:AVX512 /D__FMA__)
   else()
     fastols_kernels(avx2 -mavx2 -mfma)
-    fastols_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
+    fastols_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mfma
+      ${FASTOLS_GNU_PREFIX}-mprefer-vector-width=512)
     # GCC's own intrinsics set off these warnings.
     target_compile_options(fastols_avx512 PRIVATE
       $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>)

@@ -32,6 +32,16 @@ def solve(X, y, weights=None, intercept=True, ridge=0):
     return np.array(theta[intercept:], dtype=float), float(theta[0]) * intercept, float(rss)
 
 
+def robust_errors(x, y, power):
+    """The errors of a line's intercept and slope: HC2 for the power 1, and HC3 for 2."""
+    x, y = (np.array([Fraction(float(value)) for value in column]) for column in (x, y))
+    mean = x.sum() / len(x)
+    slope = (x - mean) / ((x - mean) @ (x - mean))  # the weight of each y in it
+    residuals = y - y.sum() / len(y) - (x - mean) * (slope @ y)
+    variances = residuals**2 / (1 - Fraction(1, len(x)) - slope * (x - mean)) ** power
+    return np.sqrt([float(w**2 @ variances) for w in (Fraction(1, len(x)) - mean * slope, slope)])
+
+
 def shortest(X, y):
     """The minimum-norm coefficients with an intercept, as the limit of ridge."""
     return solve(X, y, ridge=Fraction(1, 2**400))[0]

@@ -1,8 +1,13 @@
 """What a model does with levels: under a penalty, beside what they determine, and when new."""
 
+import copy
+
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
+import scipy.stats
 
 import exact
 from fastols import LinearRegression, RidgeCV, SingularMatrixError, reference
@@ -55,6 +60,65 @@ def test_the_choice_of_a_penalty_ignores_spelling():
     found, encoded = RidgeCV().fit(data.replace("a", "z"), y), RidgeCV().fit(one_hot(data), y)
     assert_close(found.cv_mse_, encoded.cv_mse_, 1e-9)
     assert_close(found.predict(data.replace("a", "z")), encoded.predict(one_hot(data)), 1e-9)
+
+
+@pytest.mark.parametrize("options", [{}, {"fit_intercept": False}, {"ridge": 7}])
+def test_an_unseen_level_gets_the_mean_effect(options):
+    data, y = shops(200)
+    weights = np.linspace(1, 5, 200)
+    model = LinearRegression(unseen="mean", **options).fit(data, y, weights)
+    everywhere = data.assign(x=0.3, open="y")
+    expected = np.average(model.predict(everywhere), weights=weights)
+    assert_close(model.predict(everywhere[:1].assign(town="new")), [expected])
+
+
+def test_the_interval_of_the_mean_effect():
+    data, y = shops(200)
+    model = LinearRegression(unseen="mean").fit(data[["town"]], y)
+    s, new = model.summary(), pd.DataFrame({"town": ["new"]})
+    half = scipy.stats.t.ppf(0.975, 195) * s.sigma / np.sqrt(200)
+    assert_close(np.ravel(model.predict_interval(new, "confidence")), y.mean() + np.r_[-half, half])
+
+
+DECLARED = {
+    "pandas": pd.Categorical,
+    "polars": lambda values, levels: pl.Series(values, dtype=pl.Enum(levels)),
+    "arrow": lambda values, levels: pa.array(pd.Categorical(values, levels)),
+}
+
+
+@pytest.mark.parametrize("library", DECLARED)
+def test_unused_levels_cost_nothing_and_keep_their_order(library):
+    levels = [f"v{i}" for i in range(30_000, 0, -1)]
+    frame = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "arrow": pa.table}[library]
+    data = frame({"k": DECLARED[library](["v1", "v7", "v9", "v1"], levels)})
+    batches = LinearRegression().partial_fit(data[:1], [1]).partial_fit(data[1:], [2, 5, 3])
+    for model in (LinearRegression().fit(data, [1, 2, 5, 3]), copy.deepcopy(batches)):
+        assert model.categories_ == {"k": ["v9", "v7", "v1"]}
+        assert_close(model.predict(data), [2, 2, 5, 2])
+
+
+def test_a_number_and_text_that_are_both_declared_stay_apart():
+    data, y = pd.DataFrame({"k": pd.Categorical([1, "1", 2] * 2, [2, "1", 1])}), [1, 5, 9] * 2
+    batches = LinearRegression().partial_fit(data[:1], y[:1]).partial_fit(data[1:], y[1:])
+    for model in (LinearRegression().fit(data, y), copy.deepcopy(batches)):
+        assert model.term_names_ == ["k['1']", "k[1]"]
+        assert_close(model.predict(data), y)
+        assert_close(model.predict(pd.DataFrame({"k": ["1"]})), [5])
+
+
+def test_an_identifier_is_refused_before_it_fills_the_memory():
+    def batch(labels):
+        return pd.DataFrame({"id": [f"u{i}" for i in labels], "y": 1.0})
+
+    model = LinearRegression().partial_fit(batch(range(500)), "y")
+    with pytest.raises(ValueError, match="'id' looks like an identifier"):
+        model.partial_fit(batch(range(500, 1000)), "y")
+    assert model.n_obs_ == 500
+    model = LinearRegression()
+    for labels in np.random.default_rng(0).integers(1200, size=(6, 500)):  # a real category
+        model.partial_fit(batch(labels), "y")
+    assert model.n_obs_ == 3000
 
 
 @pytest.mark.parametrize("position", [0, 2, 3])

@@ -99,6 +99,40 @@ def test_ctrl_c_stops_a_fit_and_keeps_the_earlier_one(endless):
     )
 
 
+@pytest.mark.parametrize("rows", ["10**5", "10**13"])
+def test_python_may_exit_while_a_daemon_thread_fits(rows):
+    output = run_python(f"""
+        import threading, time, numpy as np, fastols
+        X, y = np.broadcast_to(1.0, ({rows}, 30)), np.broadcast_to(1.0, {rows})
+        def work():
+            while True:
+                fastols.LinearRegression(ridge=1).fit(X, y)
+        class Slow:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.3)  # keeps the interpreter exiting while the thread asks for the GIL
+        threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.1)
+        time.slow = Slow()
+        print("done")""")
+    assert output == "done"
+
+
+@linux_only
+def test_leave_one_out_needs_memory_for_the_rows_alone():
+    megabytes = run_python("""
+        import resource, numpy as np, fastols
+        from sklearn.model_selection import LeaveOneOut
+        X = np.random.default_rng(0).normal(size=(6000, 41))
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        model = fastols.RidgeCV([3.0], LeaveOneOut()).fit(X[:, 1:], X[:, 0])
+        print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024)
+        A = np.c_[np.ones(6000), X[:, 1:]]
+        solver = np.linalg.solve(A.T @ A + np.diag([0] + [3.0] * 40), A.T)
+        errors = (X[:, 0] - A @ (solver @ X[:, 0])) / (1 - np.sum(A * solver.T, axis=1))
+        assert abs(model.cv_mse_[0] / np.mean(errors**2) - 1) < 1e-10""")
+    assert float(megabytes) < 30  # all training rows would take 290, and all folds' moments 160
+
+
 @linux_only
 def test_running_out_of_memory_is_a_memory_error():
     assert "Use fewer columns" in run_python("""

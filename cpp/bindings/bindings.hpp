@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "fastols/table.hpp"
+#include "gil.hpp"
 
 namespace fastols::python {
 
@@ -26,17 +27,6 @@ struct PinnedTable : Table {
 
   Index rows() const { return x.empty() ? 0 : x.front().rows(); }
   double work() const;  ///< roughly the products in a pass over it
-};
-
-/// Releases the GIL, unless the work is so short that handing the GIL over would cost more.
-class ReleaseFor {
- public:
-  explicit ReleaseFor(double work) {
-    if (work > 1e6) released_.emplace();
-  }
-
- private:
-  std::optional<py::gil_scoped_release> released_;
 };
 
 template <class T>

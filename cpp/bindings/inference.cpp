@@ -14,18 +14,35 @@ py::dict toDict(const Summary& s) {
                   "adj_r2"_a = s.adjustedR2, "f"_a = s.f, "log_likelihood"_a = s.logLikelihood,
                   "aic"_a = s.aic, "bic"_a = s.bic, "df_model"_a = s.dfModel,
                   "df_resid"_a = s.dfResidual, "df_test"_a = s.dfTest, "n_clusters"_a = s.clusters,
-                  "saturated_rows"_a = s.saturatedRows);
+                  "saturated_rows"_a = s.saturatedRows, "is_centred"_a = s.isCentred,
+                  "is_perfect"_a = s.isPerfect);
 }
 
 }  // namespace
 
 void bindInference(py::module_& module) {
+  py::class_<Estimability>(module, "Estimability")
+      .def(py::init([](const LinearRegression& model) {
+        const ReleaseFor release;
+        return Estimability(model);
+      }))
+      .def("check", [](const Estimability& self, const PinnedTable& data, const Options& reading) {
+        py::array_t<bool> result(data.rows());
+        bool* out = result.mutable_data();
+        {
+          const ReleaseFor release(data.work());
+          self.check(data, out, reading);
+        }
+        return result;
+      });
+
   py::class_<Inference>(module, "Inference")
       .def(py::init([](const LinearRegression& model, Index target) {
-        const py::gil_scoped_release release;
+        const ReleaseFor release;
         return Inference(model, target);
       }))
       .def("summary", [](const Inference& self) { return toDict(self.summary()); })
+      .def("dependencies", [](const Inference& self) { return self.estimability().dependencies(); })
       .def("prediction_errors", [](const Inference& self, const PinnedTable& data,
                                    bool newObservation, const Options& reading) {
         py::array_t<double> result(data.rows());
@@ -49,7 +66,7 @@ void bindInference(py::module_& module) {
            })
       .def("summary", [](const Sandwich& self) {
         return toDict([&] {
-          const py::gil_scoped_release release;
+          const ReleaseFor release;
           return self.summary();
         }());
       });

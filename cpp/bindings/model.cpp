@@ -14,12 +14,12 @@ Options makeOptions(double ridge, bool fitIntercept, int singular, bool dropMiss
   options.missing = dropMissing ? Missing::Drop : Missing::Raise;
   options.threads = threads;
   options.poll = [] {
-    const py::gil_scoped_acquire gil;
+    const HoldGil gil;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   };
   if (!verbose) return options;
   options.progress = [](Index epoch, double loss) {
-    const py::gil_scoped_acquire gil;
+    const HoldGil gil;
     py::print(py::str("epoch {}: loss {:.6g}").format(epoch, loss));
   };
   return options;
@@ -31,12 +31,17 @@ void bindErrors(py::module_& module) {
       py::exception<SingularMatrixError>(module, "Singular", PyExc_ValueError).release();
   static const py::handle diverges =
       py::exception<DivergenceError>(module, "Diverges", PyExc_ValueError).release();
+  static py::handle wordMissingValue;  // never released: the module outlives the interpreter
+  module.def("word_missing_values_by",
+             [](py::function word) { wordMissingValue = word.release(); });
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
       std::rethrow_exception(thrown);
     } catch (const SingularMatrixError& error) {
       py::set_error(singular, py::make_tuple(error.examples, error.count, error.repeatsIntercept,
                                              error.rows));
+    } catch (const MissingValueError& error) {
+      py::set_error(PyExc_ValueError, wordMissingValue(error.cause));
     } catch (const DivergenceError& error) {
       py::set_error(diverges, py::make_tuple(error.what(), error.stableRate));
     } catch (const std::bad_alloc&) {
@@ -65,7 +70,7 @@ template <class Folds>
 py::tuple select(const PinnedTable& data, const Folds& folds, std::vector<double> ridges,
                  const Options& options) {
   RidgeSelection found = [&] {
-    const py::gil_scoped_release release;
+    const ReleaseFor release;
     return selectRidge(data, folds, std::move(ridges), options);
   }();
   return py::make_tuple(LinearRegression(found.model), found.model.options().ridge,
@@ -75,7 +80,7 @@ py::tuple select(const PinnedTable& data, const Folds& folds, std::vector<double
 }  // namespace
 
 void bindModel(py::module_& module) {
-  using Released = py::call_guard<py::gil_scoped_release>;
+  using Released = py::call_guard<ReleaseFor>;
   bindErrors(module);
   py::class_<Dependency>(module, "Dependency")
       .def_readonly("column", &Dependency::column)
@@ -128,11 +133,14 @@ void bindModel(py::module_& module) {
   });
   module.def("r2_of_moments", py::overload_cast<const Moments&>(&r2Score));
   module.def("select_ridge", &select<Index>);
-  module.def("select_ridge", [](const PinnedTable& data, const py::list& pairs,
+  module.def("select_ridge", [](const PinnedTable& data, const py::iterator& pairs,
                                 std::vector<double> ridges, const Options& options) {
     std::vector<Split> splits;
     for (py::handle pair : pairs) {
-      splits.push_back({toVector<Index>(pair[py::int_(0)]), toVector<Index>(pair[py::int_(1)])});
+      Split split{toVector<Index>(pair[py::int_(0)]), toVector<Index>(pair[py::int_(1)])};
+      // Training rows that go without saying are not kept: for leave-one-out they would be n².
+      if (isComplementary(split, data.rows())) split = {{}, std::move(split.test), true};
+      splits.push_back(std::move(split));
     }
     return select(data, splits, std::move(ridges), options);
   });

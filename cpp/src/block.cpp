@@ -100,8 +100,10 @@ void Block::place(const Column& column, Rows rows, Index at) {
   decode(column, rows, codes);
   std::fill_n(out, column.levels * z_.stride, 0.0);
   for (Index r = 0; r < rows.count; ++r) {
-    if (codes[r] >= static_cast<double>(column.levels)) refuseCode(column, codes[r]);
-    if (codes[r] >= 0) {
+    if (codes[r] >= static_cast<double>(column.levels)) {
+      checkIsMixture(column, codes[r]);
+      for (Index k = 0; k < column.levels; ++k) out[k * z_.stride + r] = column.mixture[k];
+    } else if (codes[r] >= 0) {
       out[static_cast<Index>(codes[r]) * z_.stride + r] = 1.0;
     } else {
       out[r] = NAN;
@@ -189,8 +191,9 @@ void Block::planPrefetch() {
   }
 }
 
-Index partLength(Index rows) {
+Index partLength(Index rows, Index width) {
   constexpr Index kShortest = 4 * kBlockRows, kFewest = 8;
+  if (width > kWidestPrivate) return kShortest;
   return std::clamp(piecesOf(rows, kFewest * kBlockRows) * kBlockRows, kShortest, kLongestPart);
 }
 

@@ -7,6 +7,7 @@
 #include "columns.hpp"
 #include "fastols/options.hpp"
 #include "packed.hpp"
+#include "threads.hpp"
 
 namespace fastols {
 
@@ -76,7 +77,31 @@ class Block {
 // Rows are summed in parts: in doubles within one, in double-double across them.
 constexpr Index kLongestPart = 32 * kBlockRows;
 
-/// Long enough to outweigh its merge, and short enough to leave several for each thread.
-Index partLength(Index rows);
+// Up to this width each thread takes rows and keeps a matrix of its own. Beyond it that matrix
+// would not stay in cache, so threads take tiles of a shared one where they can.
+constexpr Index kWidestPrivate = 640;
+
+/// Long enough to outweigh its merge, and short enough to leave several for each thread and not to
+/// keep Ctrl-C waiting.
+Index partLength(Index rows, Index width);
+
+/// Call visit(block, results) for each block of the rows, in parallel. `results` is room for that
+/// many linear forms of each row.
+template <class Visit>
+void forEachBlock(const Table& data, Rows rows, const std::vector<double>& shift, Index forms,
+                  Workers& workers, Visit visit) {
+  const auto width = static_cast<Index>(shift.size());
+  const Index length = partLength(rows.count, width);
+  const double cycles = static_cast<double>(rows.count * width) * (forms / 16.0 + 2);
+  workers.forEach(piecesOf(rows.count, length), cycles, [&](Index i) {
+    const Rows part = rows.from(i * length, length);
+    Block block(data, shift, Missing::Raise, part.count);
+    const Packed results(std::min(part.count, kBlockRows), forms);
+    for (block.start(part); block.hasMore();) {
+      block.read();
+      visit(block, results.panel());
+    }
+  });
+}
 
 }  // namespace fastols

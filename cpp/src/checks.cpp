@@ -52,6 +52,10 @@ SingularMatrixError::SingularMatrixError(std::vector<Dependency> firstFew, Index
       repeatsIntercept(onesColumn),
       rows(rowCount) {}
 
+MissingValueError::MissingValueError(const std::string& whatAndWhere)
+    : std::invalid_argument(whatAndWhere + " Fill it in, or set Options::missing = Missing::Drop."),
+      cause(whatAndWhere) {}
+
 DivergenceError::DivergenceError(double rate, double largestStableRate)
     : std::invalid_argument(text("Gradient descent diverges on these data with a learning rate of ",
                                  rate, ". The largest stable rate is ", largestStableRate, ".")),
@@ -162,8 +166,8 @@ void checkValues(const Table& data, Rows rows, Missing missing) {
         const std::string place = input.place() == input.role ? "" : input.place() + ", ";
         const std::string where = text(" in ", place, "row ", data.firstRow + some[r]);
         if (std::isnan(at(j))) {
-          refuse("Input ", input.role, " contains NaN or a missing value", where,
-                 ". Fill it in, or pass over such rows with missing=\"drop\".");
+          throw MissingValueError(
+              text("Input ", input.role, " contains NaN or a missing value", where, "."));
         }
         refuse("Input ", input.role, " contains ",
                negativeWeight ? "a negative weight" : "infinity", where,
@@ -173,7 +177,8 @@ void checkValues(const Table& data, Rows rows, Missing missing) {
   }
 }
 
-void refuseCode(const Column& column, double code) {
+void checkIsMixture(const Column& column, double code) {
+  if (column.mixture && code == static_cast<double>(column.levels)) return;
   refuse("A category column has the code ", code, ", but only ", column.levels, " levels.");
 }
 

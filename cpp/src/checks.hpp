@@ -43,7 +43,8 @@ void checkSolution(const Solution& solution, const Moments& moments);
 /// the sums, and only then is this slow search made.
 void checkValues(const Table& data, Rows rows, Missing missing);
 
-[[noreturn]] void refuseCode(const Column& column, double code);
+/// That a code past the column's levels stands for Column::mixture.
+void checkIsMixture(const Column& column, double code);
 
 /// Refuse column `index` of [X y], counted with categories expanded, as too large or too small.
 [[noreturn]] void refuseMagnitude(const Table& data, Index index, bool tooLarge);

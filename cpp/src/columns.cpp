@@ -102,6 +102,22 @@ void decode(const Column& column, Rows rows, double* out) {
   }
 }
 
+bool haveSameValues(const Column& first, const Column& second) {
+  if (first.rows() != second.rows()) return false;
+  Eigen::Array<double, Eigen::Dynamic, 1, 0, kBlockRows> a, b;
+  bool anyEqual = false;
+  for (Index row = 0; row < first.rows(); row += kBlockRows) {
+    const Rows some = Rows{0, first.rows()}.from(row, kBlockRows);
+    a.resize(some.count);
+    b.resize(some.count);
+    decode(first, some, a.data());
+    decode(second, some, b.data());
+    if ((a < b || a > b).any()) return false;
+    anyEqual |= (a == b).any();
+  }
+  return anyEqual;
+}
+
 bool hasLongValues(const Column& column) {
   const bool has64Bits = column.type == Type::Int64 || column.type == Type::UInt64;
   return column.ticksPerDay > 0 || (has64Bits && column.levels == 0 && !column.storedRows);

@@ -33,8 +33,7 @@ void checkStable(const Equations& centred, double rate, Workers& workers) {
     for (Index j = 0; j < size; ++j) {
       for (Index i = 0; i <= j; ++i) matrix(i, j) = 2.0 * (i == j) - candidate * hessian(i, j);
     }
-    const auto never = [](const auto&, Index, double) { return false; };
-    return Ldlt<double>(std::move(matrix), never, workers).dependent().empty();
+    return Ldlt<double>(std::move(matrix), workers).dependent().empty();
   };
   // λmax lies between the largest diagonal entry and the trace.
   double stable = 2 / diagonal.sum();

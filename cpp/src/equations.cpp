@@ -1,6 +1,7 @@
 #include "equations.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 namespace fastols {
 
@@ -50,6 +51,21 @@ std::vector<Index> inEliminationOrder(std::vector<Index> terms, const Moments& m
   std::stable_sort(terms.begin(), terms.end(),
                    [&](Index a, Index b) { return priority[a] > priority[b]; });
   return terms;
+}
+
+std::vector<Index> independentTerms(const Solution& solution) {
+  std::vector<Index> terms;
+  std::set_difference(solution.terms.begin(), solution.terms.end(), solution.dependent.begin(),
+                      solution.dependent.end(), std::back_inserter(terms));
+  return terms;
+}
+
+std::vector<double> meansOfNumbers(const Moments& moments) {
+  std::vector<double> means;
+  for (const DoubleDouble& mean : moments.mean) means.push_back(mean.hi);
+  auto next = means.begin();
+  for (Index levels : moments.levels) next = levels ? std::fill_n(next, levels, 0.0) : next + 1;
+  return means;
 }
 
 Equations::Equations(const Moments& data, std::vector<Index> terms, bool hasIntercept,

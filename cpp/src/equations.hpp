@@ -22,6 +22,11 @@ std::vector<Index> termsOf(const Moments& moments, bool intercept, bool penalise
 /// determines is dropped, and never one of its own levels in exchange.
 std::vector<Index> inEliminationOrder(std::vector<Index> terms, const Moments& moments);
 
+std::vector<Index> independentTerms(const Solution& solution);
+
+/// For each column of the moments its mean, or 0 if it is a category's level.
+std::vector<double> meansOfNumbers(const Moments& moments);
+
 /// Columns are numbered with the terms first and the targets after them.
 class Equations {
  public:

@@ -6,10 +6,6 @@
 namespace fastols {
 namespace {
 
-// Up to this width each thread takes rows and keeps a matrix of its own. Beyond it that matrix
-// would not stay in cache, so threads take tiles of a shared one.
-constexpr Index kWidestPrivate = 640;
-
 struct Pass {
   const Table& data;
   Rows rows;
@@ -48,7 +44,8 @@ void sumByRows(const Pass& pass, Gram& total, Workers& workers) {
     Packed sums;
     RowCounts counts;
   };
-  const Index length = partLength(pass.rows.count), parts = piecesOf(pass.rows.count, length);
+  const Index length = partLength(pass.rows.count, pass.width),
+              parts = piecesOf(pass.rows.count, length);
   workers.reduce(
       parts, workers.threadsFor(parts, pass.cycles(pass.rows.count)),
       [&] { return Part{pass.newBlock(), Packed(pass.width, pass.width, pass.precise), {}}; },

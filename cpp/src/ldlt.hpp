@@ -22,6 +22,10 @@ class Ldlt {
     eliminate(0, size(), isDependent, workers);
   }
 
+  /// The same where only a pivot that is not positive makes a column dependent.
+  Ldlt(Matrix<Scalar> augmented, Workers& workers)
+      : Ldlt(std::move(augmented), [](const Ldlt&, Index, double) { return false; }, workers) {}
+
   Index size() const { return u_.rows(); }
   const std::vector<Index>& dependent() const { return dependent_; }
 

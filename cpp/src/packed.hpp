@@ -1,6 +1,7 @@
 // Storage in the form that the kernels want.
 #pragma once
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
@@ -60,6 +61,11 @@ inline Panel slice(Panel whole, Index first, Index count, Index row = 0) {
   return {whole.hi + at, whole.lo ? whole.lo + at : nullptr,
           whole.norms ? whole.norms + first : nullptr, whole.stride,
           std::min(count, whole.columns - first)};
+}
+
+/// The first rows of a column.
+inline Eigen::Map<Eigen::ArrayXd> valuesOf(Panel panel, Index column, Index rows) {
+  return {panel.hi + column * panel.stride, static_cast<Eigen::Index>(rows)};
 }
 
 /// c(i, j) += aᵢ · bⱼ for i ≤ j + diagonal, in pieces that fit the cache.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "checks.hpp"
 #include "equations.hpp"
@@ -45,10 +46,20 @@ class Evaluator {
     kernels().dot(strips_.data(), leftToShift_.data(), coef, static_cast<Index>(strips_.size()),
                   rows_, out);
     for (std::size_t j = 0, at = 0; j < decoded_.size(); at += columns_[j++].width()) {
-      for (Index r = 0; columns_[j].levels > 0 && r < rows_; ++r) {
+      const Column& column = columns_[j];
+      if (column.levels == 0) continue;
+      const double* const effects = coef + at;
+      const double mixed =
+          column.mixture ? std::inner_product(effects, effects + column.levels, column.mixture, 0.0)
+                         : 0.0;
+      for (Index r = 0; r < rows_; ++r) {
         const double code = decoded_[j][r];
-        if (code >= static_cast<double>(columns_[j].levels)) refuseCode(columns_[j], code);
-        out[r] += code >= 0 ? coef[at + static_cast<Index>(code)] : NAN;
+        if (code >= static_cast<double>(column.levels)) {
+          checkIsMixture(column, code);
+          out[r] += mixed;
+        } else {
+          out[r] += code >= 0 ? effects[static_cast<Index>(code)] : NAN;
+        }
       }
     }
   }
@@ -124,10 +135,7 @@ std::vector<double> sumSquaredResiduals(const Table& data, Rows rows, const Mome
   std::vector<Column> columns = data.x;
   columns.insert(columns.end(), data.y.begin(), data.y.end());
   const Index size = moments.size(), features = moments.features(), targets = moments.targets;
-  std::vector<double> shift;
-  for (const Column& column : columns) {
-    shift.insert(shift.end(), column.width(), column.levels ? 0.0 : moments.mean[shift.size()].hi);
-  }
+  const std::vector<double> shift = meansOfNumbers(moments);
   Eigen::MatrixXd coef = Eigen::MatrixXd::Zero(size, targets);
   coef.topRows(features) = Eigen::MatrixXd::Map(solution.coef.data(), features, targets);
   coef.bottomRows(targets).diagonal().fill(-1.0);

@@ -8,6 +8,7 @@
 
 #include "checks.hpp"
 #include "equations.hpp"
+#include "folds.hpp"
 #include "measure.hpp"
 #include "precision.hpp"
 #include "solve.hpp"
@@ -15,11 +16,6 @@
 
 namespace fastols {
 namespace {
-
-/// The rows of each split. With no `train`, a split trains on the test rows of all the others.
-struct Folds {
-  std::vector<Rows> test, train;
-};
 
 /// Penalties from too small to shrink the least column to large enough to shrink the greatest.
 std::vector<double> defaultRidges(const Moments& moments, bool intercept) {
@@ -42,24 +38,15 @@ std::vector<double> defaultRidges(const Moments& moments, bool intercept) {
 std::optional<RidgeSelection> selectIn(Precision precision, const Table& data, Rows rows,
                                        const Folds& folds, std::vector<double> ridges,
                                        Options options, Workers& workers) {
-  const auto measured = [&](Rows some) {
-    return measure(data, some, precision, options.missing, workers);
-  };
   const auto solved = [&](const Moments& moments, const Options& how) {
     return precision == Precision::Twice ? solvePrecisely(moments, how, {}, workers)
                                          : solveQuickly(moments, how, {}, workers);
   };
-  const std::size_t count = folds.test.size();
-  const bool partition = folds.train.empty();
-  const double cells = square(static_cast<double>(widthOf(data.x) + widthOf(data.y)));
-  requireMemory(16 * cells * static_cast<double>(count));
-  std::vector<Moments> tests;
-  for (Rows test : folds.test) tests.push_back(measured(test));
-  // after[k] merges the folds from k on, and `before` those already passed.
-  Moments before = measured({});
-  std::vector<Moments> after(partition ? count + 1 : 0, before);
-  for (std::size_t k = count; partition && k-- > 0;) (after[k] = after[k + 1]).merge(tests[k]);
-  Moments all = partition ? after[0] : measured(rows);
+  const FoldMoments moments(folds, [&](Rows some) {
+    workers.poll();
+    return measure(data, some, precision, options.missing, workers);
+  });
+  Moments all = moments.ofAllRows();
   checkNotEmpty(all);
   if (ridges.empty()) ridges = defaultRidges(all, options.fitIntercept);
 
@@ -67,24 +54,22 @@ std::optional<RidgeSelection> selectIn(Precision precision, const Table& data, R
   double doubt = 0.0, scored = 0.0;
   Options inFold = options;
   inFold.singular = Singular::MinNorm;  // the limit of ridge as the penalty goes to 0
-  for (std::size_t k = 0; k < count; ++k) {
-    const Moments& test = tests[k];
-    Moments train = partition ? before : measured(folds.train[k]);
-    if (partition) train.merge(after[k + 1]);
-    before.merge(test);
-    if (train.rows == 0 || test.rows == 0) continue;
+  const bool isSolved = moments.forEach([&](const Moments& train, const Moments& test) {
+    if (train.rows == 0 || test.rows == 0) return true;
     ++scored;
     for (std::size_t i = 0; i < ridges.size(); ++i) {
       inFold.ridge = ridges[i];
       const std::optional<Solution> fit = solved(train, inFold);
-      if (!fit) return std::nullopt;
+      if (!fit) return false;
       for (Index t = 0; t < all.targets; ++t) {
         mse[i] += sumOfSquaredErrors(test, *fit, t) / test.weight.hi;
         doubt = std::max(doubt, fit->rssError[t] / train.weight.hi);
       }
       workers.poll();
     }
-  }
+    return true;
+  });
+  if (!isSolved) return std::nullopt;
   if (scored == 0) refuse("No split has usable rows both to train on and to test on.");
   for (double& error : mse) error /= scored * static_cast<double>(all.targets);
 
@@ -113,58 +98,18 @@ RidgeSelection select(const Table& data, Rows rows, const Folds& folds,
   return std::move(*selection);
 }
 
-/// Whether each row is tested exactly once, and trains once in every other split.
-bool isPartition(const std::vector<Split>& splits, Index rows) {
-  std::vector<char> tested(rows), present(rows);
-  Index total = 0;
-  for (const auto& [train, test] : splits) {
-    if (static_cast<Index>(train.size() + test.size()) != rows) return false;
-    std::fill(present.begin(), present.end(), 0);
-    for (Index row : test) {
-      if (std::exchange(tested[row], 1)) return false;
-      present[row] = 1;
-    }
-    for (Index row : train) {
-      if (std::exchange(present[row], 1)) return false;
-    }
-    total += static_cast<Index>(test.size());
-  }
-  return total == rows;
-}
-
 }  // namespace
 
 RidgeSelection selectRidge(const Table& data, Index count, std::vector<double> ridges,
                            const Options& options) {
   const Rows rows = checkedRowsToFit(data);
-  if (count < 2) refuse("Cross-validation needs at least 2 folds, not ", count, ".");
-  if (count > rows.count) {
-    refuse("Cannot make ", count, " folds of ", rows.count, " sample(s); use fewer folds.");
-  }
-  Folds folds;
-  for (Index k = 0, first = 0; k < count; first += folds.test[k++].count) {
-    folds.test.push_back({first, rows.count / count + (k < rows.count % count)});
-  }
-  return select(data, rows, folds, ridges, options);
+  return select(data, rows, Folds(count, rows), ridges, options);
 }
 
 RidgeSelection selectRidge(const Table& data, const std::vector<Split>& splits,
                            std::vector<double> ridges, const Options& options) {
   const Rows rows = checkedRowsToFit(data);
-  if (splits.empty()) refuse("Cross-validation needs at least one split.");
-  const auto checked = [&](const std::vector<Index>& list) {
-    for (Index row : list) {
-      if (row < 0 || row >= rows.count) refuse("A split names row ", row, " of ", rows.count, ".");
-    }
-    return Rows{0, static_cast<Index>(list.size()), list.data()};
-  };
-  Folds folds;
-  for (const auto& [train, test] : splits) {
-    folds.train.push_back(checked(train));
-    folds.test.push_back(checked(test));
-  }
-  if (isPartition(splits, rows.count)) folds.train.clear();
-  return select(data, rows, folds, ridges, options);
+  return select(data, rows, Folds(splits, rows), ridges, options);
 }
 
 }  // namespace fastols

@@ -1,19 +1,24 @@
 // Robust covariance: V = T M Tᵀ, where M = Σ uuᵀ sums the scores u = e·q of rows or of clusters in
-// the coordinates of whitening.hpp.
+// the coordinates of whitening.hpp. This is the pass that gives M.
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "block.hpp"
 #include "checks.hpp"
+#include "double_double.hpp"
 #include "fastols/inference.hpp"
-#include "ldlt.hpp"
-#include "whitening.hpp"
+#include "leverage.hpp"
+#include "robust_errors.hpp"
 
 namespace fastols {
 namespace {
 
 using Values = Eigen::Map<Eigen::ArrayXd>;
+
+Values valuesOf(std::vector<double>& values) {
+  return {values.data(), static_cast<Eigen::Index>(values.size())};
+}
 
 /// Add packed sums to a column-major vector, and clear them.
 void moveInto(std::vector<double>& total, const Packed& part) {
@@ -24,12 +29,34 @@ void moveInto(std::vector<double>& total, const Packed& part) {
   }
 }
 
+Scores noScores(const Whitening& whitening) {
+  Scores scores;
+  scores.meat.resize(whitening.size() * whitening.size());
+  scores.fingerprint.resize(2 * whitening.shift.size());
+  return scores;
+}
+
+/// The clusters of one batch, in the order in which they are met.
+struct BatchClusters {
+  std::vector<Index> met, placeOf;  // each other's inverse; −1 for a cluster that was not met
+
+  Index place(Index cluster) {
+    if (cluster < 0) refuse("groups has a missing value in a row that was fitted; fill it in.");
+    if (placeOf[cluster] < 0) {
+      placeOf[cluster] = static_cast<Index>(met.size());
+      met.push_back(cluster);
+    }
+    return placeOf[cluster];
+  }
+};
+
 /// One thread's buffers and sums.
 struct Part {
   Block block;
   Packed q;  // whitened rows, then the residuals, then room for the leverages
   Packed meat, fingerprint;
   Index rows = 0, saturatedRows = 0;
+  std::vector<Index> outliers = {};
 
   /// meat += Σ e²qqᵀ / (1 − h)ᵖ, for HC2's p = 1, HC3's p = 2, and otherwise p = 0.
   void addRowScores(const Whitening& whitening, Covariance kind) {
@@ -40,27 +67,30 @@ struct Part {
     Values e(q.hi(size), count), slack(q.hi(size + 1), count);
     slack = 1.0;
     for (Index k = 0; k < size; ++k) slack -= Values(q.hi(k), count).square();
-    // A row of leverage 1 is fitted exactly whatever its y, so its 0/0 counts as 0.
-    constexpr double kSaturated = 1e-9;
-    saturatedRows += (slack < kSaturated).count();
-    if (kind == Covariance::HC2) e *= (slack < kSaturated).select(0.0, slack.rsqrt());
-    if (kind == Covariance::HC3) e *= (slack < kSaturated).select(0.0, slack.inverse());
+    if (kind == Covariance::HC0 || kind == Covariance::HC1) {
+      saturatedRows += (slack < 1e-9).count();  // 1 to the digits that h has in doubles
+    } else {
+      for (Index r = 0; r < count; ++r) {
+        if (!(slack[r] < kLeastPlainSlack)) continue;
+        outliers.push_back(block.source()[r]);
+        slack[r] = HUGE_VAL;
+      }
+      if (kind == Covariance::HC2) slack = slack.sqrt();
+      e /= slack;
+    }
     kernels().scaleRows(whitened, e.data(), count);
     addProducts(whitened, whitened, count, 0, meat.panel(), block.prefetch());
   }
 
   /// scores(cluster) += e·z. Whitening waits for the sums, which are fewer than the rows.
-  void addClusterScores(const Whitening& whitening, const std::vector<Index>& allGroups,
-                        std::vector<double>& scores, std::vector<char>& isUsed) {
+  void addClusterScores(const Whitening& whitening, const std::vector<Index>& groups,
+                        BatchClusters& clusters, std::vector<double>& scores) {
     const Panel z = block.z();
     kernels().combine(z, &whitening.fromBlock(0, whitening.size()), &whitening.depth.back(),
                       block.rows(), slice(q.panel(), 0, 1));
-    const Index* groups = &allGroups[block.source().first];
     for (Index r = 0; r < block.source().count; ++r) {
       if (z.hi[r] == 0.0) continue;
-      if (groups[r] < 0) refuse("groups has a missing value in a row that was fitted; fill it in.");
-      isUsed[groups[r]] = true;
-      double* score = &scores[groups[r] * z.columns];
+      double* score = &scores[clusters.place(groups[block.source()[r]]) * z.columns];
       const double e = q.hi(0)[r];
       for (Index j = 0; j < z.columns; ++j) score[j] += e * z.hi[j * z.stride + r];
     }
@@ -68,7 +98,8 @@ struct Part {
 };
 
 /// Σ uuᵀ over the clusters.
-Eigen::MatrixXd clusterMeat(const std::vector<double>& scores, const Whitening& whitening) {
+Eigen::MatrixXd clusterMeat(const std::vector<double>& scores, const Whitening& whitening,
+                            Workers& workers) {
   const Index width = whitening.fromBlock.rows(), size = whitening.size();
   const Index clusters = static_cast<Index>(scores.size()) / width;
   const Packed z(kBlockRows, width), q(kBlockRows, size), meat(size, size);
@@ -81,20 +112,9 @@ Eigen::MatrixXd clusterMeat(const std::vector<double>& scores, const Whitening& 
     kernels().combine(z.panel(), whitening.fromBlock.data(), whitening.depth.data(),
                       wholeLines(count), q.panel());
     addProducts(q.panel(), q.panel(), wholeLines(count), 0, meat.panel());
+    workers.poll();
   }
   return Eigen::MatrixXd::Map(meat.hi(0), meat.panel().stride, size).topRows(size);
-}
-
-/// The Wald statistic of all slopes, γᵀM⁻¹γ / q; NaN if M is singular, as with too few clusters.
-double waldF(const Eigen::MatrixXd& meat, const Eigen::VectorXd& effects, Workers& workers) {
-  const Index slopes = effects.size();
-  Eigen::MatrixXd augmented(slopes, slopes + 1);
-  augmented << meat.bottomRightCorner(slopes, slopes), effects;
-  const double negligible = 1e-12 * meat.diagonal().maxCoeff();
-  const auto isDependent = [&](const auto&, Index, double pivot) { return pivot <= negligible; };
-  const Ldlt<double> ldlt(std::move(augmented), isDependent, workers);
-  if (!ldlt.dependent().empty()) return NAN;
-  return effects.dot(ldlt.regress(slopes)) / static_cast<double>(slopes);
 }
 
 [[noreturn]] void refuseOtherData(const std::string& evidence) {
@@ -107,13 +127,11 @@ double waldF(const Eigen::MatrixXd& meat, const Eigen::VectorXd& effects, Worker
 Sandwich::Sandwich(Inference inference, Covariance kind)
     : inference_(std::move(inference)), kind_(kind) {
   const Whitening* whitening = inference_.whitening_.get();
-  if (!whitening || whitening->size() == 0) return;
-  meat_.resize(whitening->size() * whitening->size());
-  fingerprint_.resize(2 * whitening->shift.size());
+  if (whitening && whitening->size() > 0) scores_ = noScores(*whitening);
 }
 
 void Sandwich::add(const Table& data, const std::vector<Index>& groups) {
-  if (meat_.empty()) return;
+  if (scores_.meat.empty()) return;
   const Model& model = inference_.model_;
   const Whitening& whitening = *inference_.whitening_;
   checkSameColumns(data, model.moments());
@@ -122,19 +140,22 @@ void Sandwich::add(const Table& data, const std::vector<Index>& groups) {
   const Index width = whitening.fromBlock.rows(), size = whitening.size();
   const Index y = 1 + model.moments().features() + inference_.target_;
   const bool clustered = kind_ == Covariance::Cluster;
+  Scores batch = noScores(whitening);
+  BatchClusters clusters;
   if (clustered) {
     if (static_cast<Index>(groups.size()) != rows.count) {
       refuse("groups has ", groups.size(), " entries, but X has ", rows.count, " rows.");
     }
-    Index clusters = static_cast<Index>(clusterIsUsed_.size());
-    for (Index group : groups) clusters = std::max(clusters, group + 1);
-    requireMemory(8.0 * static_cast<double>(clusters) * static_cast<double>(width));
-    clusterIsUsed_.resize(clusters);
-    scores_.resize(clusters * width);
+    Index count = static_cast<Index>(clusterIsUsed_.size());
+    for (Index group : groups) count = std::max(count, group + 1);
+    requireMemory(16.0 * static_cast<double>(count) * static_cast<double>(width));
+    clusters.placeOf.assign(count, -1);
+    batch.ofClusters.resize(std::min(count, rows.count) * width);
   }
 
   Workers workers(model.options());
-  const Index length = partLength(rows.count), parts = piecesOf(rows.count, length);
+  std::vector<Index> outliers;
+  const Index length = partLength(rows.count, width), parts = piecesOf(rows.count, length);
   const double cycles = static_cast<double>(rows.count * width) * (width / 8.0 + 3);
   workers.reduce(
       parts, clustered ? 1 : workers.threadsFor(parts, cycles),  // any row may touch any cluster
@@ -151,25 +172,49 @@ void Sandwich::add(const Table& data, const std::vector<Index>& groups) {
                         slice(part.fingerprint.panel(), k, 1));
           }
           if (clustered) {
-            part.addClusterScores(whitening, groups, scores_, clusterIsUsed_);
+            part.addClusterScores(whitening, groups, clusters, batch.ofClusters);
           } else {
             part.addRowScores(whitening, kind_);
           }
         }
       },
       [&](Part& part) {
-        moveInto(meat_, part.meat);
-        moveInto(fingerprint_, part.fingerprint);
-        rows_ += std::exchange(part.rows, 0);
-        saturatedRows_ += std::exchange(part.saturatedRows, 0);
+        if (!clustered) moveInto(batch.meat, part.meat);
+        moveInto(batch.fingerprint, part.fingerprint);
+        batch.rows += std::exchange(part.rows, 0);
+        batch.saturatedRows += std::exchange(part.saturatedRows, 0);
+        outliers.insert(outliers.end(), part.outliers.begin(), part.outliers.end());
+        part.outliers.clear();
       });
+  if (!valuesOf(batch.fingerprint).allFinite()) checkValues(data, rows, model.options().missing);
+  // The leverages of the fitted rows sum to the number of parameters.
+  if (static_cast<Index>(outliers.size()) > 2 * size) refuseOtherData("they lie further out");
+  if (!outliers.empty()) {
+    scoreOutliers(data, outliers, model, inference_.target_, whitening, kind_, batch, workers);
+  }
+
+  // Room is made first, since nothing may throw once the sums begin to change.
+  scores_.ofClusters.resize(clusters.placeOf.size() * width);
+  clusterIsUsed_.resize(clusters.placeOf.size());
+  scores_.outliers.insert(scores_.outliers.end(), batch.outliers.begin(), batch.outliers.end());
+  scores_.rows += batch.rows;
+  scores_.saturatedRows += batch.saturatedRows;
+  valuesOf(scores_.meat) += valuesOf(batch.meat);
+  valuesOf(scores_.fingerprint) += valuesOf(batch.fingerprint);
+  for (Index cluster : clusters.met) {
+    clusterIsUsed_[cluster] = true;
+    Values(&scores_.ofClusters[cluster * width], width) +=
+        Values(&batch.ofClusters[clusters.placeOf[cluster] * width], width);
+  }
 }
 
 // The sums Σw·z and Σw·y·z of this pass must be those that the fit's moments imply.
 void Sandwich::checkSameData() const {
   const Moments& moments = inference_.model_.moments();
   const std::vector<double>& shift = inference_.whitening_->shift;
-  if (rows_ != moments.rows) refuseOtherData(text(rows_, " usable rows against ", moments.rows));
+  if (scores_.rows != moments.rows) {
+    refuseOtherData(text(scores_.rows, " usable rows against ", moments.rows));
+  }
   const auto expected = [&](Index i, Index j) {
     const auto offset = [&](Index k) { return k == 0 ? 1.0 : (moments.mean[k - 1] - shift[k]).hi; };
     const double centred = i == 0 || j == 0 ? 0.0 : moments.product(i - 1, j - 1).hi;
@@ -179,7 +224,7 @@ void Sandwich::checkSameData() const {
   for (Index k = 0; k < 2; ++k) {
     for (Index j = 0; j < width; ++j) {
       const double scale = std::sqrt(expected(j, j)) * std::sqrt(expected(k * y, k * y));
-      if (!(std::abs(fingerprint_[k * width + j] - expected(j, k * y)) <= 1e-10 * scale)) {
+      if (!(std::abs(scores_.fingerprint[k * width + j] - expected(j, k * y)) <= 1e-10 * scale)) {
         refuseOtherData("their sums differ");
       }
     }
@@ -188,31 +233,26 @@ void Sandwich::checkSameData() const {
 
 Summary Sandwich::summary() const {
   Summary s = inference_.summary();
-  if (meat_.empty()) return s;
+  if (scores_.meat.empty()) return s;
   checkSameData();
   const Whitening& whitening = *inference_.whitening_;
   const Index size = whitening.size();
-  const auto n = static_cast<double>(rows_), df = static_cast<double>(s.dfResidual);
-  Eigen::MatrixXd meat = Eigen::MatrixXd::Map(meat_.data(), size, size);
+  const auto n = static_cast<double>(scores_.rows), df = static_cast<double>(s.dfResidual);
+  Workers workers(inference_.model_.options());
+  Eigen::MatrixXd meat = Eigen::MatrixXd::Map(scores_.meat.data(), size, size);
   if (kind_ == Covariance::HC1) meat *= n / df;
   if (kind_ == Covariance::Cluster) {  // with Stata's small-sample factor
     s.clusters = std::count(clusterIsUsed_.begin(), clusterIsUsed_.end(), true);
     if (s.clusters < 2) refuse("Clustered errors need at least 2 clusters, and groups has 1.");
     s.dfTest = s.clusters - 1;
-    meat = clusterMeat(scores_, whitening) *
+    meat = clusterMeat(scores_.ofClusters, whitening, workers) *
            (static_cast<double>(s.clusters) / static_cast<double>(s.dfTest) * (n - 1) / df);
   }
-  s.saturatedRows = saturatedRows_;
-
-  // Rows of T are scaled to length 1 first, so that no variance overflows.
-  Eigen::VectorXd errors = whitening.toParameters.rowwise().norm();
-  for (Index i = 0; i < errors.size(); ++i) {
-    const Eigen::VectorXd row = whitening.toParameters.row(i).transpose() / errors[i];
-    errors[i] *= std::sqrt(std::max(0.0, row.dot(meat.selfadjointView<Eigen::Upper>() * row)));
-  }
-  setStandardErrors(s, errors);
-  Workers workers(inference_.model_.options());
-  s.f = waldF(meat, whitening.effects, workers);
+  s.saturatedRows = scores_.saturatedRows;
+  if (s.isPerfect) return s;  // with no residuals, every kind of error is 0
+  const auto outliers = static_cast<Index>(scores_.outliers.size()) / size;
+  setRobustErrors(s, meat, Eigen::MatrixXd::Map(scores_.outliers.data(), size, outliers), whitening,
+                  workers);
   return s;
 }
 

@@ -12,7 +12,7 @@
 namespace fastols {
 
 struct Whitening {
-  Whitening(const Model& model, Index target, Workers& workers);
+  Whitening(const Model& model, Index target, bool spansConstant, Workers& workers);
 
   Index size() const { return toParameters.cols(); }  ///< the intercept and the independent terms
 
@@ -24,8 +24,17 @@ struct Whitening {
   std::vector<Index> depth;
   /// T, with a row for the intercept and for each of Solution::terms; NaN for dependent ones.
   Eigen::MatrixXd toParameters;
-  /// The coefficients of the coordinates other than the intercept's.
+  /// The coordinates of the constant 1/√Σw. Empty if the model does not span it.
+  Eigen::VectorXd constant;
+  /// The coordinates of the fitted values, less their mean if the model spans the constant.
   Eigen::VectorXd effects;
+
+  /// The length that rounding alone gives the residuals of a perfect fit.
+  double residualNoise;
+  /// The spread that rounding alone gives a coordinate's sum of scores.
+  double scoreNoise;
+  /// The relative error below which a combination of the entries of Σ uuᵀ has hardly a digit left.
+  double meatRoundoff;
 };
 
 /// Fill in the standard errors and the t statistics that follow from them.

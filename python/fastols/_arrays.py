@@ -63,15 +63,15 @@ def column_source(values: NDArray[Any], what: str, mask: NDArray[Any] | None = N
     return numbers if mask is None else _core.Column(numbers, mask=mask)
 
 
-def as_array(values: Any) -> NDArray[Any]:
+def _as_array(values: Any) -> Any:
     """As `np.asarray`, but it keeps masks, and the digits of integers that stand among floats."""
     masked_type = getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())
     if isinstance(values, masked_type):
-        return np.asanyarray(values)
+        return values
     if not isinstance(values, list | tuple):
         return np.asarray(values)
     if masked_type and any(issubclass(kind, masked_type) for kind in set(map(type, values))):
-        return np.asanyarray(np.ma.stack(values))
+        return np.ma.stack(values)
     array = np.asarray(values)
     if array.dtype == np.float64 and np.any(np.abs(array) >= _LEAST_ROUNDED):
         return np.array(values, dtype=object)
@@ -92,7 +92,7 @@ def source_of(values: Any, what: str) -> tuple[Source, tuple[int, ...]]:
         raise TypeError(f"{what} is a dict. Make a data frame of it first.")
     if hasattr(values, "tocsc") and values.ndim == 2:
         return _sparse_source(values, what), values.shape
-    array = as_array(values)
+    array = _as_array(values)
     data, mask = np.asarray(array), getattr(array, "mask", None)
     mask = mask if mask is not None and mask.any() else None
     if data.ndim == 1:

@@ -1,7 +1,9 @@
 """The levels of a categorical column: their order, their names, and codes for them."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +11,8 @@ from numpy.typing import NDArray
 
 Level = str | int | float | bool
 Codes = NDArray[np.signedinteger[Any]]
+
+_FEW_LEVELS = 16  # with no more, finding the unused ones would cost more than they do
 
 
 def label(level: object) -> str:
@@ -42,68 +46,130 @@ def _plain(level: Any) -> Level:
     return value if type(value) in (str, int, float, bool) else str(value)
 
 
-def _distinct(levels: Iterable[Any]) -> tuple[Level, ...]:
-    present = (_plain(level) for level in levels if level is not None and level == level)
-    return tuple({label(level): level for level in present}.values())
+def _is_missing(value: Any) -> bool:
+    """The one rule for every container: None, and whatever is not equal to itself, such as NaN."""
+    same = value is not None and value == value
+    return not (isinstance(same, bool | np.bool_) and same)
+
+
+def _twins(declared: Sequence[Level]) -> frozenset[str]:
+    """The labels that a dtype declares both as text and as a number, such as "1" and 1."""
+    if len(set(map(type, declared))) < 2:
+        return frozenset()
+    texts = {label(level) for level in declared if isinstance(level, str)}
+    return frozenset(texts & {label(level) for level in declared if not isinstance(level, str)})
+
+
+def _name(level: Level, twins: frozenset[str]) -> str:
+    text = label(level)
+    return repr(text) if text in twins and isinstance(level, str) else text
+
+
+def _distinct(levels: Iterable[Level], twins: frozenset[str]) -> tuple[Level, ...]:
+    return tuple({_name(level, twins): level for level in levels}.values())
 
 
 def _in_order(levels: Iterable[Level]) -> tuple[Level, ...]:
     return tuple(sorted(levels, key=lambda v: (1, label(v)) if isinstance(v, str) else (0, v)))
 
 
-class Category(NamedTuple):
-    """The first level that has rows is the baseline."""
+@dataclass(frozen=True)
+class Category:
+    """Each of `levels` is a column of the moments. The first that has rows is the baseline."""
 
     levels: tuple[Level, ...]
     is_text: bool  # as opposed to a categorical dtype, which is taken at its word
+    declared: tuple[Level, ...] = ()  # all that the dtype lists, in order, if some were left out
 
-    @property
+    @cached_property
+    def twins(self) -> frozenset[str]:
+        return _twins(self.declared or self.levels)
+
+    def name_of(self, level: Any) -> str:
+        """The label by which a value is matched. Text that has a twin is set apart by quotes."""
+        return _name(_plain(level), self.twins)
+
+    @cached_property
     def labels(self) -> list[str]:
-        return [label(level) for level in self.levels]
+        return [self.name_of(level) for level in self.levels]
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        return {name: code for code, name in enumerate(self.labels)}
+
+    def code_of(self, level: Any) -> int:
+        """A value's position among the levels, or their number if it is none of them."""
+        return self._codes.get(self.name_of(level), len(self.levels))
 
     def union(self, other: "Category") -> "Category":
         """A declared order stands if it covers both sides; otherwise the levels are sorted."""
-        both = _distinct(other.levels + self.levels)
-        for side in (self, other):
-            if not side.is_text and len(side.levels) == len(both):
+        twins = self.twins | other.twins
+        both = _distinct(other.levels + self.levels, twins)
+        for side in (side for side in (self, other) if not side.is_text):
+            if len(side.levels) == len(both):
                 return side
+            places = {_name(level, twins): at for at, level in enumerate(side.declared)}
+            if all(_name(level, twins) in places for level in both):
+                order = sorted(places[_name(level, twins)] for level in both)
+                return Category(tuple(side.declared[at] for at in order), False, side.declared)
         return Category(_in_order(both), self.is_text and other.is_text)
 
 
 class Encoded(NamedTuple):
-    """A column as positions in `values`; −1 where it is missing."""
+    """A column as positions in `values`, or −1 where it is missing. The values are as the container
+    has them: some may be missing, equal or unused."""
 
     codes: Codes
     values: Sequence[Any]
     is_text: bool = True
     is_ordered: bool = False  # the order of `values` was declared
 
+    def _used(self) -> list[int]:
+        """The positions of the values that are not missing, less unused ones if there are many."""
+        positions: Iterable[int] = range(len(self.values))
+        if not self.is_text and len(self.values) > _FEW_LEVELS:
+            is_used = np.zeros(len(self.values) + 1, dtype=bool)
+            is_used[self.codes] = True
+            positions = np.flatnonzero(is_used[:-1]).tolist()
+        return [at for at in positions if not _is_missing(self.values[at])]
+
     def category(self) -> Category:
-        levels = _distinct(self.values)
-        return Category(levels if self.is_ordered else _in_order(levels), self.is_text)
+        used = [_plain(self.values[at]) for at in self._used()]
+        if not self.is_ordered:
+            return Category(_in_order(_distinct(used, frozenset())), self.is_text)
+        declared: tuple[Level, ...] = ()
+        if len(used) < len(self.values):
+            is_plain = set(map(type, self.values)) <= {str, int}
+            present = (_plain(value) for value in self.values if not _is_missing(value))
+            declared = tuple(self.values if is_plain else present)
+        return Category(_distinct(used, _twins(declared or used)), self.is_text, declared)
 
-    def recoded(self, code_of: dict[str, int], unknown: int = -1) -> Codes:
-        """The codes that `code_of` gives to the values' labels."""
-        table = [
-            -1 if value is None or value != value else code_of.get(label(_plain(value)), unknown)
-            for value in self.values
-        ]
-        if table == list(range(len(table))):
+    def recoded(self, code_of: Callable[[Any], int]) -> Codes:
+        """The code that `code_of` gives to each row's value; −1 where that is missing."""
+        used = self._used()
+        codes = [code_of(self.values[at]) for at in used]
+        if codes == used and len(used) == len(self.values):
             return self.codes
-        return np.array([*table, -1], dtype=np.int32)[self.codes]
+        table = np.full(len(self.values) + 1, -1, dtype=np.int32)
+        table[used] = codes
+        return table[self.codes]
 
 
-def encode_array(labels: NDArray[Any]) -> Encoded:
-    """A 1-D array as codes, without pandas."""
-    if (
-        labels.dtype.kind in "iu"
-        and labels.size
-        and 0 <= labels.min() <= labels.max() < labels.size
-    ):
-        return Encoded(labels, range(int(labels.max()) + 1))  # codes already: spare the sort
-    present = labels == labels
-    if labels.dtype == object:
-        present &= np.not_equal(labels, np.array(None))
-    codes = np.full(len(labels), -1)
-    values, codes[present] = np.unique(labels[present], return_inverse=True)
-    return Encoded(codes, values.tolist())
+def encode_array(labels: Any) -> Encoded:
+    """A list or an array of one dimension as codes, without pandas."""
+    is_mixed = isinstance(labels, list | tuple) and len(set(map(type, labels))) > 1
+    array = np.fromiter(labels, object) if is_mixed else np.asarray(labels)  # or NaN would be "nan"
+    if array.ndim != 1:
+        raise ValueError("groups must have one label for each row; clustering is one-way.")
+    values: Sequence[Any]
+    if array.dtype.kind in "iu" and array.size and 0 <= array.min() <= array.max() < array.size:
+        codes, values = array, range(int(array.max()) + 1)  # codes already: spare the sort
+    elif array.dtype.kind in "OT":
+        places: dict[Any, int] = {}
+        found = (-1 if _is_missing(v) else places.setdefault(v, len(places)) for v in array)
+        codes, values = np.fromiter(found, np.intp, len(array)), list(places)
+    else:
+        distinct, codes = np.unique(array, return_inverse=True)
+        values = distinct.tolist()
+    mask = getattr(labels, "mask", None) if isinstance(labels, np.ndarray) else None
+    return Encoded(codes if mask is None else np.where(mask, -1, codes.astype(np.intp)), values)

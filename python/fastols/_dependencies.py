@@ -5,11 +5,8 @@ from fastols._advice import Message, Use
 from fastols._errors import SingularMatrixError, listing
 
 
-def describe(dependency: _core.Dependency, names: list[str]) -> str:
-    if not dependency.on:
-        return f"{names[dependency.column]!r} is constant"
-    others = listing(names[column] for column in dependency.on)
-    return f"{names[dependency.column]!r} is a linear function of {others}"
+def describe(term: str, on: list[str]) -> str:
+    return f"{term!r} is a linear function of {listing(on)}" if on else f"{term!r} is constant"
 
 
 def rounding_note(dependencies: list[_core.Dependency], names: list[str]) -> str:
@@ -29,7 +26,7 @@ def rounding_note(dependencies: list[_core.Dependency], names: list[str]) -> str
 def singular_error(
     names: list[str], examples: list[_core.Dependency], count: int, is_intercept: bool, rows: int
 ) -> SingularMatrixError:
-    causes = [describe(each, names) for each in examples]
+    causes = [describe(names[each.column], [names[i] for i in each.on]) for each in examples]
     if count > len(examples):
         causes.append(f"so are {count - len(examples)} more columns")
     if rows <= len(names):

@@ -4,6 +4,14 @@ import sys
 import warnings
 from collections.abc import Iterable
 
+from fastols import _core
+from fastols._advice import Message, Use
+
+DROP_MISSING = Use("missing", "drop")
+_core.word_missing_values_by(
+    lambda cause: Message(cause, " Fill it in, or pass over such rows with ", DROP_MISSING, ".")
+)
+
 
 class SingularMatrixError(ValueError):
     """Some columns are linear combinations of others; `columns` names the first few."""
@@ -23,6 +31,10 @@ class DivergenceError(ValueError):
 
 class ConvergenceWarning(UserWarning):
     """Gradient descent stopped short of the least-squares solution."""
+
+
+class NotEstimableWarning(UserWarning):
+    """A new row breaks a relation that held among the fitted columns."""
 
 
 class NotFittedError(ValueError, AttributeError):

@@ -72,6 +72,7 @@ class Estimator(Regressor):
 
             lazy: Floats = _dask.predict(fit, X, reading)
             return lazy
+        _streams.check_order_is_fixed(X)
         batches = _streams.split(Batch(X), fit.schema)
         return np.concatenate([fit.predict(batch, reading) for batch in batches])
 
@@ -198,9 +199,9 @@ class Estimator(Regressor):
         """For each categorical column, the levels that had rows; the baseline first."""
         fit = self._results
         return {
-            fit.schema.name(position): [category.levels[code] for code in codes.values()]
-            for position, codes in fit.seen_codes.items()
-            for category in [fit.schema.categories[position]]
+            fit.schema.name(position): [levels[code] for code in np.flatnonzero(shares)]
+            for position, shares in fit.shares.items()
+            for levels in [fit.schema.categories[position].levels]
         }
 
 

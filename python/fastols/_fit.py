@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fastols import _core, _frames, _inputs
 from fastols._advice import Message, Use
-from fastols._arrays import Floats
+from fastols._arrays import Floats, Source
 from fastols._categories import Encoded, check_same_spelling
 from fastols._dependencies import singular_error
 from fastols._errors import ConvergenceWarning, DivergenceError, listing, warn
@@ -20,7 +20,6 @@ from fastols._sums import Sums
 from fastols._text import check_is_category
 
 T = TypeVar("T")
-_UNSEEN = -2  # a code, until `unseen` has been applied
 
 
 def explained(schema: Schema, call: Callable[..., T], *arguments: Any) -> T:
@@ -117,16 +116,11 @@ class Fit:
         return [names[column] for column in columns]
 
     @cached_property
-    def seen_codes(self) -> dict[int, dict[str, int]]:
-        """For each category, the codes of the levels that had rows; the baseline first."""
-        shares = self.core.moments.mean[:, 0]
-        return {
-            position: {
-                name: code for code, name in enumerate(category.labels) if shares[span][code] > 0
-            }
-            for position, category, span in self.schema.spans()
-            if category
-        }
+    def shares(self) -> dict[int, Floats]:
+        """For each category, the share of the weight that each level had."""
+        means = self.core.moments.mean[:, 0]
+        spans = self.schema.spans()
+        return {position: means[span].copy() for position, category, span in spans if category}
 
     def read(self, batch: Batch, unseen: str) -> tuple[_core.Table, NDArray[np.bool_] | None]:
         """The batch in this fit's own columns and codes, and the rows that `unseen` makes NaN."""
@@ -140,11 +134,7 @@ class Fit:
         for position, source in enumerate(sources if names else ()):
             if not isinstance(source, Encoded):
                 continue
-            codes, is_new = self._codes(position, source, unseen)
-            category = schema.categories.get(position)
-            sources[position] = (
-                _core.Column(codes, levels=len(category.levels)) if category else codes * np.nan
-            )
+            sources[position], is_new = self._recoded(position, source, unseen)
             if unseen == "nan":
                 void = is_new if void is None else void | is_new
         targets = weights = None
@@ -153,33 +143,65 @@ class Fit:
             weights = _inputs.read_weights(batch, columns)
         return _core.Table(sources, targets, weights, names, None, batch.first_row), void
 
-    def _codes(self, position: int, column: Encoded, unseen: str) -> tuple[Any, NDArray[np.bool_]]:
-        name, code_of = self.schema.name(position), self.seen_codes.get(position)
-        codes = column.recoded(code_of or {}, _UNSEEN)
-        is_new = codes == _UNSEEN
+    def _recoded(
+        self, position: int, column: Encoded, unseen: str
+    ) -> tuple[Source, NDArray[np.bool_]]:
+        """The source for a column of labels, and which of its rows have a level that fit lacked."""
+        name, category = self.schema.name(position), self.schema.categories.get(position)
+        if category is None:
+            is_present = column.recoded(lambda _: 0) == 0
+            if is_present.any():
+                raise ValueError(
+                    f"Column {name!r} was numeric in fit, but now holds text or categories. "
+                    "Convert it to a numeric dtype."
+                )
+            return np.full(len(is_present), np.nan), is_present
+        shares, count = self.shares[position], len(category.levels)
+
+        def code_of(level: Any) -> int:
+            code = category.code_of(level)
+            return code if code < count and shares[code] > 0 else count
+
+        codes = column.recoded(code_of)
+        is_new = codes == count
         if not is_new.any():
-            return codes, is_new
-        if code_of is None:
-            raise ValueError(
-                f"Column {name!r} was numeric in fit, but now holds text or categories. Convert it "
-                "to a numeric dtype."
-            )
-        known = self.schema.categories[position].levels
-        check_same_spelling(name, known, column.category().levels)
+            return _core.Column(codes, levels=count), is_new
+        new = [column.values[code] for code in np.unique(column.codes[is_new])]
+        check_same_spelling(name, category.levels, column.category().levels)
         if unseen == "raise":
-            new = (column.values[code] for code in np.unique(column.codes[is_new]))
             raise ValueError(
-                f"Column {name!r} has levels that fit did not see: {listing(new)}. Pass "
-                'unseen="baseline" to treat them as the baseline, or unseen="nan".'
+                Message(
+                    f"Column {name!r} has levels that fit did not see: {listing(new)}. Pass ",
+                    Use("unseen", "mean"),
+                    " to give them the mean effect of the others, or ",
+                    Use("unseen", "nan"),
+                    ".",
+                )
             )
-        return np.where(is_new, next(iter(code_of.values())), codes), is_new
+        if unseen == "baseline":
+            shares = 1.0 * (np.arange(count) == np.flatnonzero(shares)[0])
+        return _core.Column(codes, levels=count, mixture=shares), is_new
 
     def predict(self, batch: Batch, reading: Plan) -> Floats:
-        table, void = self.read(batch, reading.settings.unseen)
+        return self.predict_table(*self.read(batch, reading.settings.unseen), reading)
+
+    def predict_table(
+        self, table: _core.Table, void: NDArray[np.bool_] | None, reading: Plan
+    ) -> Floats:
         predictions = self.core.predict(table, reading.options, self.schema.flat)
         if void is not None:
             predictions[void] = np.nan
         return predictions
+
+    def is_estimable(self, batch: Batch, reading: Plan) -> NDArray[np.bool_]:
+        """Whether each row keeps to the relations among the columns that were dependent."""
+        return self._estimability.check(
+            self.read(batch, reading.settings.unseen)[0], reading.options
+        )
+
+    @cached_property
+    def _estimability(self) -> _core.Estimability:
+        return _core.Estimability(self.core)
 
     def target_index(self, target: int | str | None) -> int:
         names, count = self.schema.target_names or (), self.core.moments.targets

@@ -58,6 +58,12 @@ def stored_index(names: Iterable[str], arrow_schema: Any = None) -> list[str]:
     return [name for name in names if name in listed or name.startswith(unnamed)]
 
 
+def name_of(series: Any) -> str:
+    """The name of a series, or of a PyArrow table's column; empty if it has none."""
+    name = getattr(series, "_name" if is_a(series, "pyarrow", "ChunkedArray") else "name", None)
+    return "" if name is None else str(name)
+
+
 def column_of(series: Any) -> Any:
     """A series in the form in which columns_of gives columns, or None if it is something else."""
     if is_a(series, "pandas", "Series", "Index"):
@@ -179,8 +185,8 @@ def _interval_days(array: Any, name: str) -> Source:
 
 def _unreadable(name: str, kind: object) -> TypeError:
     return TypeError(
-        f"Column {name!r} has the type {kind}, which cannot be fitted. Convert it to numbers, dates "
-        "or text, or leave it out."
+        f"Column {name!r} has the type {kind}, which cannot be fitted. Convert it to numbers, "
+        "dates or text, or leave it out."
     )
 
 
@@ -212,6 +218,19 @@ def _encode_arrow(column: Any) -> Encoded:
     import pyarrow as pa
 
     declared = pa.types.is_dictionary(column.type)
-    whole = (column if declared else column.dictionary_encode()).combine_chunks()
-    codes = whole.indices.cast(pa.int32()).fill_null(-1).to_numpy()
-    return Encoded(codes, whole.dictionary.to_pylist(), is_text=not declared, is_ordered=declared)
+    chunks = (column if declared else column.dictionary_encode()).chunks
+    # Each chunk may have its own dictionary. The longest declares the order, if it has all levels.
+    previous = max((chunk.dictionary for chunk in chunks), key=len, default=pa.array([]))
+    places: dict[Any, int] = {}
+
+    def places_in(dictionary: Any) -> Any:
+        found = [places.setdefault(value, len(places)) for value in dictionary.to_pylist()]
+        return np.array([*found, -1], dtype=np.int32)
+
+    table, count, codes = places_in(previous), len(places), [np.empty(0, np.int32)]
+    for chunk in chunks:
+        if not chunk.dictionary.equals(previous):
+            previous, table = chunk.dictionary, places_in(chunk.dictionary)
+        codes.append(table[chunk.indices.cast(pa.int32()).fill_null(-1).to_numpy()])
+    is_ordered = declared and len(places) == count
+    return Encoded(np.concatenate(codes), list(places), not declared, is_ordered)

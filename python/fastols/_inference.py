@@ -1,21 +1,22 @@
 """Summaries and intervals: the core's standard errors, with names and SciPy's distributions."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastols import _core, _frames, _inputs, _streams
+from fastols import _core, _inputs, _streams
 from fastols._advice import Message, Use
 from fastols._arrays import Floats
-from fastols._categories import Encoded, encode_array
-from fastols._errors import listing
+from fastols._dependencies import rounding_note
+from fastols._errors import NotEstimableWarning, listing, warn
 from fastols._fit import Fit
 from fastols._inputs import Batch
 from fastols._settings import Plan
 from fastols._summary import Summary, critical_value
 
 _ROBUST = ("HC0", "HC1", "HC2", "HC3", "cluster")  # in the order of the core's enum
+_MINIMUM_NORM = 2
 _OBSTACLES = (  # likewise
     None,
     Message("a ridge penalty biases the estimates. Fit with ", Use("ridge", 0)),
@@ -32,41 +33,28 @@ _OBSTACLES = (  # likewise
 )
 
 
-class _ClusterNumbers:
-    """Numbers the clusters from 0, alike in all batches."""
-
-    def __init__(self, many_batches: bool) -> None:
-        self._numbers: dict[Any, int] | None = {} if many_batches else None
-
-    def __call__(self, batch: Batch) -> NDArray[Any]:
-        encoded = self._encode(batch)
-        if self._numbers is None:
-            return encoded.codes
-        numbers = [self._numbers.setdefault(value, len(self._numbers)) for value in encoded.values]
-        return np.array([*numbers, -1])[encoded.codes]
-
-    @staticmethod
-    def _encode(batch: Batch) -> Encoded:
-        groups = batch.groups
-        _inputs.check_paired(batch.labelled, groups, "groups")
-        if isinstance(groups, str):
-            return _frames.encode(_inputs.pick(_frames.columns_of(batch.X), [groups])[groups])
-        if (column := _frames.column_of(groups)) is not None:
-            return _frames.encode(column)
-        groups = np.asarray(groups)
-        if groups.ndim != 1:
-            raise ValueError("groups must have one label for each row; clustering is one-way.")
-        return encode_array(groups)
+def _obstacle(fit: Fit, code: int) -> str | None:
+    obstacle, settings = _OBSTACLES[code], fit.plan.settings
+    if code == _MINIMUM_NORM and fit.plan.descent and settings.learning_rate != "auto":
+        return Message(obstacle or "", " and ", Use("learning_rate", "auto"))  # or it is ignored
+    return obstacle
 
 
 def _robust(fit: Fit, inference: _core.Inference, whole: Batch, cov: str) -> dict[str, Any]:
     if whole.X is None or whole.y is None:
         raise ValueError(f"cov={cov!r} reads the data again: call summary(X, y, cov={cov!r}).")
     sandwich = _core.Sandwich(inference, _ROBUST.index(cov))
-    clusters = _ClusterNumbers(_streams.is_batched(whole.X))
+    numbers: dict[Any, int] = {}  # of the clusters, alike in all batches
     for batch in _streams.split(whole, fit.schema):
-        table, _ = fit.read(batch, unseen="baseline")  # new levels are in rows left out, or refused
-        sandwich.add(table, clusters(batch) if cov == "cluster" else None)
+        table, _ = fit.read(batch, unseen="mean")  # new levels are in rows left out, or refused
+        clusters = None
+        if cov == "cluster":
+            labels = _inputs.read_groups(batch)
+            if isinstance(labels.values, range) and batch is whole:
+                clusters = labels.codes
+            else:
+                clusters = labels.recoded(lambda label: numbers.setdefault(label, len(numbers)))
+        sandwich.add(table, clusters)
     return sandwich.summary()
 
 
@@ -79,22 +67,11 @@ def summarise(fit: Fit, whole: Batch, cov: str, target: int | str | None) -> Sum
     inference = fit.inference(index)
     fields = inference.summary() if cov == "classical" else _robust(fit, inference, whole, cov)
 
-    notes: list[str] = []
-    if obstacle := _OBSTACLES[fields.pop("obstacle")]:
-        notes.append(Message("No standard errors or p-values: ", obstacle, " to get them."))
-    if saturated := fields.pop("saturated_rows"):
-        notes.append(
-            f"{saturated} row(s) have leverage 1, as the only row of a level has. They are fitted "
-            "exactly, so the robust errors of the terms that rest on them are too small."
-        )
-    if not obstacle and fields["df_model"] and np.isnan(fields["f"]) and cov != "classical":
-        notes.append("No F test: the robust covariance is singular, as with too few clusters.")
     solution, moments, settings = fit.core.solution, fit.core.moments, fit.plan.settings
-    if solution.digits < 6:
-        notes.append(
-            f"The columns are nearly dependent: only {solution.digits:.0f} digits are sure."
-        )
-    return Summary(
+    names, dependencies = fit.schema.expanded_names(), inference.dependencies()
+    obstacle = _obstacle(fit, fields.pop("obstacle"))
+    is_perfect, saturated_rows = fields.pop("is_perfect"), fields.pop("saturated_rows")
+    summary = Summary(
         target=fit.schema.target_names[index] if fit.schema.target_names else "y",
         terms=["intercept"] * bool(settings.fit_intercept) + fit.names_of(solution.terms),
         has_intercept=bool(settings.fit_intercept),
@@ -102,9 +79,53 @@ def summarise(fit: Fit, whole: Batch, cov: str, target: int | str | None) -> Sum
         n_obs=moments.rows,
         n_missing=moments.missing_rows,
         dropped=fit.names_of(solution.dependent),
-        notes=notes,
+        depends_on={names[each.column]: [names[i] for i in each.on] for each in dependencies},
+        notes=[note] if (note := rounding_note(dependencies, names)) else [],
         **fields,
     )
+    if obstacle:
+        summary.notes.append(Message("No standard errors or p-values: ", obstacle, " to get them."))
+    elif is_perfect:
+        summary.notes.append(
+            "The fit is perfect: its residuals are only rounding. So there is no likelihood, and "
+            "no test of a coefficient that is only rounding too."
+        )
+    elif cov != "classical":
+        summary.notes.extend(_notes_on_robust_errors(summary, saturated_rows))
+    if solution.digits < 6:
+        summary.notes.append(
+            f"The columns are nearly dependent: only {solution.digits:.0f} digits are sure."
+        )
+    return summary
+
+
+def _notes_on_robust_errors(s: Summary, saturated_rows: int) -> Iterator[str]:
+    if saturated_rows:
+        yield (
+            f"{saturated_rows} row(s) have leverage 1, as the only row of a level has. They are "
+            "fitted exactly, so the robust errors of the terms that rest on them are too small."
+        )
+    resting = (
+        "within each cluster that they rest on cancel"
+        if s.n_clusters
+        else "that they rest on are 0"
+    )
+    lacking = (term for term, error in zip(s.terms, s.stderr, strict=True) if np.isnan(error))
+    if terms := [term for term in lacking if term not in s.depends_on]:
+        yield (
+            f"No standard error for {listing(terms)}: the variance is only rounding, since the "
+            f"residuals {resting}."
+        )
+    if s.n_clusters and s.df_model >= s.n_clusters:
+        yield (
+            f"No F test: {s.n_clusters:,} clusters can test at most {s.df_test:,} restriction(s), "
+            f"and there are {s.df_model:,}."
+        )
+    elif s.df_model and np.isnan(s.f):
+        yield (
+            "No F test: the variance of some combination of the terms is only rounding, since the "
+            f"residuals {resting}."
+        )
 
 
 def intervals(
@@ -115,15 +136,26 @@ def intervals(
     index = fit.target_index(target)
     inference = fit.inference(index)
     fields = inference.summary()
-    if obstacle := _OBSTACLES[fields["obstacle"]]:
+    if obstacle := _obstacle(fit, fields["obstacle"]):
         raise ValueError(Message("No intervals: ", obstacle, " to get them."))
     t = critical_value(level, fields["df_resid"])
-    bounds = []
+    _streams.check_order_is_fixed(X)
+    bounds, undetermined = [], 0
     for batch in _streams.split(Batch(X), fit.schema):
-        centre = fit.predict(batch, reading)
+        table, void = fit.read(batch, reading.settings.unseen)
+        centre = fit.predict_table(table, void, reading)
         centre = centre if centre.ndim == 1 else centre[:, index]
-        table, _ = fit.read(batch, reading.settings.unseen)
         half = t * inference.prediction_errors(table, kind == "prediction", reading.options)
+        if fit.core.solution.dependent.size:
+            undetermined += int(np.count_nonzero(np.isnan(half) & ~np.isnan(centre)))
         bounds.append((centre - half, centre + half))
+    if undetermined:
+        dropped = listing(fit.names_of(fit.core.solution.dependent))
+        warn(
+            NotEstimableWarning(
+                f"{undetermined:,} row(s) have no interval: the fitted data do not determine their "
+                f"prediction. There {dropped} followed from other columns, and here it does not."
+            )
+        )
     lower, upper = np.concatenate(bounds, axis=1)
     return lower, upper

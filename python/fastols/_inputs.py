@@ -7,7 +7,7 @@ import numpy as np
 
 from fastols import _arrays, _core, _frames
 from fastols._arrays import READABLE, Source
-from fastols._categories import Encoded
+from fastols._categories import Encoded, encode_array
 from fastols._errors import listing
 from fastols._schema import Schema
 from fastols._text import check_is_category
@@ -28,6 +28,12 @@ class Batch(NamedTuple):
     def labelled(self) -> Any:
         """The input whose pandas index, if any, the others must share."""
         return self.X if _frames.is_a(self.X, "pandas", "DataFrame", "Series") else self.y
+
+    @property
+    def group_names(self) -> list[str]:
+        """The column that `groups` names. A longer list of strings is the labels themselves."""
+        names = named_columns(self.groups)
+        return names if len(names) == 1 and _frames.is_frame(self.X) else []
 
 
 class Features(NamedTuple):
@@ -82,7 +88,7 @@ def read_numbers(
     names, flat = named_columns(value), isinstance(value, str)
     chosen = pick(columns, names) if names else _frames.columns_of(value)
     if chosen is None and (column := _frames.column_of(value)) is not None:
-        chosen, flat = {str(getattr(value, "name", None) or ""): column}, True
+        chosen, flat = {_frames.name_of(value): column}, True
     if chosen is None:
         source, shape = _arrays.source_of(value, what)
         if len(shape) not in (1, 2):
@@ -119,6 +125,26 @@ def read_weights(batch: Batch, columns: Columns | None = None) -> Source:
     return source
 
 
+def read_groups(batch: Batch) -> Encoded:
+    check_paired(batch.labelled, batch.groups, "groups")
+    if isinstance(batch.groups, str) or batch.group_names:
+        (column,) = pick(_frames.columns_of(batch.X), named_columns(batch.groups)).values()
+    else:
+        column = _frames.column_of(batch.groups)
+    return encode_array(batch.groups) if column is None else _frames.encode(column)
+
+
+def _check_target_is_no_feature(y: Any, features: Columns) -> None:
+    targets = _frames.columns_of(y) or {_frames.name_of(y): _frames.column_of(y)}
+    for name in targets.keys() & features.keys():
+        pair = [_frames.numbers_of(side, name) for side in (targets[name], features[name])]
+        if pair[1] is not None and _core.same_values(*pair):
+            raise ValueError(
+                f"X still holds the target {name!r}, which would predict itself. Pass its name as "
+                f"y, as in fit(X, {name!r}), or drop it from X."
+            )
+
+
 def _read_matrix(X: Any) -> Features:
     if type(X) is np.ndarray and X.dtype.char in READABLE:
         source, shape = X, X.shape
@@ -136,7 +162,7 @@ def _read_matrix(X: Any) -> Features:
 def _feature_columns(batch: Batch, columns: Columns, known: Schema | None) -> Columns:
     if known and known.names:
         return pick(columns, known.names)
-    taken = {name for role in batch[1:4] for name in named_columns(role)}
+    taken = {*named_columns(batch.y), *named_columns(batch.sample_weight), *batch.group_names}
     is_arrow = _frames.is_a(batch.X, "pyarrow", "Table", "RecordBatch")
     taken.update(_frames.stored_index(columns, batch.X.schema if is_arrow else None))
     return {name: column for name, column in columns.items() if name not in taken}
@@ -184,11 +210,13 @@ def read_to_fit(
             f"Found array with 0 feature(s) (shape={np.shape(X)}) while a minimum of 1 is required."
         )
     targets, target_names, shape = read_targets(batch, columns, known)
+    if columns and names and target_names and not known and set(names) & set(target_names):
+        _check_target_is_no_feature(batch.y, pick(columns, names))
     categories = {}
     for position, source in enumerate(sources if names else ()):
         if names and isinstance(source, Encoded):
             category = source.category()
-            codes = source.recoded({name: code for code, name in enumerate(category.labels)})
+            codes = source.recoded(category.code_of)
             if not category.levels:  # wholly missing, so of no particular kind
                 sources[position] = np.full(len(codes), np.nan)
                 continue

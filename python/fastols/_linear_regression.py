@@ -22,7 +22,8 @@ class LinearRegression(Estimator):
     singular : for a column that depends on earlier ones: "raise", "drop" (its coefficient is 0,
         as in R) or "min_norm" (the shortest solution, as in scikit-learn).
     missing : "raise", or "drop" to leave incomplete rows out of a fit and predict NaN for them.
-    unseen : for a level that `fit` did not see: "raise", "baseline" or "nan".
+    unseen : for a level that `fit` did not see: "raise", "mean" (the mean effect of the
+        levels over the fitted rows), "baseline" or "nan".
     learning_rate : a number for the textbook iterates; "auto" reaches the closed form's answer.
     epochs : the most epochs of gradient descent.
     tol : gradient descent stops once its loss, the mean squared error, is below this.

@@ -16,7 +16,8 @@ def upgraded(state: State) -> State:
 
 
 def _from_version_1(state: State) -> State:
-    state = state | {"schema": state["schema"] | {"spellings": None}}
+    categories = [each | {"declared": ()} for each in state["schema"]["categories"]]
+    state = state | {"schema": state["schema"] | {"categories": categories, "spellings": None}}
     if "solution" not in state and state["moments"]["levels"].any():
         with contextlib.suppress(ValueError):  # it could not be solved then either
             state |= _solved_by_version_1(state["moments"], state["attributes"])

@@ -1,6 +1,7 @@
 """Ridge regression with its penalty chosen by cross-validation."""
 
 import numbers
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -74,7 +75,7 @@ class RidgeCV(Estimator):
         self._state = Fit(core, schema, self._plan(self.ridge_))
         return self
 
-    def _splits(self, batch: Batch) -> int | list[tuple[Any, Any]]:
+    def _splits(self, batch: Batch) -> int | Iterator[tuple[Any, Any]]:
         if isinstance(self.cv, numbers.Integral):
             if batch.groups is not None:
                 raise ValueError("groups needs a splitter that uses it, such as cv=GroupKFold().")
@@ -86,15 +87,25 @@ class RidgeCV(Estimator):
             )
         splits = self.cv
         if hasattr(self.cv, "split"):
-            y, groups = (_looked_up(value, batch.X) for value in (batch.y, batch.groups))
-            splits = self.cv.split(batch.X, y, groups)
-        return [(_row_numbers(train), _row_numbers(test)) for train, test in splits]
+            splits = self.cv.split(batch.X, _looked_up(batch.y, batch.X), _labels(batch))
+        return ((_row_numbers(train), _row_numbers(test)) for train, test in splits)
 
 
-def _looked_up(value: Any, X: Any) -> Any:
-    if not (names := _inputs.named_columns(value)) or not _frames.is_frame(X):
-        return value
+def _looked_up(y: Any, X: Any) -> Any:
+    if not (names := _inputs.named_columns(y)):
+        return y
     return np.squeeze(np.column_stack(list(_inputs.pick(_frames.columns_of(X), names).values())))
+
+
+def _labels(batch: Batch) -> Any:
+    """The groups as numbers in their sorted order, which is the order that splitters go by."""
+    if batch.groups is None:
+        return None
+    labels = _inputs.read_groups(batch)
+    numbers = labels.recoded(labels._replace(is_ordered=False).category().code_of)
+    if (numbers < 0).any():
+        raise ValueError(f"groups has a missing value in row {numbers.argmin()}; fill it in.")
+    return numbers
 
 
 def _row_numbers(rows: Any) -> Any:

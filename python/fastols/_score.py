@@ -3,6 +3,8 @@
 from typing import Any
 
 from fastols import _core, _frames, _inputs, _streams
+from fastols._advice import Message
+from fastols._errors import DROP_MISSING
 from fastols._fit import Fit
 from fastols._inputs import Batch
 from fastols._schema import Schema
@@ -22,7 +24,13 @@ def r2_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
     predicted = _inputs.read_numbers(y_pred, "y_pred", y_true, order=names)[0]
     weights = _inputs.read_weights(Batch(y_true, y_pred, sample_weight))
     table = _core.Table(predicted, actual, weights, None, None, 0)
-    return _core.r2_score(table, plan_of().options)
+    try:
+        return _core.r2_score(table, plan_of().options)
+    except ValueError as error:
+        if DROP_MISSING not in (message := Message.of(error)).advice:
+            raise
+        cause = str(message.parts[0]).replace("Input X", "Input y_pred", 1)
+        raise ValueError(f"{cause} Fill it in, or leave such rows out.") from None
 
 
 def score(fit: Fit, whole: Batch, reading: Plan) -> float:

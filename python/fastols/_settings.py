@@ -62,7 +62,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "fit_intercept": _FLAG,
     "singular": _one_of(*_SINGULAR),
     "missing": _one_of("raise", "drop"),
-    "unseen": _one_of("raise", "baseline", "nan"),
+    "unseen": _one_of("raise", "mean", "baseline", "nan"),
     "learning_rate": (
         lambda v: v == "auto" if isinstance(v, str) else _is_number(v) and 0 < v < math.inf,
         "'auto' or a positive number",

@@ -31,7 +31,10 @@ def state_of(model: Estimator) -> dict[str, Any]:
     state: dict[str, Any] = {"version": VERSION, "attributes": attributes}
     if fitted:
         moments, schema = fitted.sums if isinstance(fitted, Fit) else fitted
-        categories = [{"position": at, **c._asdict()} for at, c in schema.categories.items()]
+        categories = [
+            {"position": at, "levels": c.levels, "is_text": c.is_text, "declared": c.declared}
+            for at, c in schema.categories.items()
+        ]
         state["schema"] = {**schema._asdict(), "categories": categories}
         state["moments"] = moments.state()
     if isinstance(fitted, Fit):
@@ -57,7 +60,8 @@ def restore(model: Estimator, state: dict[str, Any]) -> None:
     fields = state["schema"]
     names, targets = (fields[key] and tuple(fields[key]) for key in ("names", "target_names"))
     categories = {
-        c["position"]: Category(tuple(c["levels"]), c["is_text"]) for c in fields["categories"]
+        c["position"]: Category(tuple(c["levels"]), c["is_text"], tuple(c["declared"]))
+        for c in fields["categories"]
     }
     schema = Schema(
         fields["n_features"],

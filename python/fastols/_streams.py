@@ -1,6 +1,7 @@
 """Data that is taken a batch at a time: files, Arrow streams and Dask."""
 
 import importlib.util
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -12,6 +13,12 @@ from fastols._inputs import Batch
 from fastols._schema import Schema
 from fastols._settings import Plan, plan_of
 from fastols._sums import Sums
+
+# The steps of Polars' and DuckDB's plans that do not keep the order of the rows.
+_REORDERING = re.compile(
+    r"\b(JOIN|Join|AGGREGATE|GROUP_BY|Group By|UNIQUE|WINDOW|Window|SAMPLE|Sample)\b"
+    r"|_(JOIN|GROUP_BY|SAMPLE)\b|\.(unique|shuffle|sample)\w*\("
+)
 
 
 def is_dask(X: Any) -> bool:
@@ -52,6 +59,23 @@ def batches(source: Any) -> Iterator[Any]:
             bar.update(len(frame))
 
 
+def check_order_is_fixed(source: Any) -> None:
+    """Refuse a query whose rows may come in another order each time, since predictions are paired
+    with rows by position alone."""
+    if _frames.is_a(source, "polars", "LazyFrame"):
+        plan, collect = source.explain(optimized=False), "X.collect()"
+    elif _frames.is_a(source, "duckdb", "DuckDBPyRelation"):
+        plan, collect = source.explain(), "X.df()"
+    else:
+        return
+    if step := _REORDERING.search(plan):
+        raise ValueError(
+            f"This query may give its rows in another order each time ({step[0]!r} is in its "
+            f"plan), so predictions could not be paired with them. Collect it first, with "
+            f"{collect}."
+        )
+
+
 def split(whole: Batch, known: Schema | None) -> Iterator[Batch]:
     """Any data but Dask's as batches in memory. Files must be spelled as those of `known` were."""
     if not is_batched(whole.X):
@@ -59,7 +83,11 @@ def split(whole: Batch, known: Schema | None) -> Iterator[Batch]:
     elif is_dask(whole.X):
         raise TypeError("This needs every row, and Dask's stay on the workers. Call X.compute().")
     else:
-        if any(value is not None and not _inputs.named_columns(value) for value in whole[1:4]):
+        roles = (value for value in whole[1:4] if value is not None)
+        if (
+            not all(map(_inputs.named_columns, roles))
+            or len(_inputs.named_columns(whole.groups)) > 1
+        ):
             raise TypeError("With a stream, y, sample_weight and groups must be column names.")
         source, first_row = whole.X, 0
         if known and known.spellings and hasattr(type(source), "held_to"):

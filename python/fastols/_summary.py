@@ -8,7 +8,10 @@ from scipy import special
 
 from fastols import _printing
 from fastols._arrays import Floats
+from fastols._dependencies import describe
 from fastols._errors import listing
+
+_MOST_DESCRIBED = 12
 
 
 def critical_value(level: float, df: int) -> float:
@@ -28,7 +31,7 @@ def _shown(column: str, value: float) -> str:
 @dataclass(frozen=True, eq=False, repr=False)
 class Summary:
     """Arrays are aligned with `terms`, the intercept first. What does not apply is NaN, and `notes`
-    says why. `r2` and `vif` are uncentred if the model has no intercept."""
+    says why. `r2` and `vif` are uncentred unless the model has a constant: see `is_centred`."""
 
     target: str
     terms: list[str]
@@ -38,6 +41,7 @@ class Summary:
     vif: Floats
     cov: str
     has_intercept: bool
+    is_centred: bool  # there is an intercept, or the columns add up to a constant
     sigma: float
     r2: float
     adj_r2: float
@@ -52,6 +56,7 @@ class Summary:
     df_resid: int
     df_test: int  # of t and F: df_resid, or n_clusters − 1
     dropped: list[str]
+    depends_on: dict[str, list[str]]  # for each dropped term; empty if it is constant
     notes: list[str]
 
     @property
@@ -91,7 +96,7 @@ class Summary:
         title = f"Regression of {self.target} on {self.n_obs:,} rows"
         if self.n_missing:
             title += f" ({self.n_missing:,} incomplete rows left out)"
-        r2 = f"{'R²' if self.has_intercept else 'Uncentred R²'} {self.r2:.4f}"
+        r2 = f"{'R²' if self.is_centred else 'Uncentred R²'} {self.r2:.4f}"
         lines = [r2]
         if not np.isnan(self.sigma):
             errors = f"clustered ({self.n_clusters:,} groups)" if self.n_clusters else self.cov
@@ -103,8 +108,12 @@ class Summary:
         if not np.isnan(self.f):
             p = _shown("p", self.f_p)
             lines.insert(1, f"F {self.f:.4g} on {self.df_model} and {self.df_test:,} df, p {p}")
-        if self.dropped:
-            lines.append(f"Dependent on earlier terms: {listing(self.dropped, 50)}")
+        lines += (
+            f"Dependent: {describe(*pair)}"
+            for pair in list(self.depends_on.items())[:_MOST_DESCRIBED]
+        )
+        if rest := self.dropped[min(len(self.depends_on), _MOST_DESCRIBED) :]:
+            lines.append(f"Dependent on other terms: {listing(rest, 50)}")
         return _printing.Report(title, {"": self.terms, **columns}, lines + self.notes)
 
     def __repr__(self) -> str:

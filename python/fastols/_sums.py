@@ -8,9 +8,10 @@ from fastols._errors import listing
 from fastols._inputs import Batch, read_to_fit
 from fastols._schema import Schema, Spellings
 from fastols._settings import Plan
+from fastols._text import check_is_category
 
-# Whether text is a category is judged on all rows, at the solve. Only a batch with so many levels
-# that measuring it would take long is judged by itself.
+# Whether text is a category is judged on all rows, at the solve. Only with so many levels that
+# measuring them would take long is it judged on the rows so far.
 _COSTLY_LEVELS = 1000
 
 
@@ -29,6 +30,7 @@ class Sums(NamedTuple):
             schema = other.schema if other.moments.rows else self.schema
             return Sums(self.moments.merged(other.moments), schema)
         schema = _union(self.schema, other.schema)
+        _check_no_identifier(schema, self.moments.rows + other.moments.rows)
         return Sums(self._laid_out_as(schema).merged(other._laid_out_as(schema)), schema)
 
     def _laid_out_as(self, wider: Schema) -> _core.Moments:
@@ -40,14 +42,22 @@ class Sums(NamedTuple):
         for position, own, _ in self.schema.spans():
             _, category, span = spans[order[position]]
             if own and category:
-                column_of = {name: span.start + i for i, name in enumerate(category.labels)}
-                columns += [column_of[name] for name in own.labels]
+                columns += [span.start + category.code_of(level) for level in own.levels]
             else:
                 columns.append(span.start)
         targets = _positions(self.schema.target_names, wider.target_names, self.moments.targets)
         columns += [spans[-1][2].stop + target for target in targets]
         levels = [len(category.levels) if category else 0 for _, category, _ in spans]
         return self.moments.widened(levels, columns)
+
+
+def _check_no_identifier(schema: Schema, rows: int) -> None:
+    """Refuse an identifier before its levels fill the memory. Early batches of a real category
+    bring many new levels too, so at first nearly every row must have one."""
+    for position, category in schema.categories.items():
+        count = len(category.levels) if category.is_text else 0
+        if count >= (_COSTLY_LEVELS if count > 0.95 * rows else 4 * _COSTLY_LEVELS):
+            check_is_category(schema.name(position), category.labels, [1] * count, rows)
 
 
 def _positions(own: tuple[str, ...] | None, names: tuple[str, ...] | None, count: int) -> list[int]:

@@ -271,6 +271,45 @@ TEST(standardErrors) {
                 (e.squaredNorm() / 597 * (A * bread).cwiseProduct(A).rowwise().sum()).cwiseSqrt()));
 }
 
+TEST(aFailedAddChangesNothing) {
+  const Problem p(3000, 2);
+  LinearRegression model;
+  model.fit(p.X, p.y);
+  std::vector<fastols::Index> groups;
+  for (int i = 0; i < 3000; ++i) groups.push_back(i % 30);
+  std::vector<fastols::Index> gappy = groups;
+  gappy.front() = 99;
+  gappy.back() = -1;
+  MatrixXd spoilt = p.X;
+  spoilt(2999, 0) = NAN;
+  for (auto kind : {fastols::Covariance::HC3, fastols::Covariance::Cluster}) {
+    fastols::Sandwich clean(fastols::Inference(model), kind), tried = clean;
+    using std::invalid_argument;
+    CHECK(throws<invalid_argument>("row 2999",
+                                   [&] { tried.add(fastols::tableOf(spoilt, p.y), groups); }));
+    CHECK(kind != fastols::Covariance::Cluster || throws<invalid_argument>("missing", [&] {
+            tried.add(fastols::tableOf(p.X, p.y), gappy);
+          }));
+    for (auto* sandwich : {&clean, &tried}) sandwich->add(fastols::tableOf(p.X, p.y), groups);
+    CHECK(tried.summary().standardError == clean.summary().standardError);
+  }
+}
+
+TEST(longIntegersAndRowsThatAreNotEstimable) {
+  Eigen::Matrix<std::int64_t, Eigen::Dynamic, Eigen::Dynamic> X(4, 2);
+  X.col(0) << 0, 4, 7, 10;
+  X.col(1) = 2 * X.col(0);
+  X.array() += 1'700'000'000'000'000'000;
+  const VectorXd y{{1, 2, 3, 4}};
+  LinearRegression model = modelWith([](Options& o) { o.singular = fastols::Singular::Drop; });
+  model.fit(X, y);
+  CHECK(isClose(model.getParams().W, VectorXd{{22.0 / 73, 0}}));
+  ++X(3, 1);
+  VectorXd errors(4);
+  fastols::Inference(model).predictionErrors(fastols::tableOf(X, y), true, errors.data());
+  CHECK(errors.head(3).allFinite() && std::isnan(errors[3]));
+}
+
 TEST(ridgeSelection) {
   const Problem p(3000, 5);
   const fastols::RidgeSelection found =

@@ -1,4 +1,4 @@
-// Bad data and bad options throw std::invalid_argument, of which these are two kinds.
+// Bad data and bad options throw std::invalid_argument, of which these are three kinds.
 #pragma once
 
 #include <stdexcept>
@@ -25,6 +25,12 @@ struct SingularMatrixError : std::invalid_argument {
   Index count;            ///< of all dependent columns
   bool repeatsIntercept;  ///< the only trouble is a constant column, which can be the intercept
   Index rows;
+};
+
+struct MissingValueError : std::invalid_argument {
+  explicit MissingValueError(const std::string& whatAndWhere);
+
+  std::string cause;  ///< the message without its advice
 };
 
 struct DivergenceError : std::invalid_argument {

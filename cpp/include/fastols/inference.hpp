@@ -18,13 +18,20 @@ enum class Obstacle {
   ImpreciseVariance
 };
 
-/// Vectors list the intercept, if there is one, and then Solution::terms. What does not apply, to
-/// a dependent term or because of an obstacle, is NaN.
+/// Vectors list the intercept, if there is one, and then Solution::terms. A statistic that does not
+/// exist is NaN: that of a dependent term, one behind an obstacle, a robust variance that is only
+/// rounding, and an F whose covariance is singular.
 struct Summary {
   Obstacle obstacle = Obstacle::None;
   std::vector<double> coef, standardError, t, vif;
+  /// Whether the model has a constant: an intercept, or one in the span of its columns. If not, R²,
+  /// F and the VIFs measure from zero and not from the mean.
+  bool isCentred = true;
+  /// Whether the residuals are only rounding. The errors are then right in being about 0, but there
+  /// is no likelihood, and no test of a coefficient that is only rounding too.
+  bool isPerfect = false;
   double sigma = 0.0;
-  double r2 = 0.0;  ///< uncentred if there is no intercept
+  double r2 = 0.0;
   double adjustedR2 = 0.0;
   double f = 0.0;
   double logLikelihood = 0.0;
@@ -37,6 +44,26 @@ struct Summary {
   Index saturatedRows = 0;  ///< rows of leverage 1, which say nothing of their own variance
 };
 
+/// Which predictions the data determine. If columns were dependent in the fit, a new row must keep
+/// to the same relations; otherwise its prediction depends on which column happened to be dropped.
+class Estimability {
+ public:
+  explicit Estimability(const Model& model);
+
+  /// What each of Solution::dependent is made of.
+  const std::vector<Dependency>& dependencies() const { return dependencies_; }
+
+  /// For each row of data.x, whether it keeps to all of them.
+  void check(const Table& data, bool* out, const Options& reading = {}) const;
+
+ private:
+  Model model_;
+  std::vector<Dependency> dependencies_;
+  std::vector<double> shift_;      // of [1 X]
+  std::vector<double> relations_;  // for each dependency, a form of the shifted [1 X] that is 0
+  std::vector<double> slack_;      // for each, how far from 0 it may be in a row that was fitted
+};
+
 struct Whitening;
 
 /// Classical inference for one target, from the moments alone.
@@ -45,9 +72,10 @@ class Inference {
   explicit Inference(const Model& model, Index target = 0);
 
   const Summary& summary() const { return summary_; }
+  const Estimability& estimability() const { return estimability_; }
 
   /// For each row of data.x, the standard error of its fitted mean or, with `newObservation`, of
-  /// a new y of weight 1.
+  /// a new y of weight 1. It is NaN for a row that is not estimable.
   void predictionErrors(const Table& data, bool newObservation, double* out,
                         const Options& reading = {}) const;
 
@@ -56,18 +84,30 @@ class Inference {
 
   Model model_;
   Index target_;
+  Estimability estimability_;
   std::shared_ptr<const Whitening> whitening_;
   Summary summary_;
 };
 
 enum class Covariance { HC0, HC1, HC2, HC3, Cluster };
 
+/// Sums over some rows of their scores u = e·q, a residual times a row in orthonormal coordinates.
+struct Scores {
+  Index rows = 0;
+  Index saturatedRows = 0;
+  std::vector<double> meat;        ///< Σ uuᵀ
+  std::vector<double> outliers;    ///< the u of rows of leverage near 1, which would swamp that sum
+  std::vector<double> ofClusters;  ///< Σ e·z for each cluster, over packed rows z
+  std::vector<double> fingerprint;  ///< Σ z and Σ y·z
+};
+
 /// Robust errors, from one more pass over the fitted data, whole or in batches.
 class Sandwich {
  public:
   Sandwich(Inference inference, Covariance kind);
 
-  /// For Covariance::Cluster, `groups` numbers each row's cluster, from 0.
+  /// For Covariance::Cluster, `groups` numbers each row's cluster, from 0. A call that throws
+  /// changes nothing.
   void add(const Table& data, const std::vector<Index>& groups = {});
 
   /// Throws unless the rows added are those that the model was fitted on.
@@ -78,12 +118,8 @@ class Sandwich {
 
   Inference inference_;
   Covariance kind_;
-  Index rows_ = 0;
-  Index saturatedRows_ = 0;
-  std::vector<double> meat_;         // Σ e²qqᵀ over whitened rows q
-  std::vector<double> scores_;       // Σ e·z for each cluster, over packed rows z
+  Scores scores_;
   std::vector<char> clusterIsUsed_;  // whether it has a row that counts
-  std::vector<double> fingerprint_;  // Σ z and Σ y·z
 };
 
 }  // namespace fastols

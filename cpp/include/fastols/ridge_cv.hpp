@@ -9,7 +9,11 @@ namespace fastols {
 
 struct Split {
   std::vector<Index> train, test;  ///< row numbers
+  bool trainsOnRest = false;       ///< on all rows that are not in `test`; `train` is then not read
 };
+
+/// Whether `train` and `test` together list each of so many rows once, or trainsOnRest is set.
+bool isComplementary(const Split& split, Index rows);
 
 struct RidgeSelection {
   std::vector<double> ridges;

@@ -67,6 +67,8 @@ struct Column {
   /// If positive, the values are codes in [0, levels), negative where missing, and the column
   /// stands for that many indicator columns.
   Index levels = 0;
+  /// If set, the code `levels` is valid too, and stands for the levels mixed in these shares.
+  const double* mixture = nullptr;
   /// If positive, the values are Int32 or Int64 ticks of a clock, and count as days. The least
   /// value of the type is missing, as in NumPy, and ± the greatest are infinite, as in DuckDB.
   Index ticksPerDay = 0;
@@ -79,6 +81,9 @@ struct Column {
   Index rows() const { return chunks.empty() ? 0 : chunks.back().end; }
   Index width() const { return levels > 0 ? levels : 1; }
 };
+
+/// Whether two numeric columns are equal in every row where both have a value, and one such exists.
+bool haveSameValues(const Column& first, const Column& second);
 
 struct Table {
   std::vector<Column> x;
