@@ -10,6 +10,8 @@
 namespace fastols {
 namespace {
 
+using Stretch = Eigen::Array<double, Eigen::Dynamic, 1, 0, kBlockRows>;
+
 bool bitAt(const void* bits, Index position) {
   return (static_cast<const std::uint8_t*>(bits)[position >> 3] >> (position & 7)) & 1;
 }
@@ -104,7 +106,7 @@ void decode(const Column& column, Rows rows, double* out) {
 
 bool haveSameValues(const Column& first, const Column& second) {
   if (first.rows() != second.rows()) return false;
-  Eigen::Array<double, Eigen::Dynamic, 1, 0, kBlockRows> a, b;
+  Stretch a, b;
   bool anyEqual = false;
   for (Index row = 0; row < first.rows(); row += kBlockRows) {
     const Rows some = Rows{0, first.rows()}.from(row, kBlockRows);
@@ -130,24 +132,22 @@ bool needsExactShift(const Column& column, double shift) {
 
 void decodeShifted(const Column& column, Rows rows, double shift, double* hi, double* lo) {
   const auto ticks = static_cast<double>(std::max<Index>(column.ticksPerDay, 1));
-  const DoubleDouble origin = DoubleDouble(shift) * ticks, scale = DoubleDouble(1.0) / ticks;
+  const DoubleDouble origin = DoubleDouble(shift) * ticks;
   DoubleDouble values[kBlockRows];
-  double unwanted[kBlockRows];
   for (Index first = 0; first < rows.count; first += kBlockRows) {
     const Rows some = rows.from(first, kBlockRows);
     (column.type == Type::Int32    ? splitIntegers<std::int32_t>
      : column.type == Type::UInt64 ? splitIntegers<std::uint64_t>
                                    : splitIntegers<std::int64_t>)(column, some, values);
-    double *const high = hi + first, *const low = lo ? lo + first : unwanted;
-    for (Index r = 0; r < some.count; ++r) {
-      const DoubleDouble shifted = (normalised(values[r].hi, values[r].lo) - origin) * scale;
-      high[r] = shifted.hi;
-      low[r] = shifted.lo;
+    const auto shifted = [&](Index r) { return normalised(values[r].hi, values[r].lo) - origin; };
+    for (Index r = 0; r < some.count; ++r) hi[first + r] = shifted(r).hi / ticks;
+    for (Index r = 0; lo && r < some.count; ++r) {
+      lo[first + r] = (shifted(r) - DoubleDouble(hi[first + r]) * ticks).hi / ticks;
     }
-    for (Index r = 0; r < some.count; ++r) {  // apart, so that the loop above is vectorised
+    for (Index r = 0; r < some.count; ++r) {  // apart, so that the loops above are vectorised
       if (std::isfinite(values[r].hi)) continue;
-      high[r] = values[r].hi;
-      low[r] = 0.0;
+      hi[first + r] = values[r].hi;
+      if (lo) lo[first + r] = 0.0;
     }
   }
 }
@@ -181,17 +181,17 @@ bool isWhole(const Column& column, Rows rows) {
   const double limit = column.type == Type::Float16   ? 0x1p11
                        : column.type == Type::Float32 ? 0x1p24
                                                       : 0x1p53;
-  double values[kBlockRows];
+  Stretch sizes;
   for (Index first = 0; first < rows.count; first += kBlockRows) {
     const Rows some = rows.from(first, kBlockRows);
-    decode(column, some, values);
-    double faults = 0.0;  // NaN, which is missing, fails both comparisons
-    for (Index r = 0; r < some.count; ++r) {
-      // From 2⁵² on every double is whole, and below it adding 2⁵² rounds to a whole number.
-      const double size = std::abs(values[r]), small = std::min(size, 0x1p52);
-      faults += size >= limit || std::abs((small + 0x1p52) - 0x1p52 - small) > 0 ? 1.0 : 0.0;
-    }
-    if (faults > 0) return false;
+    sizes.resize(some.count);
+    decode(column, some, sizes.data());
+    sizes = sizes.abs();
+    if (std::isnan(sizes.sum())) sizes = sizes.isNaN().select(0.0, sizes);
+    // From 2⁵² on every double is whole, and below it adding 2⁵² rounds to a whole number.
+    const auto small = sizes.min(0x1p52);
+    if (sizes.maxCoeff() >= limit || ((small + 0x1p52) - 0x1p52 - small).abs().sum() > 0)
+      return false;
   }
   return true;
 }

@@ -13,7 +13,6 @@ Floats = NDArray[np.float64]
 Source = Any  # what _core.Table takes: see append() in cpp/bindings/table.cpp
 
 READABLE = frozenset("dfe?bhilqBHILQ")  # dtype characters
-_LEAST_ROUNDED = 2.0**53  # a double holds every smaller integer
 _TICKS_PER_DAY = {"D": 1, "h": 24, "m": 1440} | {
     unit: 86_400 * 1000**power for power, unit in enumerate(("s", "ms", "us", "ns"))
 }
@@ -47,13 +46,18 @@ def _numbers(array: NDArray[Any], what: str) -> NDArray[Any]:
         raise type(error)(f"{what} is not numeric: {error}") from None
 
 
+def _may_be_rounded(doubles: NDArray[Any]) -> bool:
+    """Whether any is so large that it may have been an integer with more digits."""
+    return bool(np.fmax.reduce(abs(doubles), axis=None, initial=0) >= 2.0**53)
+
+
 def column_source(values: NDArray[Any], what: str, mask: NDArray[Any] | None = None) -> Source:
     """The source for an array of one dimension. Integers and times are not rounded on the way."""
     if values.dtype.kind in "mM":
         ticks, per_day = _times(values)
         return _core.Column(ticks, mask=mask, ticks_per_day=per_day)
     numbers = _numbers(values, what)
-    if values.dtype == object and np.any(np.abs(numbers) >= _LEAST_ROUNDED):
+    if values.dtype == object and _may_be_rounded(numbers):
         present = ~np.isnan(numbers) if mask is None else ~np.isnan(numbers) & ~mask
         if all(isinstance(value, int | np.integer) for value in values[present]):
             whole = np.where(present, values, 0)
@@ -73,7 +77,7 @@ def _as_array(values: Any) -> Any:
     if masked_type and any(issubclass(kind, masked_type) for kind in set(map(type, values))):
         return np.ma.stack(values)
     array = np.asarray(values)
-    if array.dtype == np.float64 and np.any(np.abs(array) >= _LEAST_ROUNDED):
+    if array.dtype == np.float64 and _may_be_rounded(array):
         return np.array(values, dtype=object)
     return array
 

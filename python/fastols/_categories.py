@@ -1,5 +1,6 @@
 """The levels of a categorical column: their order, their names, and codes for them."""
 
+import operator
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -11,8 +12,6 @@ from numpy.typing import NDArray
 
 Level = str | int | float | bool
 Codes = NDArray[np.signedinteger[Any]]
-
-_FEW_LEVELS = 16  # with no more, finding the unused ones would cost more than they do
 
 
 def label(level: object) -> str:
@@ -117,36 +116,44 @@ class Category:
 
 class Encoded(NamedTuple):
     """A column as positions in `values`, or −1 where it is missing. The values are as the container
-    has them: some may be missing, equal or unused."""
+    has them: distinct, but perhaps unused or missing themselves."""
 
     codes: Codes
     values: Sequence[Any]
     is_text: bool = True
     is_ordered: bool = False  # the order of `values` was declared
 
-    def _used(self) -> list[int]:
-        """The positions of the values that are not missing, less unused ones if there are many."""
+    @property
+    def are_all_present(self) -> bool:
+        """A quick test that none of the values is missing."""
+        values = self.values
+        if isinstance(values, range):
+            return True
+        return set(map(type, values)) <= {str, int, float} and all(map(operator.eq, values, values))
+
+    def _used(self, few: int) -> list[int]:
+        """The positions of the values that are not missing. Those of a dtype that no row has are
+        left out too, unless there are so few that finding them would cost more than they do."""
         positions: Iterable[int] = range(len(self.values))
-        if not self.is_text and len(self.values) > _FEW_LEVELS:
+        if not self.is_text and len(self.values) > few:
             is_used = np.zeros(len(self.values) + 1, dtype=bool)
             is_used[self.codes] = True
             positions = np.flatnonzero(is_used[:-1]).tolist()
         return [at for at in positions if not _is_missing(self.values[at])]
 
     def category(self) -> Category:
-        used = [_plain(self.values[at]) for at in self._used()]
+        used = [_plain(self.values[at]) for at in self._used(few=16)]
         if not self.is_ordered:
             return Category(_in_order(_distinct(used, frozenset())), self.is_text)
         declared: tuple[Level, ...] = ()
         if len(used) < len(self.values):
-            is_plain = set(map(type, self.values)) <= {str, int}
             present = (_plain(value) for value in self.values if not _is_missing(value))
-            declared = tuple(self.values if is_plain else present)
+            declared = tuple(self.values if self.are_all_present else present)
         return Category(_distinct(used, _twins(declared or used)), self.is_text, declared)
 
     def recoded(self, code_of: Callable[[Any], int]) -> Codes:
         """The code that `code_of` gives to each row's value; −1 where that is missing."""
-        used = self._used()
+        used = self._used(few=len(self.codes) // 500)
         codes = [code_of(self.values[at]) for at in used]
         if codes == used and len(used) == len(self.values):
             return self.codes

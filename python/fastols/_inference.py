@@ -50,7 +50,7 @@ def _robust(fit: Fit, inference: _core.Inference, whole: Batch, cov: str) -> dic
         clusters = None
         if cov == "cluster":
             labels = _inputs.read_groups(batch)
-            if isinstance(labels.values, range) and batch is whole:
+            if batch is whole and labels.are_all_present:
                 clusters = labels.codes
             else:
                 clusters = labels.recoded(lambda label: numbers.setdefault(label, len(numbers)))
