@@ -151,7 +151,7 @@ class Estimator(Regressor):
 
     @property
     def dropped_terms_(self) -> list[str]:
-        """The terms that are linear combinations of earlier ones."""
+        """The terms that are linear combinations of others."""
         return self._results.names_of(self._results.core.solution.dependent)
 
     @property

@@ -19,7 +19,7 @@ class LinearRegression(Estimator):
     solver : "ldlt" for the closed form, or "gd" for gradient descent.
     ridge : λ in (XᵀX + λI) W = Xᵀy, on the scale of scikit-learn's `Ridge(alpha=λ)`.
     fit_intercept : whether there is a b. It is never penalised.
-    singular : for a column that depends on earlier ones: "raise", "drop" (its coefficient is 0,
+    singular : for a column that depends on others: "raise", "drop" (its coefficient is 0,
         as in R) or "min_norm" (the shortest solution, as in scikit-learn).
     missing : "raise", or "drop" to leave incomplete rows out of a fit and predict NaN for them.
     unseen : for a level that `fit` did not see: "raise", "mean" (the mean effect of the

@@ -23,7 +23,7 @@ struct Solution {
   std::vector<double> rss;             ///< per target: Σw(y − ŷ)²
   std::vector<double> rssError;        ///< per target: how far the moments leave rss in doubt
   std::vector<Index> terms;            ///< the columns in the model: no baseline or unused level
-  std::vector<Index> dependent;        ///< the terms that are combinations of earlier ones
+  std::vector<Index> dependent;        ///< the terms that are combinations of others
   double condition = 1.0;    ///< estimate of κ for the centred, unit-scaled, independent terms
   double digits = 0.0;       ///< correct digits of the closed form, against its largest term
   std::vector<double> loss;  ///< gradient descent's, per epoch

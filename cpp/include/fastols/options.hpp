@@ -7,7 +7,7 @@
 
 namespace fastols {
 
-/// What to do when a column is a linear combination of earlier ones.
+/// What to do when a column is a linear combination of others.
 enum class Singular {
   Raise,    ///< throw SingularMatrixError
   Drop,     ///< give it the coefficient 0, as R does
