@@ -17,12 +17,9 @@ function(fastols_compiled target namespace)
   fastols_warnings(${target})
 endfunction()
 
-add_library(fastols STATIC
-  src/block.cpp src/checks.cpp src/columns.cpp src/descent.cpp src/dispatch.cpp src/equations.cpp
-  src/estimability.cpp src/folds.cpp src/gram.cpp src/inference.cpp src/leverage.cpp src/linear_regression.cpp
-  src/machine.cpp src/measure.cpp src/robust_errors.cpp
-  src/minimum_norm.cpp src/moments.cpp src/precision.cpp src/predict.cpp src/product.cpp
-  src/rank.cpp src/ridge_cv.cpp src/sandwich.cpp src/solve.cpp src/threads.cpp src/variance.cpp src/whitening.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/src/kernels/kernels.cpp)
+add_library(fastols STATIC ${sources})
 add_library(fastols::fastols ALIAS fastols)
 fastols_compiled(fastols fastols_eigen)
 target_link_libraries(fastols PUBLIC Threads::Threads)

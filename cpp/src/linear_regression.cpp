@@ -2,13 +2,13 @@
 // doubles were not enough, do both again in twice the precision.
 #include <atomic>
 
-#include "checks.hpp"
+#include "data/checks.hpp"
 #include "fastols/model.hpp"
-#include "measure.hpp"
-#include "precision.hpp"
-#include "predict.hpp"
-#include "solve.hpp"
-#include "variance.hpp"
+#include "moments/measure.hpp"
+#include "residuals/predict.hpp"
+#include "residuals/variance.hpp"
+#include "solvers/precision.hpp"
+#include "solvers/solve.hpp"
 
 namespace fastols {
 

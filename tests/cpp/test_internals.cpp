@@ -5,8 +5,8 @@
 #include <random>
 
 #include "check.hpp"
-#include "ldlt.hpp"
-#include "machine.hpp"
+#include "linalg/ldlt.hpp"
+#include "system/machine.hpp"
 
 using namespace fastols;
 

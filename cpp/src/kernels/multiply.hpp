@@ -76,7 +76,7 @@ struct Plain {
     double* const c = in.c.hi + j0 * in.c.stride + i0;
     const Index cStride = in.c.stride;
     FASTOLS_UNROLL
-    for (int j = 0; j < T::kWidth; ++j) simd::prefetch(c + j * cStride + T::kHeight - 1);
+    for (int j = 0; j < T::kWidth; ++j) fetchIntoL1(c + j * cStride + T::kHeight - 1);
     T::sweep(in.a.hi + i0 * in.a.stride, in.a.stride, in.b.hi + j0 * in.b.stride, in.b.stride,
              in.rows, first, second, [&](int k, int i, int j, Vec a, Vec b) FASTOLS_INLINE {
                accumulate(sums[j][i][k % kSets], a, b);

@@ -13,10 +13,10 @@ WeightTotals takeRoots(double* weights, double* lo, Index rows) {
   // Σ log w is the log of a product, kept as mantissas and exponents: one logarithm a lane.
   Vec positive = splat(0.0), mantissas = splat(1.0), exponents = splat(0.0);
   for (Index r = 0; r < rows; r += kLanes) {
-    const Vec weight = load(weights + r), root = simd::psqrt(weight);
+    const Vec weight = load(weights + r), root = squareRoot(weight);
     const Vec used = isPositive(weight), unused = splat(1.0) - used;
     Vec exponent;
-    mantissas = mantissas * simd::pfrexp(weight + unused, exponent);
+    mantissas = mantissas * mantissaOf(weight + unused, exponent);
     exponents = exponents + exponent;
     positive = positive + used;
     store(weights + r, root);
@@ -25,7 +25,7 @@ WeightTotals takeRoots(double* weights, double* lo, Index rows) {
       store(lo + r, ((weight - squared.value) - squared.error) / (root + root + unused));
     }
   }
-  const double product = simd::predux_mul(mantissas);  // at least 2^−rows
+  const double product = productOf(mantissas);  // at least 2^−rows
   return {static_cast<Index>(sumOf(positive)), ::log(product) + sumOf(exponents) * ::log(2.0)};
 }
 
@@ -62,7 +62,7 @@ bool shiftExactly(Panel z, const double* shift, const double* rootHi, const doub
           value = exactSum(value.value, offset);
           if (rootHi) value = weighed(value, load(rootHi + r), load(rootLo + r));
           store(hi + r, value.value);
-          lowParts = simd::por(lowParts, simd::pabs(value.error));
+          lowParts = eitherBits(lowParts, magnitude(value.error));
         }
         store(lo + r, value.error);
         lineSquares = mulAdd(value.value, value.value, lineSquares);

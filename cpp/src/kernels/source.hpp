@@ -64,7 +64,7 @@ void packRowMajor(Strip source, Index count, const double* shift, Index rows, do
         for (int i = 0; i < kLanes; ++i) {
           square.packet[i] = loadAdjacent<T>(corner + i * source.stride) - centre;
         }
-        simd::ptranspose(square);
+        transpose(square);
         FASTOLS_UNROLL
         for (int i = 0; i < kLanes; ++i)
           store(out + (j + i) * outStride + line + step, square.packet[i]);

@@ -1,4 +1,5 @@
 // The widest vector of doubles that this translation unit's flags allow, on Eigen's packets.
+// They are Eigen's internals, so no other file names them.
 //
 // All kernel code has internal linkage and calls no std:: template that could stay out of line:
 // the linker might hand such a copy, with its wide instructions, to the baseline code.
@@ -46,7 +47,7 @@ EIGEN_ALWAYS_INLINE Vec operator/(Vec a, Vec b) { return simd::pdiv(a, b); }
 }  // namespace fastols
 
 // Its templates use those operators, which they find only if they are declared before them.
-#include "error_free.hpp"
+#include "kernels/error_free.hpp"
 
 namespace fastols {
 namespace {
@@ -55,6 +56,14 @@ EIGEN_ALWAYS_INLINE Vec splat(double value) { return simd::pset1<Vec>(value); }
 EIGEN_ALWAYS_INLINE Vec load(const double* from) { return simd::ploadu<Vec>(from); }
 EIGEN_ALWAYS_INLINE void store(double* to, Vec value) { simd::pstoreu(to, value); }
 EIGEN_ALWAYS_INLINE double sumOf(Vec value) { return simd::predux(value); }
+
+EIGEN_ALWAYS_INLINE double productOf(Vec value) { return simd::predux_mul(value); }
+EIGEN_ALWAYS_INLINE Vec squareRoot(Vec a) { return simd::psqrt(a); }
+EIGEN_ALWAYS_INLINE Vec magnitude(Vec a) { return simd::pabs(a); }
+EIGEN_ALWAYS_INLINE Vec eitherBits(Vec a, Vec b) { return simd::por(a, b); }
+
+/// The m in [½, 1) of a = m · 2^exponent.
+EIGEN_ALWAYS_INLINE Vec mantissaOf(Vec a, Vec& exponent) { return simd::pfrexp(a, exponent); }
 
 /// a·b + c, fused where the CPU can.
 EIGEN_ALWAYS_INLINE Vec mulAdd(Vec a, Vec b, Vec c) { return simd::pmadd(a, b, c); }
@@ -107,6 +116,8 @@ EIGEN_ALWAYS_INLINE void accumulateExactly(Vec& hi, Vec& lo, Vec a, Vec b) {
 
 using Square = simd::PacketBlock<Vec, kLanes>;
 
+EIGEN_ALWAYS_INLINE void transpose(Square& square) { simd::ptranspose(square); }
+
 /// Lane i of the result is the sum of the lanes of vector i.
 EIGEN_ALWAYS_INLINE Vec sumEach(Square& square) {
 #ifdef EIGEN_VECTORIZE_AVX512  // 14 shuffles, where Eigen's transposition takes 24 and as many
@@ -128,6 +139,8 @@ EIGEN_ALWAYS_INLINE Vec sumEach(Square& square) {
   return square.packet[0];
 #endif
 }
+
+EIGEN_ALWAYS_INLINE void fetchIntoL1(const double* address) { simd::prefetch(address); }
 
 EIGEN_ALWAYS_INLINE void fetch(std::uintptr_t address) {
 #ifdef FASTOLS_GNU

@@ -1,0 +1,107 @@
+// Packs up to kBlockRows rows of a table as Z = √w · [1, X − shift, y − shift], with categories
+// expanded. After this step nothing knows of layout, type, weights or missing values.
+#pragma once
+
+#include <vector>
+
+#include "data/columns.hpp"
+#include "fastols/options.hpp"
+#include "linalg/packed.hpp"
+#include "system/threads.hpp"
+
+namespace fastols {
+
+struct RowCounts {
+  Index used = 0;
+  Index missing = 0;
+  double logWeight = 0.0;
+
+  void operator+=(const RowCounts& more) {
+    used += more.used;
+    missing += more.missing;
+    logWeight += more.logWeight;
+  }
+};
+
+class Block {
+ public:
+  /// `shift` has an entry for each column of Z, and must be 0 for the first and for indicators.
+  Block(const Table& data, const std::vector<double>& shift, Missing missing, Index mostRows,
+        bool precise = false);
+
+  /// Choose the rows that the next calls of read() go through.
+  Block& start(Rows rows);
+  bool hasMore() const { return left_.count > 0; }
+
+  /// Pack the next kBlockRows of them.
+  RowCounts read();
+
+  const Panel& z() const { return z_; }
+  Index rows() const { return paddedRows_; }  ///< the padding, and rows left out, are zero
+  Rows source() const { return current_; }    ///< the table's rows that z holds
+  Prefetch prefetch() const {
+    return {runs_.data(), runs_.data() + (hasMore() ? runs_.size() : 0), blocksRead_};
+  }
+
+ private:
+  void place(const Column& column, Rows rows, Index at);
+  void shiftLongValues(Rows rows);
+  bool addLowParts();
+  Index dropIncomplete(Index rows);
+  void planPrefetch();
+
+  /// A column whose values a double may not hold, and which is then shifted before it is rounded.
+  struct LongColumn {
+    const Column* column;
+    Index at;
+    double shift;
+    std::vector<double> lowParts;  // of the current rows, in twice the precision
+  };
+
+  const Table& data_;
+  std::vector<double> shift_;  // what is left for the kernels to subtract
+  std::vector<LongColumn> longColumns_;
+  Missing missing_;
+  Packed packed_;
+  Panel z_;
+  std::vector<Strip> strips_, packedStrips_;
+  std::vector<double> zeros_;
+  std::vector<Prefetch::Run> runs_;
+  std::vector<std::pair<const Column*, Index>> unsteady_;  // not in place for all the rows
+  Rows current_, left_;
+  std::uintptr_t blocksRead_ = 0;
+  Index paddedRows_ = 0;
+  Index leadingOnes_ = 0;  // rows of the first column that still hold 1
+};
+
+// Rows are summed in parts: in doubles within one, in double-double across them.
+constexpr Index kLongestPart = 32 * kBlockRows;
+
+// Up to this width each thread takes rows and keeps a matrix of its own. Beyond it that matrix
+// would not stay in cache, so threads take tiles of a shared one where they can.
+constexpr Index kWidestPrivate = 640;
+
+/// Long enough to outweigh its merge, and short enough to leave several for each thread and not to
+/// keep Ctrl-C waiting.
+Index partLength(Index rows, Index width);
+
+/// Call visit(block, results) for each block of the rows, in parallel. `results` is room for that
+/// many linear forms of each row.
+template <class Visit>
+void forEachBlock(const Table& data, Rows rows, const std::vector<double>& shift, Index forms,
+                  Workers& workers, Visit visit) {
+  const auto width = static_cast<Index>(shift.size());
+  const Index length = partLength(rows.count, width);
+  const double cycles = static_cast<double>(rows.count * width) * (forms / 16.0 + 2);
+  workers.forEach(piecesOf(rows.count, length), cycles, [&](Index i) {
+    const Rows part = rows.from(i * length, length);
+    Block block(data, shift, Missing::Raise, part.count);
+    const Packed results(std::min(part.count, kBlockRows), forms);
+    for (block.start(part); block.hasMore();) {
+      block.read();
+      visit(block, results.panel());
+    }
+  });
+}
+
+}  // namespace fastols

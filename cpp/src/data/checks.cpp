@@ -1,0 +1,194 @@
+#include "data/checks.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "fastols/errors.hpp"
+
+namespace fastols {
+namespace {
+
+struct Input {
+  const Column* column;
+  const char* role;
+  Index position;  // −1 if it is the only column of its role
+
+  std::string place() const {
+    if (!column->name.empty()) return text("column '", column->name, "'");
+    return position < 0 ? role : text("column ", position);
+  }
+};
+
+std::vector<Input> inputsOf(const Table& data) {
+  std::vector<Input> inputs;
+  for (const Column& x : data.x) inputs.push_back({&x, "X", &x - data.x.data()});
+  for (const Column& y : data.y) {
+    inputs.push_back({&y, "y", data.y.size() > 1 ? &y - data.y.data() : -1});
+  }
+  if (data.weights) inputs.push_back({&*data.weights, "sample_weight", -1});
+  return inputs;
+}
+
+std::string describe(const std::vector<Dependency>& examples, Index count, bool repeatsIntercept) {
+  std::string message = "X'X is singular: ";
+  for (const auto& [column, on, rounding] : examples) {
+    message += text("column ", column, on.empty() ? " is constant" : " depends on column(s)");
+    for (Index other : on) message += text(' ', other);
+    message += rounding > 0 ? ", to the rounding of its type; " : "; ";
+  }
+  return text(message, count, " in all. Set ",
+              repeatsIntercept ? "Options::fitIntercept = false."
+                               : "Options::singular = Singular::Drop, or a ridge penalty.");
+}
+
+}  // namespace
+
+SingularMatrixError::SingularMatrixError(std::vector<Dependency> firstFew, Index dependentCount,
+                                         bool onesColumn, Index rowCount)
+    : std::invalid_argument(describe(firstFew, dependentCount, onesColumn)),
+      examples(std::move(firstFew)),
+      count(dependentCount),
+      repeatsIntercept(onesColumn),
+      rows(rowCount) {}
+
+MissingValueError::MissingValueError(const std::string& whatAndWhere)
+    : std::invalid_argument(whatAndWhere + " Fill it in, or set Options::missing = Missing::Drop."),
+      cause(whatAndWhere) {}
+
+DivergenceError::DivergenceError(double rate, double largestStableRate)
+    : std::invalid_argument(text("Gradient descent diverges on these data with a learning rate of ",
+                                 rate, ". The largest stable rate is ", largestStableRate, ".")),
+      stableRate(largestStableRate) {}
+
+void checkOptions(const Options& options, const std::optional<Descent>& descent) {
+  if (!(options.ridge >= 0 && options.ridge <= 1e250)) {
+    refuse("ridge must be a number from 0 to 1e250, not ", options.ridge, ".");
+  }
+  if (options.threads < 0) refuse("The number of threads cannot be ", options.threads, ".");
+  if (!descent) return;
+  if (const auto rate = descent->learningRate; rate && !(*rate > 0 && std::isfinite(*rate))) {
+    refuse("The learning rate must be positive and finite, not ", *rate, ".");
+  }
+  if (descent->epochs < 1) refuse("epochs must be at least 1, not ", descent->epochs, ".");
+  if (!(descent->tol >= 0)) refuse("tol must be 0 or more, not ", descent->tol, ".");
+}
+
+void checkWidth(Index width) {
+  if (width <= kMaxColumns) return;
+  refuse("The data have ", width, " columns, counting targets and category levels; the limit is ",
+         kMaxColumns, ". If X is transposed, give one row per observation; otherwise use fewer ",
+         "columns or levels.");
+}
+
+Rows checkedRows(const Table& data) {
+  if (data.x.empty()) refuse("X has no columns; at least one is required.");
+  checkWidth(widthOf(data.x) + widthOf(data.y));
+  const Index rows = data.x.front().rows();
+  const auto check = [rows](const Column& column, const char* role) {
+    if (column.rows() == rows) return;
+    refuse("Found input variables with inconsistent numbers of samples: X has ", rows,
+           " rows, but ", role, " has ", column.rows(), ".");
+  };
+  for (const Column& x : data.x) check(x, "another of its columns");
+  for (const Column& y : data.y) check(y, "y");
+  if (data.weights) check(*data.weights, "sample_weight");
+  return {0, rows};
+}
+
+Rows checkedRowsToFit(const Table& data) {
+  if (data.y.empty()) refuse("y has no columns; at least one target is required.");
+  const auto isCategory = [](const Column& column) { return column.levels > 0; };
+  if (std::any_of(data.y.begin(), data.y.end(), isCategory)) refuse("y must be numeric.");
+  return checkedRows(data);
+}
+
+void checkSameColumns(const Table& data, const Moments& moments) {
+  if (data.x.size() != moments.levels.size()) {
+    refuse("X has ", data.x.size(), " features, but the model is expecting ", moments.levels.size(),
+           " features as input.");
+  }
+  for (std::size_t j = 0; j < data.x.size(); ++j) {
+    if (data.x[j].levels == moments.levels[j]) continue;
+    refuse("Column ", j, " has ", data.x[j].levels, " levels, but was fitted with ",
+           moments.levels[j], ".");
+  }
+}
+
+void checkNotEmpty(const Moments& moments) {
+  if (moments.rows > 0) return;
+  if (moments.missingRows > 0) {
+    refuse("No rows are left: all ", moments.missingRows, " have a missing value. Leave out the ",
+           "columns that are mostly missing.");
+  }
+  refuse("Found 0 sample(s) while a minimum of 1 is required: there are no rows, or every weight ",
+         "is zero.");
+}
+
+void checkSolution(const Solution& solution, const Moments& moments) {
+  const auto targets = static_cast<std::size_t>(moments.targets);
+  const auto isSubset = [](const std::vector<Index>& some, const std::vector<Index>& all) {
+    return std::is_sorted(some.begin(), some.end()) &&
+           std::includes(all.begin(), all.end(), some.begin(), some.end());
+  };
+  std::vector<Index> columns(moments.features());
+  std::iota(columns.begin(), columns.end(), 0);
+  if (solution.coef.size() != columns.size() * targets || solution.intercept.size() != targets ||
+      solution.centre.size() != columns.size() || solution.atCentre.size() != targets ||
+      solution.rss.size() != targets || solution.rssError.size() != targets ||
+      !isSubset(solution.terms, columns) || !isSubset(solution.dependent, solution.terms)) {
+    refuse("This solution does not belong to these moments.");
+  }
+}
+
+void checkValues(const Table& data, Rows rows, Missing missing) {
+  const std::vector<Input> inputs = inputsOf(data);
+  constexpr Index kStep = 64;
+  std::vector<double> values(inputs.size() * kStep);
+  for (Index first = 0; first < rows.count; first += kStep) {
+    const Rows some = rows.from(first, kStep);
+    for (std::size_t j = 0; j < inputs.size(); ++j) {
+      decode(*inputs[j].column, some, &values[j * kStep]);
+    }
+    for (Index r = 0; r < some.count; ++r) {
+      const auto at = [&](std::size_t j) {
+        const double value = values[j * kStep + r];
+        return inputs[j].column->levels > 0 && value < 0 ? NAN : value;
+      };
+      bool dropped = false;
+      for (std::size_t j = 0; missing == Missing::Drop && j < inputs.size(); ++j) {
+        dropped |= std::isnan(at(j));
+      }
+      for (std::size_t j = 0; !dropped && j < inputs.size(); ++j) {
+        const bool negativeWeight = data.weights && j + 1 == inputs.size() && at(j) < 0;
+        if (std::isfinite(at(j)) && !negativeWeight) continue;
+        const Input& input = inputs[j];
+        const std::string place = input.place() == input.role ? "" : input.place() + ", ";
+        const std::string where = text(" in ", place, "row ", data.firstRow + some[r]);
+        if (std::isnan(at(j))) {
+          throw MissingValueError(
+              text("Input ", input.role, " contains NaN or a missing value", where, "."));
+        }
+        refuse("Input ", input.role, " contains ",
+               negativeWeight ? "a negative weight" : "infinity", where,
+               ". Correct or remove that row.");
+      }
+    }
+  }
+}
+
+void checkIsMixture(const Column& column, double code) {
+  if (column.mixture && code == static_cast<double>(column.levels)) return;
+  refuse("A category column has the code ", code, ", but only ", column.levels, " levels.");
+}
+
+void refuseMagnitude(const Table& data, Index index, bool tooLarge) {
+  const std::vector<Input> inputs = inputsOf(data);
+  auto input = inputs.begin();
+  for (; index >= input->column->width(); ++input) index -= input->column->width();
+  refuse("The values of ", input->place(), " are too ", tooLarge ? "large" : "small",
+         ": their weighted sum of squares must lie between 1e-250 and 1e250. Rescale it",
+         data.weights ? ", or the weights." : ".");
+}
+
+}  // namespace fastols

@@ -1,0 +1,52 @@
+// Refusing bad input, with a message that names the cause. All throw std::invalid_argument.
+#pragma once
+
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+#include "data/columns.hpp"
+#include "fastols/model.hpp"
+
+namespace fastols {
+
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream stream;
+  (stream << ... << parts);
+  return stream.str();
+}
+
+template <class... Parts>
+[[noreturn]] void refuse(const Parts&... parts) {
+  throw std::invalid_argument(text(parts...));
+}
+
+void checkOptions(const Options& options, const std::optional<Descent>& descent = {});
+
+/// All rows of a table whose columns agree in length, and are not too many.
+Rows checkedRows(const Table& data);
+
+/// The same for a table with targets.
+Rows checkedRowsToFit(const Table& data);
+
+/// That data.x has the columns that the moments were taken of.
+void checkSameColumns(const Table& data, const Moments& moments);
+
+/// That there is a row to fit.
+void checkNotEmpty(const Moments& moments);
+
+/// That a stored solution belongs to these moments.
+void checkSolution(const Solution& solution, const Moments& moments);
+
+/// Find the first NaN, infinity or negative weight. The passes do not look for them: they show in
+/// the sums, and only then is this slow search made.
+void checkValues(const Table& data, Rows rows, Missing missing);
+
+/// That a code past the column's levels stands for Column::mixture.
+void checkIsMixture(const Column& column, double code);
+
+/// Refuse column `index` of [X y], counted with categories expanded, as too large or too small.
+[[noreturn]] void refuseMagnitude(const Table& data, Index index, bool tooLarge);
+
+}  // namespace fastols

@@ -1,0 +1,146 @@
+#include "fastols/inference.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/block.hpp"
+#include "data/checks.hpp"
+#include "inference/whitening.hpp"
+#include "solvers/rank.hpp"
+
+namespace fastols {
+namespace {
+
+Obstacle obstacleTo(const Model& model, Index target, Index dfResidual) {
+  const Solution& solution = model.solution();
+  const auto isShared = [&](Index column) {
+    return solution.coef[target * model.moments().features() + column] != 0.0;
+  };
+  if (model.options().ridge > 0) return Obstacle::Ridge;
+  if (!solution.converged) return Obstacle::NotConverged;
+  if (std::any_of(solution.dependent.begin(), solution.dependent.end(), isShared) ||
+      (model.options().singular == Singular::MinNorm && !solution.dependent.empty())) {
+    return Obstacle::MinimumNorm;
+  }
+  if (dfResidual <= 0) return Obstacle::NoDegreesOfFreedom;
+  // Only after a merge with moments taken in doubles, whose rows cannot be read again.
+  if (model.moments().roundoff > kRoundoffTwice &&
+      solution.rssError[target] > 1e-4 * solution.rss[target]) {
+    return Obstacle::ImpreciseVariance;
+  }
+  return Obstacle::None;
+}
+
+/// The columns that add up to a constant in a model with no intercept; none if no columns do. They
+/// are independent as they stand, and dependent once they are centred.
+std::vector<Index> columnsOfConstant(const Model& model, Workers& workers) {
+  std::vector<Index> terms = independentTerms(model.solution());
+  if (model.options().ridge > 0) {  // the fit has not looked for dependent columns
+    const auto factored = factorPrecisely({model.moments(), terms, false, 0.0}, workers);
+    const std::vector<Index>& dependent = factored.ldlt.dependent();
+    for (auto j = dependent.rbegin(); j != dependent.rend(); ++j) terms.erase(terms.begin() + *j);
+  }
+  const Equations centred(model.moments(), terms, true, 0.0);
+  const Ldlt<DoubleDouble> ldlt = factorPrecisely(centred, workers).ldlt;
+  if (ldlt.dependent().empty()) return {};
+  const Index j = ldlt.dependent().front();
+  Dependency found = describeDependency(j, combinationOf(j, ldlt, centred), ldlt, centred);
+  found.on.push_back(found.column);
+  return found.on;
+}
+
+}  // namespace
+
+void setStandardErrors(Summary& summary, const Eigen::VectorXd& errors) {
+  for (Index i = 0; i < errors.size(); ++i) {
+    summary.standardError[i] = errors[i];
+    summary.t[i] = summary.coef[i] / summary.standardError[i];
+  }
+}
+
+Inference::Inference(const Model& model, Index target)
+    : model_(model), target_(target), estimability_(model) {
+  const Moments& moments = model.moments();
+  const Solution& solution = model.solution();
+  if (target < 0 || target >= moments.targets) {
+    refuse("There is no target ", target, " in a model of ", moments.targets, ".");
+  }
+  const bool intercept = model.options().fitIntercept;
+  Workers workers(model.options());
+  const std::vector<Index> constant =
+      intercept ? std::vector<Index>() : columnsOfConstant(model, workers);
+  Summary& s = summary_;
+  s.isCentred = intercept || !constant.empty();
+  const Equations equations(moments, solution.terms, s.isCentred, 0.0);
+  const auto n = static_cast<double>(moments.rows);
+  const double rss = solution.rss[target],
+               tss = square(equations.norms()[equations.size() + target]);
+
+  if (intercept) s.coef.push_back(solution.intercept[target]);
+  for (Index term : solution.terms)
+    s.coef.push_back(solution.coef[target * moments.features() + term]);
+  s.standardError.assign(s.coef.size(), NAN);
+  s.t = s.vif = s.standardError;
+  s.dfModel = solution.rank() - !constant.empty();
+  s.dfTest = s.dfResidual = std::max<Index>(0, moments.rows - s.dfModel - s.isCentred);
+  s.obstacle = obstacleTo(model, target, s.dfResidual);
+  s.r2 = tss > 0 ? 1 - rss / tss : NAN;
+  s.sigma = s.adjustedR2 = s.f = s.logLikelihood = s.aic = s.bic = NAN;
+  if (s.obstacle != Obstacle::None) return;
+
+  whitening_ = std::make_shared<Whitening>(model, target, s.isCentred, workers);
+  const double variance = rss / static_cast<double>(s.dfResidual);
+  const double explained = whitening_->effects.squaredNorm();
+  const auto parameters = static_cast<double>(whitening_->size());
+  s.sigma = std::sqrt(variance);
+  if (s.r2 < 0.5) s.r2 = explained / tss;  // the same number, without the cancellation
+  s.adjustedR2 = 1 - variance / (tss / (n - s.isCentred));
+  if (s.dfModel > 0) s.f = explained / static_cast<double>(s.dfModel) / variance;
+  constexpr double kTwoPi = 6.283185307179586;
+  s.logLikelihood = 0.5 * (moments.logWeight - n * (std::log(kTwoPi * rss / n) + 1));
+  s.aic = 2 * parameters - 2 * s.logLikelihood;
+  s.bic = std::log(n) * parameters - 2 * s.logLikelihood;
+
+  const Eigen::VectorXd lengths = whitening_->toParameters.rowwise().norm();
+  setStandardErrors(s, s.sigma * lengths);
+  for (Index i = 0; i < equations.size(); ++i) {
+    if (std::binary_search(constant.begin(), constant.end(), equations.column(i))) continue;
+    s.vif[intercept + i] = square(lengths[intercept + i] * equations.norms()[i]);
+  }
+
+  const double noise = whitening_->residualNoise;
+  s.isPerfect = std::sqrt(rss) <= noise;
+  if (!s.isPerfect) return;
+  s.logLikelihood = s.aic = s.bic = NAN;
+  if (std::sqrt(explained) <= noise) s.f = NAN;
+  for (Index i = 0; i < lengths.size(); ++i) {
+    if (std::abs(s.coef[i]) <= noise * lengths[i]) s.t[i] = NAN;
+  }
+}
+
+void Inference::predictionErrors(const Table& data, bool newObservation, double* out,
+                                 const Options& reading) const {
+  if (!whitening_) refuse("Standard errors do not hold for this fit; see Summary::obstacle.");
+  checkSameColumns(data, model_.moments());
+  const Table features{data.x, {}, std::nullopt};
+  const Rows rows = checkedRows(features);
+  const Index width = 1 + model_.moments().features(), size = whitening_->size();
+  const std::vector<double> shift(whitening_->shift.begin(), whitening_->shift.begin() + width);
+  const Eigen::MatrixXd fromBlock = whitening_->fromBlock.topLeftCorner(width, size);
+  Workers workers(reading);
+  forEachBlock(features, rows, shift, size, workers, [&](const Block& block, Panel q) {
+    const Rows some = block.source();
+    kernels().combine(block.z(), fromBlock.data(), whitening_->depth.data(), block.rows(), q);
+    auto errors = Eigen::ArrayXd::Map(out + some.first, some.count);
+    errors.fill(newObservation);
+    for (Index k = 0; k < size; ++k) errors += valuesOf(q, k, some.count).square();
+    errors = summary_.sigma * errors.sqrt();
+  });
+  if (estimability_.dependencies().empty()) return;
+  Eigen::Array<bool, Eigen::Dynamic, 1> isEstimable(rows.count);
+  estimability_.check(features, isEstimable.data(), reading);
+  auto errors = Eigen::ArrayXd::Map(out, rows.count);
+  errors = isEstimable.select(errors, NAN);
+}
+
+}  // namespace fastols

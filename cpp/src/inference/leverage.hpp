@@ -1,0 +1,19 @@
+// HC2 and HC3 divide a row's residual e by a power of 1 − h. As its leverage h nears 1 both are
+// small differences of large numbers, and only twice the precision tells them from 0/0.
+#pragma once
+
+#include "fastols/inference.hpp"
+#include "inference/whitening.hpp"
+
+namespace fastols {
+
+/// Below this, 1 − h in doubles has fewer than 11 digits.
+constexpr double kLeastPlainSlack = 1e-4;
+
+/// Add these rows of the data to scores.outliers, or to scores.saturatedRows if 1 − h is too small
+/// even for twice the precision.
+void scoreOutliers(const Table& data, const std::vector<Index>& rows, const Model& model,
+                   Index target, const Whitening& whitening, Covariance kind, Scores& scores,
+                   Workers& workers);
+
+}  // namespace fastols

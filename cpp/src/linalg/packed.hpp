@@ -1,0 +1,85 @@
+// Storage in the form that the kernels want.
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <new>
+
+#include "kernels/kernels.hpp"
+#include "system/machine.hpp"
+
+namespace fastols {
+
+constexpr Index kPanelColumns = 96;  // so many packed columns stay in L2 while others go by
+constexpr Index kNoDiagonal = 4 * kMaxColumns;  // asks Kernels::multiply for the whole rectangle
+
+constexpr Index piecesOf(Index total, Index size) { return (total + size - 1) / size; }
+constexpr Index wholeLines(Index rows) { return piecesOf(rows, kLine) * kLine; }
+
+/// Aligned, padded columns, with a second plane and room for norms if `precise`.
+class Packed {
+ public:
+  enum class Start { Zero, Unset };
+
+  Packed(Index rows, Index columns, bool precise = false, Start start = Start::Zero) {
+    // An odd number of lines spreads the columns over all cache sets.
+    const Index stride = ((piecesOf(rows, kLine) + 1) | 1) * kLine, plane = stride * columns;
+    const Index size = precise ? 2 * plane + columns : plane;
+    // calloc leaves fresh pages untouched, for the threads that use them to fault in.
+    void* memory = start == Start::Zero ? std::calloc(size + kLine, sizeof(double))
+                                        : std::malloc((size + kLine) * sizeof(double));
+    if (!memory) throw std::bad_alloc();
+    memory_.reset(static_cast<double*>(memory));
+    adviseHugePages(memory_.get(), size * sizeof(double));
+    const auto address = reinterpret_cast<std::uintptr_t>(memory_.get());
+    double* hi = memory_.get() + (0 - address / sizeof(double)) % kLine;
+    panel_ = {hi, precise ? hi + plane : nullptr, precise ? hi + 2 * plane : nullptr, stride,
+              columns};
+  }
+
+  const Panel& panel() const { return panel_; }
+  double* hi(Index column) const { return panel_.hi + column * panel_.stride; }
+  double* lo(Index column) const {
+    return panel_.lo ? panel_.lo + column * panel_.stride : nullptr;
+  }
+  double* norms() const { return lo(panel_.columns); }
+
+ private:
+  struct Free {
+    void operator()(double* memory) const { std::free(memory); }
+  };
+  std::unique_ptr<double, Free> memory_;
+  Panel panel_;
+};
+
+/// At most `count` columns from `first` on, beginning at `row`.
+inline Panel slice(Panel whole, Index first, Index count, Index row = 0) {
+  const Index at = first * whole.stride + row;
+  return {whole.hi + at, whole.lo ? whole.lo + at : nullptr,
+          whole.norms ? whole.norms + first : nullptr, whole.stride,
+          std::min(count, whole.columns - first)};
+}
+
+/// The first rows of a column.
+inline Eigen::Map<Eigen::ArrayXd> valuesOf(Panel panel, Index column, Index rows) {
+  return {panel.hi + column * panel.stride, static_cast<Eigen::Index>(rows)};
+}
+
+/// c(i, j) += aᵢ · bⱼ for i ≤ j + diagonal, in pieces that fit the cache.
+inline void addProducts(Panel a, Panel b, Index rows, Index diagonal, Panel c,
+                        Prefetch prefetch = {}) {
+  // Panels of equal height, a multiple of every tile's.
+  const Index panels = piecesOf(a.columns, kPanelColumns * 3 / 2);
+  const Index height = piecesOf(a.columns, 24 * panels) * 24;
+  for (Index i = 0; i < a.columns; i += height) {
+    const Index j = std::max<Index>(0, i - diagonal);
+    if (j >= b.columns) break;
+    kernels().multiply(slice(a, i, height), slice(b, j, b.columns), rows, diagonal + j - i,
+                       slice(c, j, b.columns, i), i + height >= a.columns ? prefetch : Prefetch{});
+  }
+}
+
+}  // namespace fastols

@@ -1,0 +1,24 @@
+// The one pass over the data: ZᵀZ, for the packed Z of block.hpp.
+#pragma once
+
+#include <vector>
+
+#include "data/block.hpp"
+#include "fastols/moments.hpp"
+#include "system/threads.hpp"
+
+namespace fastols {
+
+enum class Precision { Double, Twice };
+
+struct Gram {
+  Packed sums;  // the upper triangle, in two planes
+  RowCounts counts;
+
+  DoubleDouble operator()(Index i, Index j) const { return {sums.hi(j)[i], sums.lo(j)[i]}; }
+};
+
+Gram gramOf(const Table& data, Rows rows, const std::vector<double>& shift, Missing missing,
+            Precision precision, Workers& workers);
+
+}  // namespace fastols

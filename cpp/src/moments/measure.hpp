@@ -1,0 +1,12 @@
+// From a table to its Moments.
+#pragma once
+
+#include "moments/gram.hpp"
+#include "moments/roundoff.hpp"
+
+namespace fastols {
+
+Moments measure(const Table& data, Rows rows, Precision precision, Missing missing,
+                Workers& workers);
+
+}  // namespace fastols

@@ -1,0 +1,130 @@
+// What can be done with Moments alone.
+#include "fastols/moments.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/checks.hpp"
+#include "linalg/double_double.hpp"
+#include "moments/roundoff.hpp"
+
+namespace fastols {
+namespace {
+
+void checkPredictions(Index predicted, Index targets) {
+  if (predicted == targets && targets > 0) return;
+  refuse("There are predictions for ", predicted, " targets, but y has ", targets, ".");
+}
+
+}  // namespace
+
+// Chan, Golub and LeVeque: with δ the difference of the means, C = Cₐ + Cᵦ + δδᵀ WₐWᵦ / W.
+void Moments::merge(const Moments& other) {
+  const Index allMissing = missingRows + other.missingRows;
+  if (rows == 0 || other.rows == 0) {
+    if (rows == 0) *this = other;
+    missingRows = allMissing;
+    return;
+  }
+  if (levels != other.levels || targets != other.targets) {
+    refuse("Cannot merge fits of different columns: one has ", features(), " features and ",
+           targets, " targets, the other ", other.features(), " and ", other.targets, ".");
+  }
+  missingRows = allMissing;
+  roundoff = std::max(roundoff, other.roundoff);
+  const DoubleDouble share = other.weight / (weight + other.weight);
+  const DoubleDouble ownShare = weight / (weight + other.weight), harmonic = weight * share;
+  std::vector<DoubleDouble> delta(mean.size());
+  for (Index j = 0; j < size(); ++j) {
+    delta[j] = other.mean[j] - mean[j];
+    const DoubleDouble weighted = harmonic * delta[j];
+    for (Index i = 0; i <= j; ++i) {
+      products[slot(i, j)] += other.product(i, j) + weighted * delta[i];
+    }
+    // This sum is rounded, and so are the means. The error that they have from their passes does
+    // not count here: it moves all rows of a pass alike, which Equations::displacement allows for.
+    error[j] += other.error[j] + std::abs(weighted.hi) * (kRoundoffTwice * std::abs(delta[j].hi) +
+                                                          0x1p-104 * std::abs(mean[j].hi));
+    mean[j] = share.hi < 0.5 ? mean[j] + delta[j] * share : other.mean[j] - delta[j] * ownShare;
+    epsilon[j] = std::max(epsilon[j], other.epsilon[j]);
+  }
+  rows += other.rows;
+  weight += other.weight;
+  logWeight += other.logWeight;
+}
+
+Moments Moments::widened(std::vector<Index> newLevels, const std::vector<Index>& position) const {
+  Index width = targets;
+  for (Index count : newLevels) width += std::max<Index>(count, 1);
+  checkWidth(width);
+  const auto outside = [width](Index p) { return p < 0 || p >= width; };
+  if (position.size() != mean.size() || std::any_of(position.begin(), position.end(), outside)) {
+    refuse("Each column of the moments needs one position among the ", width, " new ones.");
+  }
+  Moments wide = *this;
+  wide.levels = std::move(newLevels);
+  wide.mean.assign(width, 0.0);
+  wide.error.assign(width, 0.0);
+  wide.epsilon.assign(width, 0.0);
+  wide.products.assign(slot(0, width), 0.0);
+  for (Index j = 0; j < size(); ++j) {
+    wide.mean[position[j]] = mean[j];
+    wide.error[position[j]] = error[j];
+    wide.epsilon[position[j]] = epsilon[j];
+    for (Index i = 0; i <= j; ++i) wide.products[slot(position[i], position[j])] = product(i, j);
+  }
+  return wide;
+}
+
+void Moments::validate() const {
+  const auto isCount = [](Index count) { return count >= 0 && count <= kMaxColumns; };
+  const auto isFinite = [](DoubleDouble value) { return std::isfinite(value.hi + value.lo); };
+  bool sound = !levels.empty() && targets > 0 && isCount(targets) &&
+               std::all_of(levels.begin(), levels.end(), isCount);
+  Index width = targets;
+  for (Index count : levels) width += sound ? std::max<Index>(count, 1) : 0;
+  sound = sound && width == size() && static_cast<Index>(products.size()) == slot(0, width) &&
+          error.size() == mean.size() && epsilon.size() == mean.size() && rows >= 0 &&
+          (rows == 0 || weight.hi > 0) && std::all_of(mean.begin(), mean.end(), isFinite) &&
+          std::all_of(products.begin(), products.end(), isFinite);
+  if (!sound) refuse("The parts of these moments do not fit together.");
+}
+
+double r2Score(const Moments& m) {
+  checkPredictions(m.features(), m.targets);
+  checkNotEmpty(m);
+  double total = 0.0;
+  for (Index p = 0, y = m.targets; p < m.targets; ++p, ++y) {
+    const DoubleDouble bias = m.mean[p] - m.mean[y], tss = m.product(y, y);
+    const DoubleDouble rss =
+        (m.product(p, p) - m.product(p, y)) + (tss - m.product(p, y)) + m.weight * bias * bias;
+    total += tss.hi > 0 ? std::min(1.0, ((tss - rss) / tss).hi) : rss.hi <= 0;
+  }
+  return total / static_cast<double>(m.targets);
+}
+
+double r2Score(const Table& data, const Options& options) {
+  checkPredictions(static_cast<Index>(data.x.size()), static_cast<Index>(data.y.size()));
+  // Each target is measured by itself, which spares the products between targets. A row that lacks
+  // one target is left out of all, as in a fit, by giving it a missing weight.
+  std::optional<Column> weights = data.weights;
+  Eigen::ArrayXd jointWeights;
+  if (options.missing == Missing::Drop && data.y.size() > 1) {
+    const Rows rows = checkedRowsToFit(data);
+    Eigen::ArrayXd values(rows.count);
+    jointWeights.setOnes(rows.count);
+    if (weights) decode(*weights, rows, jointWeights.data());
+    forEachColumn(data, [&](const Column& column, Index) {
+      decode(column, rows, values.data());
+      jointWeights = values.isNaN().select(values, jointWeights);
+    });
+    weights = Column(Type::Float64, jointWeights.data(), rows.count, sizeof(double));
+  }
+  double total = 0.0;
+  for (std::size_t t = 0; t < data.y.size(); ++t) {
+    total += r2Score(momentsOf({{data.x[t]}, {data.y[t]}, weights, data.firstRow}, options));
+  }
+  return total / static_cast<double>(data.y.size());
+}
+
+}  // namespace fastols

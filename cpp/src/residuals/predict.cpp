@@ -1,0 +1,167 @@
+#include "residuals/predict.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "data/checks.hpp"
+#include "linalg/packed.hpp"
+#include "solvers/equations.hpp"
+
+namespace fastols {
+namespace {
+
+// Long enough for the CPU's own prefetcher to follow each column; the sums stay in L1. Not a
+// power of two, so that streams a fraction of it apart fall in different cache sets.
+constexpr Index kStretch = 2040;
+
+/// Evaluates offset + Σⱼ coefⱼ (xⱼ − shiftⱼ) on a stretch of rows, with columns numbered as in
+/// Moments. A category costs one look-up a row.
+class Evaluator {
+ public:
+  Evaluator(const std::vector<Column>& columns, const std::vector<double>& shift)
+      : columns_(columns), shift_(shift), leftToShift_(shift), strips_(shift.size()) {}
+
+  void moveTo(Rows rows) {
+    rows_ = rows.count;
+    for (std::size_t j = 0, at = 0; j < columns_.size(); at += columns_[j++].width()) {
+      const Column& column = columns_[j];
+      const bool exactly = needsExactShift(column, shift_[at]);
+      strips_[at] = column.levels > 0 || exactly ? Strip{} : stripInPlace(column, rows);
+      if (strips_[at].data) continue;
+      decoded_.resize(columns_.size());
+      decoded_[j].resize(rows_);
+      if (exactly) {
+        decodeShifted(column, rows, shift_[at], decoded_[j].data());
+        leftToShift_[at] = 0.0;
+      } else {
+        decode(column, rows, decoded_[j].data());
+      }
+      if (column.levels == 0) strips_[at] = stripOf(decoded_[j].data());
+    }
+  }
+
+  void evaluate(const double* coef, double offset, double* out) const {
+    std::fill_n(out, rows_, offset);
+    kernels().dot(strips_.data(), leftToShift_.data(), coef, static_cast<Index>(strips_.size()),
+                  rows_, out);
+    for (std::size_t j = 0, at = 0; j < decoded_.size(); at += columns_[j++].width()) {
+      const Column& column = columns_[j];
+      if (column.levels == 0) continue;
+      const double* const effects = coef + at;
+      const double mixed =
+          column.mixture ? std::inner_product(effects, effects + column.levels, column.mixture, 0.0)
+                         : 0.0;
+      for (Index r = 0; r < rows_; ++r) {
+        const double code = decoded_[j][r];
+        if (code >= static_cast<double>(column.levels)) {
+          checkIsMixture(column, code);
+          out[r] += mixed;
+        } else {
+          out[r] += code >= 0 ? effects[static_cast<Index>(code)] : NAN;
+        }
+      }
+    }
+  }
+
+ private:
+  const std::vector<Column>& columns_;
+  const std::vector<double>& shift_;
+  std::vector<double> leftToShift_;
+  std::vector<Strip> strips_;
+  std::vector<std::vector<double>> decoded_;
+  Index rows_ = 0;
+};
+
+/// Call visit(evaluator, stretch, total) for all stretches, and commit(total) for each part.
+template <class Total, class Visit, class Commit>
+void forEachStretch(const std::vector<Column>& columns, const std::vector<double>& shift, Rows rows,
+                    Index targets, Workers& workers, Total zero, Visit visit, Commit commit) {
+  // Parts are long, so that two threads seldom wait on the same fresh page of the output.
+  const Index cells = static_cast<Index>(columns.size()) * targets;
+  const Index length =
+      kStretch * std::clamp<Index>(std::min(rows.count / 16, (1 << 24) / cells) / kStretch, 1, 128);
+  const Index parts = piecesOf(rows.count, length);
+  workers.reduce(
+      parts, workers.threadsFor(parts, 0.7 * static_cast<double>(rows.count * (cells + 1))),
+      [&] { return std::pair(Evaluator(columns, shift), zero); },
+      [&](auto& state, Index i) {
+        const Rows part = rows.from(i * length, length);
+        state.second = zero;
+        for (Index r = 0; r < part.count; r += kStretch) {
+          state.first.moveTo(part.from(r, kStretch));
+          visit(state.first, part.from(r, kStretch), state.second);
+        }
+      },
+      [&](auto& state) { commit(state.second); });
+}
+
+}  // namespace
+
+void predict(const Table& data, Rows rows, const Solution& solution, Missing missing,
+             Workers& workers, double* out) {
+  const auto targets = static_cast<Index>(solution.intercept.size());
+  const Index features = widthOf(data.x);
+  // A NaN or infinity shows in its row's prediction. Such stretches are searched in order, so that
+  // the first bad row is the one named.
+  forEachStretch(
+      data.x, solution.centre, rows, targets, workers, std::vector<Rows>(),
+      [&](const Evaluator& evaluator, Rows stretch, std::vector<Rows>& suspects) {
+        double buffer[kStretch];
+        double* const first = out + stretch.first * targets;
+        for (Index t = 0; t < targets; ++t) {
+          evaluator.evaluate(&solution.coef[t * features], solution.atCentre[t].hi,
+                             targets == 1 ? first : buffer);
+          for (Index r = 0; targets > 1 && r < stretch.count; ++r) {
+            first[r * targets + t] = buffer[r];
+          }
+        }
+        const double sum = Eigen::ArrayXd::Map(first, stretch.count * targets).sum();
+        if (!std::isfinite(sum)) suspects.push_back(stretch);
+      },
+      [&](const std::vector<Rows>& suspects) {
+        for (Rows stretch : suspects) {
+          for (Index r = 0; r < stretch.count; ++r) {
+            if (Eigen::ArrayXd::Map(out + stretch[r] * targets, targets).allFinite()) continue;
+            checkValues(data, stretch.from(r, 1), missing);
+          }
+        }
+      });
+}
+
+std::vector<double> sumSquaredResiduals(const Table& data, Rows rows, const Moments& moments,
+                                        const Solution& solution, Workers& workers) {
+  // The residual is a form of [X y]. Numbers are taken from their means, so offsets cost no digits.
+  std::vector<Column> columns = data.x;
+  columns.insert(columns.end(), data.y.begin(), data.y.end());
+  const Index size = moments.size(), features = moments.features(), targets = moments.targets;
+  const std::vector<double> shift = meansOfNumbers(moments);
+  Eigen::MatrixXd coef = Eigen::MatrixXd::Zero(size, targets);
+  coef.topRows(features) = Eigen::MatrixXd::Map(solution.coef.data(), features, targets);
+  coef.bottomRows(targets).diagonal().fill(-1.0);
+  std::vector<double> offset;
+  for (Index t = 0; t < targets; ++t) {
+    offset.push_back((predictionAt(shift.data(), solution, t) - shift[features + t]).hi);
+  }
+
+  std::vector<double> rss(targets);
+  forEachStretch(
+      columns, shift, rows, targets, workers, rss,
+      [&](const Evaluator& evaluator, Rows stretch, std::vector<double>& sums) {
+        Eigen::Array<double, Eigen::Dynamic, 1, 0, kStretch> e(stretch.count), w(stretch.count);
+        if (data.weights) decode(*data.weights, stretch, w.data());
+        for (Index t = 0; t < targets; ++t) {
+          evaluator.evaluate(&coef(0, t), offset[t], e.data());
+          if (data.weights) e *= w.sqrt();
+          // The fit refused every other way to NaN: these rows are incomplete or weigh nothing.
+          const double sum = e.square().sum();
+          sums[t] += std::isnan(sum) ? e.isNaN().select(0.0, e).square().sum() : sum;
+        }
+      },
+      [&](const std::vector<double>& sums) {
+        for (Index t = 0; t < targets; ++t) rss[t] += sums[t];
+      });
+  return rss;
+}
+
+}  // namespace fastols

@@ -1,0 +1,34 @@
+#include "residuals/variance.hpp"
+
+#include <algorithm>
+
+#include "moments/measure.hpp"
+#include "residuals/predict.hpp"
+#include "solvers/equations.hpp"
+
+namespace fastols {
+
+bool settleVariance(const Table& data, Rows rows, const Moments& moments, Solution& solution,
+                    Workers& workers) {
+  // Precise moments beat the residuals, whose predictions are rounded, until rss nears their error.
+  const double allowed = moments.roundoff > kRoundoffTwice ? 1e-10 : 1e-4;
+  const auto isSettled = [allowed](double rss, double error) { return error <= allowed * rss; };
+  if (std::equal(solution.rss.begin(), solution.rss.end(), solution.rssError.begin(), isSettled)) {
+    return true;
+  }
+  const std::vector<double> sums = sumSquaredResiduals(data, rows, moments, solution, workers);
+  const double rootWeight = std::sqrt(moments.weight.hi);
+  bool settled = true;
+  for (Index t = 0; t < moments.targets; ++t) {
+    if (isSettled(solution.rss[t], solution.rssError[t])) continue;
+    solution.rss[t] = sums[t];
+    solution.rssError[t] = 0.0;
+    const double terms =
+        rootWeight * std::abs(solution.atCentre[t].hi) + lengthOfTerms(moments, solution, t);
+    const double residual = std::sqrt(sums[t]), drift = std::pow(10.0, -solution.digits) * terms;
+    settled &= drift <= 1e-5 * residual || residual <= 0x1p-51 * terms;  // drift adds in squares
+  }
+  return settled;
+}
+
+}  // namespace fastols

@@ -1,0 +1,16 @@
+// A nearly perfect fit leaves Σw(y − ŷ)² as a small difference of large moments.
+#pragma once
+
+#include "data/columns.hpp"
+#include "fastols/model.hpp"
+#include "system/threads.hpp"
+
+namespace fastols {
+
+/// Make solution.rss right to 1e-10 of itself or to the rounding of the predictions, summing it
+/// from the residuals if the moments leave it in doubt. Returns false if the coefficients' own
+/// error shows in those residuals, which only twice the precision can mend.
+bool settleVariance(const Table& data, Rows rows, const Moments& moments, Solution& solution,
+                    Workers& workers);
+
+}  // namespace fastols

@@ -1,0 +1,138 @@
+// The normal equations (XᵀX + λI) W = Xᵀy of a model, as a view of the moments.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "fastols/model.hpp"
+#include "linalg/double_double.hpp"
+#include "moments/roundoff.hpp"
+#include "system/machine.hpp"
+#include "system/threads.hpp"
+
+namespace fastols {
+
+/// The columns of X that are in the model, which a level with no rows is not. A penalty shrinks all
+/// the levels alike, and so keeps them all. Without one the first level of each category is its
+/// baseline and is left out, except that with no intercept the first category keeps it, as in R.
+std::vector<Index> termsOf(const Moments& moments, bool intercept, bool penalised);
+
+/// The terms in the order in which they are eliminated: the categories, from the one with the most
+/// levels, and then the numbers. A dependent term is the last of those involved, so what a category
+/// determines is dropped, and never one of its own levels in exchange.
+std::vector<Index> inEliminationOrder(std::vector<Index> terms, const Moments& moments);
+
+std::vector<Index> independentTerms(const Solution& solution);
+
+/// For each column of the moments its mean, or 0 if it is a category's level.
+std::vector<double> meansOfNumbers(const Moments& moments);
+
+/// Columns are numbered with the terms first and the targets after them.
+class Equations {
+ public:
+  /// `roundoff` is that of the arithmetic in which they will be solved.
+  Equations(const Moments& moments, std::vector<Index> terms, bool intercept, double ridge,
+            double roundoff = kRoundoffTwice);
+
+  /// The same solution from a better conditioned matrix. With an intercept, all the levels of a
+  /// category can move together at no cost but the penalty, which makes them sum to 0. So a further
+  /// penalty on the square of that sum changes nothing, except that the direction is no longer
+  /// flat.
+  Equations anchored() const;
+
+  const Moments& moments;
+  const bool intercept;
+  const double ridge;
+
+  Index size() const { return size_; }
+  Index targets() const { return moments.targets; }
+  Index column(Index i) const { return columns_[i]; }  ///< its number in the moments
+  bool isNumeric(Index i) const { return categories_.empty() || categories_[i] < 0; }
+  DoubleDouble mean(Index i) const { return moments.mean[columns_[i]]; }
+
+  /// Σw·zᵢ·zⱼ, centred if the model has an intercept.
+  DoubleDouble product(Index i, Index j) const {
+    const DoubleDouble centred = moments.product(columns_[i], columns_[j]);
+    return intercept ? centred : centred + moments.weight * mean(i) * mean(j);
+  }
+
+  /// The same, with the penalty.
+  DoubleDouble entry(Index i, Index j) const {
+    DoubleDouble sum = product(i, j);
+    if (i >= size_ || j >= size_) return sum;
+    if (!anchors_.empty() && !isNumeric(i) && categories_[i] == categories_[j]) {
+      sum += anchors_[categories_[i]];
+    }
+    return i == j ? sum + ridge : sum;
+  }
+
+  /// √entry(i, i): the unit in which coefficient i is measured.
+  const Eigen::VectorXd& norms() const { return norms_; }
+
+  /// entry(i, j) is within noiseᵢ · noiseⱼ of the truth.
+  const Eigen::VectorXd& noise() const { return noise_; }
+
+  /// The moments may also be those of rows moved by the error in the mean of their pass. This is
+  /// the length of that move in column i.
+  double displacement(Index i) const {
+    return std::sqrt(moments.roundoff * moments.error[columns_[i]]);
+  }
+
+  /// The upper triangle of [XᵀX + λI, Xᵀy], and `extra` more columns that are not set.
+  template <class Scalar>
+  Matrix<Scalar> augmented(Workers& workers, Index extra = 0) const {
+    Matrix<Scalar> matrix(size_, size_ + targets() + extra);
+    adviseHugePages(matrix.data(), matrix.size() * sizeof(Scalar));
+    constexpr Index kStripe = 128;
+    const Index width = size_ + targets();
+    workers.forEach(
+        1 + width / kStripe, 4.0 * static_cast<double>(size_ * width), [&](Index stripe) {
+          for (Index j = stripe * kStripe; j < std::min(width, (stripe + 1) * kStripe); ++j) {
+            for (Index i = 0; i < size_ && i <= j; ++i)
+              matrix(i, j) = static_cast<Scalar>(entry(i, j));
+          }
+        });
+    return matrix;
+  }
+
+  /// The intercept that goes with these coefficients: b = ȳ − x̄·W.
+  template <class Coefficients>
+  DoubleDouble interceptFor(const Coefficients& coef, Index target) const {
+    if (!intercept) return 0.0;
+    DoubleDouble b = mean(size_ + target);
+    for (Index i = 0; i < size_; ++i) b -= mean(i) * coef[i];
+    return b;
+  }
+
+ private:
+  Index size_;
+  std::vector<Index> columns_;
+  std::vector<Index> categories_;  // of each term, or −1; empty if X has none
+  std::vector<double> anchors_;    // for each column of X
+  Eigen::VectorXd norms_, noise_;
+};
+
+/// √Σw(zⱼ − origin)² for column j of the moments.
+inline double lengthAbout(const Moments& moments, Index j, double origin) {
+  const double offset = (moments.mean[j] - origin).hi;
+  return std::sqrt(moments.product(j, j).hi + moments.weight.hi * square(offset));
+}
+
+/// The prediction at a point, which has an entry for each feature column.
+template <class Scalar>
+DoubleDouble predictionAt(const Scalar* point, const Solution& solution, Index target) {
+  const auto features = static_cast<Index>(solution.centre.size());
+  DoubleDouble sum = solution.atCentre[target];
+  for (Index j = 0; j < features; ++j) {
+    sum += (DoubleDouble(point[j]) - solution.centre[j]) * solution.coef[target * features + j];
+  }
+  return sum;
+}
+
+/// Σ |Wⱼ| · ‖xⱼ − centreⱼ‖: the size of what a prediction adds up, and so of its rounding.
+double lengthOfTerms(const Moments& moments, const Solution& solution, Index target);
+
+/// Σw(y − ŷ)² over the rows of any moments.
+double sumOfSquaredErrors(const Moments& moments, const Solution& solution, Index target);
+
+}  // namespace fastols

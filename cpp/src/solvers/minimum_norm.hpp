@@ -1,0 +1,13 @@
+// The shortest of the solutions of singular equations.
+#pragma once
+
+#include "solvers/rank.hpp"
+
+namespace fastols {
+
+/// Turn each column of `coef` into the shortest vector that gives the same fit. Returns an estimate
+/// of the error that this adds, relative to the largest term.
+double minimiseNorm(Matrix<DoubleDouble>& coef, const Factored<DoubleDouble>& factored,
+                    const Equations& equations, Workers& workers);
+
+}  // namespace fastols

@@ -1,0 +1,132 @@
+#include "solvers/rank.hpp"
+
+#include <algorithm>
+
+#include "linalg/power_iteration.hpp"
+
+namespace fastols {
+namespace {
+
+/// The two lengths of rank.hpp, for cᵢ = 1.
+struct Tolerance {
+  Eigen::VectorXd rounding, floor;
+
+  explicit Tolerance(const Equations& equations)
+      : rounding(equations.size()), floor(equations.size()) {
+    const Moments& moments = equations.moments;
+    for (Index i = 0; i < equations.size(); ++i) {
+      const Index column = equations.column(i);
+      // A penalty makes the answer unique whatever the columns are.
+      rounding[i] =
+          equations.ridge > 0 ? 0.0 : moments.epsilon[column] * lengthAbout(moments, column, 0.0);
+      floor[i] = std::max(1e-12 * equations.norms()[i], 32 * equations.noise()[i]);
+    }
+  }
+
+  double alone(Index j) const { return std::max(rounding[j], floor[j]); }
+
+  double floorWith(const Eigen::VectorXd& c) const {
+    return std::hypot(floor[c.size()], c.cwiseProduct(floor.head(c.size())).norm());
+  }
+
+  double with(const Eigen::VectorXd& c) const {
+    return std::max(rounding[c.size()] + c.cwiseAbs().dot(rounding.head(c.size())), floorWith(c));
+  }
+};
+
+/// Factor, and say whether the rank is certain. Unless `thorough`, only c = eⱼ is tried, which
+/// spares a back-substitution for each column.
+template <class Scalar>
+std::pair<Factored<Scalar>, bool> factor(const Equations& equations, bool thorough,
+                                         Workers& workers) {
+  const Tolerance tolerance(equations);
+  const auto isDependent = [&](const Ldlt<Scalar>& done, Index j, double pivot) {
+    const double residual = std::sqrt(pivot);
+    return residual <= tolerance.alone(j) ||
+           (thorough && residual <= tolerance.with(done.template regress<double>(j)));
+  };
+  Ldlt<Scalar> ldlt(equations.augmented<Scalar>(workers), std::ref(isDependent), workers);
+
+  const Index size = equations.size();
+  Eigen::ArrayXd norms(size), inverseNorms(size);
+  double inverseNorm = 1.0, slack = 0.0;
+  for (Index j = 0; j < size; ++j) {
+    const auto inversePivot = static_cast<double>(ldlt.inversePivot()[j]);
+    norms[j] = inversePivot > 0 ? equations.norms()[j] : 0.0;
+    inverseNorms[j] = inversePivot > 0 ? 1 / norms[j] : 0.0;
+    inverseNorm = std::max(inverseNorm, inversePivot * square(norms[j]));
+    slack += square(tolerance.alone(j) * inverseNorms[j]);
+  }
+  inverseNorm = std::max(inverseNorm, largestEigenvalue(size, 4, [&](Eigen::VectorXd& x) {
+                           x.array() *= norms;
+                           ldlt.applyInverse(x);
+                           x.array() *= norms;
+                         }));
+  const double norm = std::max(1.0, largestEigenvalue(size, 3, [&](Eigen::VectorXd& x) {
+                                 x.array() *= inverseNorms;
+                                 ldlt.apply(x);
+                                 x.array() *= inverseNorms;
+                               }));
+  // In unit scale a residual is at least ‖c‖/√inverseNorm, and a tolerance at most ‖c‖√slack. The
+  // margin allows for an estimate that is too low.
+  const bool certain = inverseNorm * slack < 1e-2;
+  return {{std::move(ldlt), inverseNorm, std::sqrt(norm * inverseNorm)}, certain};
+}
+
+}  // namespace
+
+std::optional<Factored<double>> factorQuickly(const Equations& equations, Workers& workers) {
+  auto [factored, certain] = factor<double>(equations, false, workers);
+  if (!certain || !factored.ldlt.dependent().empty()) return std::nullopt;
+  return std::move(factored);
+}
+
+Factored<DoubleDouble> factorPrecisely(const Equations& equations, Workers& workers) {
+  if (auto [factored, certain] = factor<DoubleDouble>(equations, false, workers); certain) {
+    return std::move(factored);
+  }
+  return factor<DoubleDouble>(equations, true, workers).first;
+}
+
+Vector<DoubleDouble> combinationOf(Index j, const Ldlt<DoubleDouble>& ldlt,
+                                   const Equations& equations) {
+  Vector<DoubleDouble> c = ldlt.regress(j);
+  const double negligible = Tolerance(equations).alone(j);
+  for (Index i = 0; i < j; ++i) {
+    if (std::abs(c[i].hi) * equations.norms()[i] <= negligible) c[i] = 0.0;
+  }
+  return c;
+}
+
+Dependency describeDependency(Index j, const Vector<DoubleDouble>& c,
+                              const Ldlt<DoubleDouble>& ldlt, const Equations& equations) {
+  const std::vector<double>& epsilon = equations.moments.epsilon;
+  Dependency result{equations.column(j), {}, epsilon[equations.column(j)]};
+  for (Index i = 0; i < j; ++i) {
+    if (c[i].hi == 0.0) continue;
+    result.on.push_back(equations.column(i));
+    result.rounding = std::max(result.rounding, epsilon[equations.column(i)]);
+  }
+  std::sort(result.on.begin(), result.on.end());
+  if (ldlt.residual(j) <= Tolerance(equations).floorWith(c.cast<double>())) result.rounding = 0.0;
+  return result;
+}
+
+SingularMatrixError singularError(const Ldlt<DoubleDouble>& ldlt, const Equations& equations) {
+  constexpr std::size_t kMostExamples = 8;
+  const std::vector<Index>& dependent = ldlt.dependent();
+  std::vector<Dependency> examples;
+  for (std::size_t k = 0; k < std::min(kMostExamples, dependent.size()); ++k) {
+    const Index j = dependent[k];
+    examples.push_back(describeDependency(j, combinationOf(j, ldlt, equations), ldlt, equations));
+  }
+  const std::vector<Index>& levels = equations.moments.levels;
+  const bool repeatsIntercept = equations.intercept && dependent.size() == 1 &&
+                                equations.moments.rows > 1 && examples[0].on.empty() &&
+                                equations.mean(dependent[0]).hi != 0.0 &&
+                                *std::max_element(levels.begin(), levels.end()) == 0;
+  return {std::move(examples), static_cast<Index>(dependent.size()), repeatsIntercept,
+          equations.moments.rows};
+}
+
+}  // namespace fastols
