@@ -5,13 +5,14 @@
 namespace fastols::python {
 namespace {
 
-Options makeOptions(double ridge, bool fitIntercept, int singular, bool dropMissing, int threads,
-                    bool verbose) {
+Options makeOptions(double ridge, bool fitIntercept, int singular, bool dropMissing, int unseen,
+                    int threads, bool verbose) {
   Options options;
   options.ridge = ridge;
   options.fitIntercept = fitIntercept;
   options.singular = static_cast<Singular>(singular);
   options.missing = dropMissing ? Missing::Drop : Missing::Raise;
+  options.unseen = static_cast<Unseen>(unseen);
   options.threads = threads;
   options.poll = [] {
     const HoldGil gil;

@@ -8,7 +8,7 @@ namespace {
 // The keys are part of the file format.
 template <class Visit>
 void forEachField(Moments& m, Visit visit) {
-  visit("levels", m.levels);
+  visit("levels", m.design);
   visit("targets", m.targets);
   visit("rows", m.rows);
   visit("missing_rows", m.missingRows);
@@ -17,7 +17,7 @@ void forEachField(Moments& m, Visit visit) {
   visit("mean", m.mean);
   visit("products", m.products);
   visit("error", m.error);
-  visit("roundoff", m.roundoff);
+  visit("roundoff", m.precision);
   visit("epsilon", m.epsilon);
 }
 
@@ -46,6 +46,8 @@ template <class T>
 py::object toPython(const std::vector<T>& values) {
   return toArray(values);
 }
+py::object toPython(const Design& design) { return toArray(design.levels()); }
+py::object toPython(Precision precision) { return py::cast(roundoffOf(precision)); }
 py::object toPython(const DoubleDouble& value) { return py::array_t<double>(2, &value.hi); }
 py::object toPython(const std::vector<DoubleDouble>& values) {
   return py::array_t<double>({values.size(), std::size_t{2}},
@@ -59,6 +61,11 @@ void fromPython(py::handle source, T& value) {
 template <class T>
 void fromPython(py::handle source, std::vector<T>& values) {
   values = toVector<T>(source);
+}
+void fromPython(py::handle source, Design& design) { design = Design(toVector<Index>(source)); }
+void fromPython(py::handle source, Precision& precision) {
+  const bool isCoarse = source.cast<double>() > roundoffOf(Precision::Twice);
+  precision = isCoarse ? Precision::Double : Precision::Twice;
 }
 void fromPython(py::handle source, DoubleDouble& value) {
   const std::vector<double> parts = toVector<double>(source);
@@ -100,9 +107,15 @@ py::class_<T> bindFields(py::module_& module, const char* name) {
 }  // namespace
 
 void bindState(py::module_& module) {
+  py::class_<Placement>(module, "Placement")
+      .def(py::init<Index, std::vector<Index>>(), py::arg("term"), py::arg("columns"));
   bindFields<Solution>(module, "Solution").def_property_readonly("rank", &Solution::rank);
   bindFields<Moments>(module, "Moments")
-      .def("widened", &Moments::widened)
+      .def("rearranged",
+           [](const Moments& self, const std::vector<Index>& levels,
+              const std::vector<Placement>& placements, const std::vector<Index>& targetOrder) {
+             return self.rearranged(Design(levels), placements, targetOrder);
+           })
       .def("merged", [](Moments self, const Moments& other) {
         const ReleaseFor release(100.0 * static_cast<double>(self.products.size()));
         self.merge(other);

@@ -31,22 +31,19 @@ void appendArray(const py::array& array, std::vector<Column>& columns) {
   }
 }
 
-using Shares = py::array_t<double, py::array::c_style>;
-
 /// An array of one dimension, with what the array itself cannot say.
 PinnedColumn makeColumn(const py::array& values, const std::optional<py::array>& mask, Index levels,
-                        const std::optional<Shares>& mixture, Index ticksPerDay) {
+                        Index ticksPerDay) {
   std::vector<Column> columns;
   appendArray(values, columns);
   Column& column = columns.front();
   column.levels = levels;
-  if (mixture) column.mixture = mixture->data();
   column.ticksPerDay = ticksPerDay;
   if (mask) {
     column.chunks[0].masked = static_cast<const std::uint8_t*>(mask->data());
     column.chunks[0].maskStride = mask->strides(0);
   }
-  return {std::move(column), std::make_shared<py::tuple>(py::make_tuple(values, mask, mixture))};
+  return {std::move(column), std::make_shared<py::tuple>(py::make_tuple(values, mask))};
 }
 
 /// A source is an array of one or two dimensions, a PinnedColumn, or a list of sources.
@@ -117,7 +114,7 @@ void bindTable(py::module_& module) {
   using namespace py::literals;
   py::class_<PinnedColumn>(module, "Column")
       .def(py::init(&makeColumn), "values"_a, py::kw_only(), "mask"_a = py::none(), "levels"_a = 0,
-           "mixture"_a = py::none(), "ticks_per_day"_a = 0)
+           "ticks_per_day"_a = 0)
       .def_property_readonly("is_time",
                              [](const PinnedColumn& self) { return self.column.ticksPerDay > 0; });
   module.def("same_values", &sameValues);

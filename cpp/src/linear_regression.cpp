@@ -37,9 +37,10 @@ void Model::fit(const Table& data, const std::optional<Descent>& descent) {
 
 void Model::predictInto(const Table& data, double* out, const Options& reading) const {
   checkOptions(reading);
-  checkSameColumns(data, moments());
+  checkSameColumns(data, moments().design);
   Workers workers(reading);
-  predict(data, checkedRows(data), solution(), reading.missing, workers, out);
+  predict(data, checkedRows(data), solution(), {reading.missing, &moments(), reading.unseen},
+          workers, out);
 }
 
 void Model::partialFit(const Table& data, const std::optional<Descent>& descent) {

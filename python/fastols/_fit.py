@@ -178,9 +178,7 @@ class Fit:
                     ".",
                 )
             )
-        if unseen == "baseline":
-            shares = 1.0 * (np.arange(count) == np.flatnonzero(shares)[0])
-        return _core.Column(codes, levels=count, mixture=shares), is_new
+        return _core.Column(codes, levels=count), is_new
 
     def predict(self, batch: Batch, reading: Plan) -> Floats:
         return self.predict_table(*self.read(batch, reading.settings.unseen), reading)

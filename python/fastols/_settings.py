@@ -88,6 +88,7 @@ def _build(*values: Any) -> Plan:
         s.fit_intercept,
         _SINGULAR.index(s.singular),
         s.missing == "drop",
+        ("raise", "mean", "baseline", "nan").index(s.unseen),
         s.n_threads or 0,
         bool(s.verbose),
     )

@@ -36,19 +36,14 @@ class Sums(NamedTuple):
     def _laid_out_as(self, wider: Schema) -> _core.Moments:
         if self.schema == wider:
             return self.moments
-        spans = list(wider.spans())
-        order = _positions(self.schema.names, wider.names, wider.n_features)
-        columns = []
-        for position, own, _ in self.schema.spans():
-            _, category, span = spans[order[position]]
-            if own and category:
-                columns += [span.start + category.code_of(level) for level in own.levels]
-            else:
-                columns.append(span.start)
+        placements = []
+        for own, term in enumerate(_positions(self.schema.names, wider.names, wider.n_features)):
+            category = self.schema.categories.get(own)
+            columns = [*map(wider.categories[term].code_of, category.levels)] if category else [0]
+            placements.append(_core.Placement(term, columns))
         targets = _positions(self.schema.target_names, wider.target_names, self.moments.targets)
-        columns += [spans[-1][2].stop + target for target in targets]
-        levels = [len(category.levels) if category else 0 for _, category, _ in spans]
-        return self.moments.widened(levels, columns)
+        levels = [len(category.levels) if category else 0 for _, category, _ in wider.spans()]
+        return self.moments.rearranged(levels, placements, targets)
 
 
 def _check_no_identifier(schema: Schema, rows: int) -> None:

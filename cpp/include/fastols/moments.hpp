@@ -1,25 +1,24 @@
+// The sums that stand in for the rows.
 #pragma once
 
 #include <vector>
 
+#include "fastols/design.hpp"
 #include "fastols/options.hpp"
+#include "fastols/precision.hpp"
 #include "fastols/table.hpp"
 
 namespace fastols {
 
-/// The unevaluated sum hi + lo: about 32 digits.
-struct DoubleDouble {
-  double hi = 0.0;
-  double lo = 0.0;
-
-  DoubleDouble() = default;
-  constexpr DoubleDouble(double high, double low = 0.0) : hi(high), lo(low) {}
-  explicit constexpr operator double() const { return hi; }
+/// Where a term goes among the terms of another design, and where each of its columns goes in it.
+struct Placement {
+  Index term;
+  std::vector<Index> columns;
 };
 
 /// All that least squares needs of the data [X y]. Every category level is a column here.
 struct Moments {
-  std::vector<Index> levels;  ///< Column::levels of each column of the table's x
+  Design design;
   Index targets = 0;
   Index rows = 0;         ///< complete rows of positive weight
   Index missingRows = 0;  ///< incomplete rows that were left out
@@ -28,19 +27,27 @@ struct Moments {
   std::vector<DoubleDouble> mean;
   std::vector<DoubleDouble> products;  ///< centred; the upper triangle, column by column
   std::vector<double> error;           ///< product(i, j) is within √(errorᵢ errorⱼ) of the truth
-  double roundoff = 0.0;               ///< the relative error of the coarsest pass merged in
-  std::vector<double> epsilon;         ///< the relative rounding of each column's own type
+  Precision precision = Precision::Twice;  ///< of the coarsest pass merged in
+  std::vector<double> epsilon;  ///< the relative rounding of each column's values; 0 if exact
 
   Index size() const { return static_cast<Index>(mean.size()); }
   Index features() const { return size() - targets; }
   static Index slot(Index i, Index j) { return i <= j ? j * (j + 1) / 2 + i : slot(j, i); }
   const DoubleDouble& product(Index i, Index j) const { return products[slot(i, j)]; }
 
+  /// √Σw(zⱼ − origin)²
+  double lengthAbout(Index j, double origin) const;
+
+  /// For each column its mean, or 0 if it is an indicator, which is never shifted.
+  std::vector<double> meansOfNumbers() const;
+
   /// Become the moments of both sets of rows.
   void merge(const Moments& other);
 
-  /// The same rows with more category levels: column i moves to position[i], and the rest are 0.
-  Moments widened(std::vector<Index> newLevels, const std::vector<Index>& position) const;
+  /// The same rows in a design with the terms in another order, or with more levels, which no row
+  /// has. There is a placement for each term, and a new position for each target.
+  Moments rearranged(Design wider, const std::vector<Placement>& placements,
+                     const std::vector<Index>& targetOrder) const;
 
   /// Throw unless the parts fit together, as they may not when read from a file.
   void validate() const;

@@ -20,11 +20,20 @@ enum class Missing {
   Drop,  ///< leave it out of a fit, and predict NaN for it
 };
 
+/// What to predict for a category's level that no fitted row had.
+enum class Unseen {
+  Raise,
+  Mean,      ///< the mean effect of the levels over the fitted rows
+  Baseline,  ///< the effect of the first level
+  NotANumber,
+};
+
 struct Options {
   double ridge = 0.0;  ///< λ in (XᵀX + λI) W = Xᵀy; the intercept is never penalised
   bool fitIntercept = true;
   Singular singular = Singular::Raise;
   Missing missing = Missing::Raise;
+  Unseen unseen = Unseen::Raise;
   int threads = 0;  ///< 0 means defaultThreads(); the count never changes a result's bits
   /// Gradient descent calls this every 500 epochs.
   std::function<void(Index epoch, double loss)> progress;

@@ -65,10 +65,8 @@ struct Column {
   const Index* storedRows = nullptr;
   Index storedCount = 0;
   /// If positive, the values are codes in [0, levels), negative where missing, and the column
-  /// stands for that many indicator columns.
+  /// stands for that many indicator columns. After a fit, a larger code is an unseen level.
   Index levels = 0;
-  /// If set, the code `levels` is valid too, and stands for the levels mixed in these shares.
-  const double* mixture = nullptr;
   /// If positive, the values are Int32 or Int64 ticks of a clock, and count as days. The least
   /// value of the type is missing, as in NumPy, and ± the greatest are infinite, as in DuckDB.
   Index ticksPerDay = 0;
@@ -79,7 +77,8 @@ struct Column {
       : type(valueType), chunks{Chunk{rows, data, strideInBytes}} {}
 
   Index rows() const { return chunks.empty() ? 0 : chunks.back().end; }
-  Index width() const { return levels > 0 ? levels : 1; }
+  bool isCategory() const { return levels > 0; }
+  Index width() const { return isCategory() ? levels : 1; }
 };
 
 /// Whether two numeric columns are equal in every row where both have a value, and one such exists.

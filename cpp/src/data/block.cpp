@@ -4,25 +4,24 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "data/checks.hpp"
-
 namespace fastols {
 
-Block::Block(const Table& data, const std::vector<double>& shift, Missing missing, Index mostRows,
-             bool precise)
+Block::Block(const Table& data, const std::vector<double>& shift, const Reading& reading,
+             Index mostRows, Precision precision)
     : data_(data),
       shift_(shift),
-      missing_(missing),
-      packed_(std::min(mostRows, kBlockRows), static_cast<Index>(shift.size()), precise,
+      reading_(reading),
+      packed_(std::min(mostRows, kBlockRows), static_cast<Index>(shift.size()), precision,
               Packed::Start::Unset),
       z_(packed_.panel()),
       strips_(shift.size()),
       zeros_(shift.size()) {
-  for (Index j = 0; missing == Missing::Drop && j < z_.columns; ++j) {
+  for (Index j = 0; reading.missing == Missing::Drop && j < z_.columns; ++j) {
     packedStrips_.push_back(stripOf(packed_.hi(j)));
   }
   forEachColumn(data, [&](const Column& column, Index j) {
-    if (precise ? hasLongValues(column) : needsExactShift(column, shift[j + 1])) {
+    if (precision == Precision::Twice ? hasLongValues(column)
+                                      : needsExactShift(column, shift[j + 1])) {
       longColumns_.push_back({&column, j + 1, shift[j + 1], {}});
     }
   });
@@ -31,14 +30,14 @@ Block::Block(const Table& data, const std::vector<double>& shift, Missing missin
 Block& Block::start(Rows rows) {
   left_ = rows;
   blocksRead_ = 0;
-  unsteady_.clear();
+  toDecode_.clear();
   const auto plan = [&](const Column& column, Index at) {
-    strips_[at] = column.levels == 0 ? stripInPlace(column, rows) : Strip{};
-    if (!strips_[at].data) unsteady_.emplace_back(&column, at);
+    strips_[at] = stripInPlace(column, rows);
+    if (!strips_[at].data) toDecode_.emplace_back(&column, at);
   };
   if (data_.weights) plan(*data_.weights, 0);
   forEachColumn(data_, [&](const Column& column, Index j) { plan(column, j + 1); });
-  // A small table is in cache already.
+  // A table of 2¹⁶ doubles, half a megabyte, is in cache already.
   if (rows.count > kBlockRows && data_.x.front().rows() * z_.columns > 1 << 16) planPrefetch();
   return *this;
 }
@@ -46,7 +45,7 @@ Block& Block::start(Rows rows) {
 RowCounts Block::read() {
   const Kernels& kernel = kernels();
   const Rows rows = current_ = left_.from(0, kBlockRows);
-  const bool precise = z_.norms != nullptr;
+  const bool twice = z_.precision == Precision::Twice;
   left_ = left_.from(rows.count, left_.count);
   paddedRows_ = wholeLines(rows.count);
 
@@ -55,25 +54,25 @@ RowCounts Block::read() {
   if (blocksRead_++ > 0) {
     for (Strip& strip : strips_) strip.data += kBlockRows * strip.stride;
   }
-  for (const auto& [column, at] : unsteady_) place(*column, rows, at);
-  kernel.pack(strips_.data(), precise ? zeros_.data() : shift_.data(), rows.count, z_);
-  for (const auto& [column, at] : unsteady_) strips_[at] = {};
+  for (const auto& [column, at] : toDecode_) place(*column, rows, at);
+  kernel.pack(strips_.data(), twice ? zeros_.data() : shift_.data(), rows.count, z_);
+  for (const auto& [column, at] : toDecode_) strips_[at] = {};
   shiftLongValues(rows);
   for (Index j = 0; rows.count < paddedRows_ && j < z_.columns; ++j) {
-    std::fill(packed_.hi(j) + rows.count, packed_.hi(j) + paddedRows_, precise ? shift_[j] : 0.0);
+    std::fill(packed_.hi(j) + rows.count, packed_.hi(j) + paddedRows_, twice ? shift_[j] : 0.0);
   }
 
-  RowCounts counts{rows.count, missing_ == Missing::Drop ? dropIncomplete(rows.count) : 0};
+  RowCounts counts{rows.count, reading_.missing == Missing::Drop ? dropIncomplete(rows.count) : 0};
   counts.used -= counts.missing;
   leadingOnes_ = counts.missing > 0 ? 0 : rows.count;
-  if (precise) packed_.norms()[0] = std::sqrt(Eigen::VectorXd::Map(weights, rows.count).sum());
+  if (twice) packed_.norms()[0] = std::sqrt(Eigen::VectorXd::Map(weights, rows.count).sum());
   if (data_.weights) {
     const WeightTotals totals = kernel.takeRoots(weights, packed_.lo(0), paddedRows_);
     counts.used = totals.positive;
     counts.logWeight = totals.logSum;
   }
   const Panel values = slice(packed_.panel(), 1, z_.columns);
-  if (precise) {
+  if (twice) {
     const double* roots = data_.weights ? weights : nullptr;
     if (!roots) std::fill_n(packed_.lo(0), paddedRows_, 0.0);
     const bool inexact = kernel.shiftExactly(values, &shift_[1], roots, packed_.lo(0), paddedRows_,
@@ -89,38 +88,26 @@ RowCounts Block::read() {
 void Block::place(const Column& column, Rows rows, Index at) {
   double* const out = packed_.hi(at);
   if (column.ticksPerDay > 0 && at > 0) return;  // shiftLongValues reads it
-  if (column.levels == 0) {
-    strips_[at] = stripInPlace(column, rows);
-    if (strips_[at].data) return;
-    decode(column, rows, out);
-    strips_[at] = stripOf(out);
-    return;
+  if (column.isCategory()) {
+    return Category(column, at - 1, reading_).writeIndicators(rows, slice(z_, at, column.levels));
   }
-  double codes[kBlockRows];
-  decode(column, rows, codes);
-  std::fill_n(out, column.levels * z_.stride, 0.0);
-  for (Index r = 0; r < rows.count; ++r) {
-    if (codes[r] >= static_cast<double>(column.levels)) {
-      checkIsMixture(column, codes[r]);
-      for (Index k = 0; k < column.levels; ++k) out[k * z_.stride + r] = column.mixture[k];
-    } else if (codes[r] >= 0) {
-      out[static_cast<Index>(codes[r]) * z_.stride + r] = 1.0;
-    } else {
-      out[r] = NAN;
-    }
-  }
+  strips_[at] = stripInPlace(column, rows);
+  if (strips_[at].data) return;
+  decode(column, rows, out);
+  strips_[at] = stripOf(out);
 }
 
 void Block::shiftLongValues(Rows rows) {
+  const bool twice = z_.precision == Precision::Twice;
   for (auto& [column, at, shift, lowParts] : longColumns_) {
     // Twice the precision has room for every digit, however small the shift. Its values are not
     // shifted yet, so they show whether any was rounded. NaN hides that.
     const auto packed = Eigen::ArrayXd::Map(packed_.hi(at), rows.count);
     const bool exactly = needsExactShift(*column, shift) || !(packed.abs().sum() < 0x1p53);
     shift_[at] = exactly ? 0.0 : shift;
-    lowParts.resize(exactly && z_.norms ? rows.count : 0);
+    lowParts.resize(exactly && twice ? rows.count : 0);
     if (!exactly) continue;
-    decodeShifted(*column, rows, shift, packed_.hi(at), z_.norms ? lowParts.data() : nullptr);
+    decodeShifted(*column, rows, shift, packed_.hi(at), twice ? lowParts.data() : nullptr);
   }
 }
 
@@ -148,7 +135,7 @@ Index Block::dropIncomplete(Index rows) {
       incomplete = std::isnan(packed_.hi(j)[r]);
     }
     for (Index j = 0; incomplete && j < z_.columns; ++j) {
-      packed_.hi(j)[r] = z_.norms ? shift_[j] : 0.0;  // zero, once shifted
+      packed_.hi(j)[r] = z_.precision == Precision::Twice ? shift_[j] : 0.0;  // zero, once shifted
     }
     dropped += incomplete;
   }
@@ -175,10 +162,11 @@ void Block::planPrefetch() {
       runs_.push_back({bits(start + offset), bits(step), bits(kBlockRows * stride)});
     };
     if (std::abs(stride) <= rowBytes) {  // every line in the span is needed
-      // Asking for each line twice halves the pace, which leaves the arithmetic its own loads. A
-      // few separate columns have too little arithmetic to spread over.
-      const bool leisurely = kernels().hasNarrowTiles && (end - j > 1 || z_.columns > 16);
-      const Index step = (leisurely ? kLineBytes / 2 : kLineBytes) * (stride < 0 ? -1 : 1);
+      // Prefetches compete with the arithmetic's own loads for the few misses that can be in
+      // flight. Where there are tiles enough, each line is asked for twice, which spreads them over
+      // more.
+      const bool atHalfPace = kernels().hasNarrowVectors && (end - j > 1 || z_.columns > 16);
+      const Index step = (atHalfPace ? kLineBytes / 2 : kLineBytes) * (stride < 0 ? -1 : 1);
       const Index count = piecesOf(kBlockRows * std::abs(stride), kRun * std::abs(step));
       for (Index i = 0; i < count; ++i) {  // both halves at once: two streams get more bandwidth
         add((i / 2 + i % 2 * piecesOf(count, 2)) * kRun * step, step);

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "data/category.hpp"
 #include "data/columns.hpp"
 #include "fastols/options.hpp"
 #include "linalg/packed.hpp"
@@ -26,8 +27,8 @@ struct RowCounts {
 class Block {
  public:
   /// `shift` has an entry for each column of Z, and must be 0 for the first and for indicators.
-  Block(const Table& data, const std::vector<double>& shift, Missing missing, Index mostRows,
-        bool precise = false);
+  Block(const Table& data, const std::vector<double>& shift, const Reading& reading, Index mostRows,
+        Precision precision = Precision::Double);
 
   /// Choose the rows that the next calls of read() go through.
   Block& start(Rows rows);
@@ -61,13 +62,14 @@ class Block {
   const Table& data_;
   std::vector<double> shift_;  // what is left for the kernels to subtract
   std::vector<LongColumn> longColumns_;
-  Missing missing_;
+  Reading reading_;
   Packed packed_;
   Panel z_;
   std::vector<Strip> strips_, packedStrips_;
   std::vector<double> zeros_;
   std::vector<Prefetch::Run> runs_;
-  std::vector<std::pair<const Column*, Index>> unsteady_;  // not in place for all the rows
+  std::vector<std::pair<const Column*, Index>>
+      toDecode_;  // columns that the kernels cannot read in place for all of the rows
   Rows current_, left_;
   std::uintptr_t blocksRead_ = 0;
   Index paddedRows_ = 0;
@@ -88,14 +90,14 @@ Index partLength(Index rows, Index width);
 /// Call visit(block, results) for each block of the rows, in parallel. `results` is room for that
 /// many linear forms of each row.
 template <class Visit>
-void forEachBlock(const Table& data, Rows rows, const std::vector<double>& shift, Index forms,
-                  Workers& workers, Visit visit) {
+void forEachBlock(const Table& data, Rows rows, const std::vector<double>& shift,
+                  const Reading& reading, Index forms, Workers& workers, Visit visit) {
   const auto width = static_cast<Index>(shift.size());
   const Index length = partLength(rows.count, width);
   const double cycles = static_cast<double>(rows.count * width) * (forms / 16.0 + 2);
   workers.forEach(piecesOf(rows.count, length), cycles, [&](Index i) {
     const Rows part = rows.from(i * length, length);
-    Block block(data, shift, Missing::Raise, part.count);
+    Block block(data, shift, reading, part.count);
     const Packed results(std::min(part.count, kBlockRows), forms);
     for (block.start(part); block.hasMore();) {
       block.read();

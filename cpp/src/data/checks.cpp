@@ -98,21 +98,22 @@ Rows checkedRows(const Table& data) {
 
 Rows checkedRowsToFit(const Table& data) {
   if (data.y.empty()) refuse("y has no columns; at least one target is required.");
-  const auto isCategory = [](const Column& column) { return column.levels > 0; };
-  if (std::any_of(data.y.begin(), data.y.end(), isCategory)) refuse("y must be numeric.");
+  if (std::any_of(data.y.begin(), data.y.end(), std::mem_fn(&Column::isCategory)))
+    refuse("y must be numeric.");
   return checkedRows(data);
 }
 
-void checkSameColumns(const Table& data, const Moments& moments) {
-  if (data.x.size() != moments.levels.size()) {
-    refuse("X has ", data.x.size(), " features, but the model is expecting ", moments.levels.size(),
+void checkSameColumns(const Table& data, const Design& design) {
+  const std::vector<Term>& terms = design.terms();
+  if (data.x.size() != terms.size()) {
+    refuse("X has ", data.x.size(), " features, but the model is expecting ", terms.size(),
            " features as input.");
   }
-  for (std::size_t j = 0; j < data.x.size(); ++j) {
-    if (data.x[j].levels == moments.levels[j]) continue;
-    refuse("Column ", j, " has ", data.x[j].levels, " levels, but was fitted with ",
-           moments.levels[j], ".");
-  }
+  if (Design(data.x) == design) return;
+  const std::vector<Index> found = Design(data.x).levels(), fitted = design.levels();
+  const auto [ours, theirs] = std::mismatch(found.begin(), found.end(), fitted.begin());
+  refuse("Column ", ours - found.begin(), " has ", *ours, " levels, but was fitted with ", *theirs,
+         ".");
 }
 
 void checkNotEmpty(const Moments& moments) {
@@ -153,7 +154,7 @@ void checkValues(const Table& data, Rows rows, Missing missing) {
     for (Index r = 0; r < some.count; ++r) {
       const auto at = [&](std::size_t j) {
         const double value = values[j * kStep + r];
-        return inputs[j].column->levels > 0 && value < 0 ? NAN : value;
+        return inputs[j].column->isCategory() && value < 0 ? NAN : value;
       };
       bool dropped = false;
       for (std::size_t j = 0; missing == Missing::Drop && j < inputs.size(); ++j) {
@@ -175,11 +176,6 @@ void checkValues(const Table& data, Rows rows, Missing missing) {
       }
     }
   }
-}
-
-void checkIsMixture(const Column& column, double code) {
-  if (column.mixture && code == static_cast<double>(column.levels)) return;
-  refuse("A category column has the code ", code, ", but only ", column.levels, " levels.");
 }
 
 void refuseMagnitude(const Table& data, Index index, bool tooLarge) {

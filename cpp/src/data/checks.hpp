@@ -30,8 +30,8 @@ Rows checkedRows(const Table& data);
 /// The same for a table with targets.
 Rows checkedRowsToFit(const Table& data);
 
-/// That data.x has the columns that the moments were taken of.
-void checkSameColumns(const Table& data, const Moments& moments);
+/// That data.x has the columns that the design was made of.
+void checkSameColumns(const Table& data, const Design& design);
 
 /// That there is a row to fit.
 void checkNotEmpty(const Moments& moments);
@@ -42,9 +42,6 @@ void checkSolution(const Solution& solution, const Moments& moments);
 /// Find the first NaN, infinity or negative weight. The passes do not look for them: they show in
 /// the sums, and only then is this slow search made.
 void checkValues(const Table& data, Rows rows, Missing missing);
-
-/// That a code past the column's levels stands for Column::mixture.
-void checkIsMixture(const Column& column, double code);
 
 /// Refuse column `index` of [X y], counted with categories expanded, as too large or too small.
 [[noreturn]] void refuseMagnitude(const Table& data, Index index, bool tooLarge);

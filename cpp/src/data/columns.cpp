@@ -82,13 +82,26 @@ void decodeSparse(const Column& column, Rows rows, double* out) {
   }
 }
 
+/// The values as they lie in memory, if the kernels can read them there.
+Strip storedStrip(const Column& column, Rows rows) {
+  if (rows.list || column.storedRows || column.byteSwapped || column.ticksPerDay > 0 ||
+      column.type == Type::Float16 || column.type == Type::Bit) {
+    return {};
+  }
+  const auto [chunk, begin] = chunkAt(column, rows.first);
+  if (chunk->masked || chunk->valid || rows.first + rows.count > chunk->end) return {};
+  return {static_cast<const char*>(chunk->data) + (rows.first - begin) * chunk->stride,
+          chunk->stride, withValueType(column.type, [](auto type) { return Index{sizeof type}; }),
+          column.type};
+}
+
 }  // namespace
 
 void decode(const Column& column, Rows rows, double* out) {
   if (rows.count == 0) return;
   if (column.storedRows) {
     decodeSparse(column, rows, out);
-  } else if (const Strip strip = stripInPlace(column, rows); strip.data) {
+  } else if (const Strip strip = storedStrip(column, rows); strip.data) {
     const double noShift = 0.0;
     kernels().pack(&strip, &noShift, rows.count, {out, nullptr, nullptr, 0, 1});
   } else if (column.ticksPerDay > 0) {
@@ -122,7 +135,7 @@ bool haveSameValues(const Column& first, const Column& second) {
 
 bool hasLongValues(const Column& column) {
   const bool has64Bits = column.type == Type::Int64 || column.type == Type::UInt64;
-  return column.ticksPerDay > 0 || (has64Bits && column.levels == 0 && !column.storedRows);
+  return column.ticksPerDay > 0 || (has64Bits && !column.isCategory() && !column.storedRows);
 }
 
 bool needsExactShift(const Column& column, double shift) {
@@ -153,15 +166,7 @@ void decodeShifted(const Column& column, Rows rows, double shift, double* hi, do
 }
 
 Strip stripInPlace(const Column& column, Rows rows) {
-  if (rows.list || column.storedRows || column.byteSwapped || column.ticksPerDay > 0 ||
-      column.type == Type::Float16 || column.type == Type::Bit) {
-    return {};
-  }
-  const auto [chunk, begin] = chunkAt(column, rows.first);
-  if (chunk->masked || chunk->valid || rows.first + rows.count > chunk->end) return {};
-  return {static_cast<const char*>(chunk->data) + (rows.first - begin) * chunk->stride,
-          chunk->stride, withValueType(column.type, [](auto type) { return Index{sizeof type}; }),
-          column.type};
+  return column.isCategory() ? Strip{} : storedStrip(column, rows);
 }
 
 Index widthOf(const std::vector<Column>& columns) {

@@ -33,7 +33,8 @@ bool needsExactShift(const Column& column, double shift);
 /// decode() for long values, less `shift`. What rounding takes from them goes to `lo`, if given.
 void decodeShifted(const Column& column, Rows rows, double shift, double* hi, double* lo = nullptr);
 
-/// The rows in place, if the kernels can read them there; otherwise a strip with no data.
+/// The rows in place, if they are numbers that the kernels can read there; otherwise a strip with
+/// no data.
 Strip stripInPlace(const Column& column, Rows rows);
 
 inline Strip stripOf(const double* values) {
@@ -53,6 +54,14 @@ void forEachColumn(const Table& data, Visit visit) {
       j += column.width();
     }
   }
+}
+
+/// The same for the columns that are numbers.
+template <class Visit>
+void forEachNumber(const Table& data, Visit visit) {
+  forEachColumn(data, [&](const Column& column, Index j) {
+    if (!column.isCategory()) visit(column, j);
+  });
 }
 
 /// The relative rounding of the column's type, as the rank decision takes it.

@@ -20,7 +20,7 @@ Estimability::Estimability(const Model& model) : model_(model) {
   const Ldlt<DoubleDouble> ldlt(equations.augmented<DoubleDouble>(workers), isDependent, workers);
 
   const Index width = 1 + moments.features();
-  shift_ = meansOfNumbers(moments);
+  shift_ = moments.meansOfNumbers();
   shift_.resize(moments.features());
   shift_.insert(shift_.begin(), 0.0);
   relations_.resize(width * dependent.size());
@@ -45,7 +45,7 @@ Estimability::Estimability(const Model& model) : model_(model) {
 }
 
 void Estimability::check(const Table& data, bool* out, const Options& reading) const {
-  checkSameColumns(data, model_.moments());
+  checkSameColumns(data, model_.moments().design);
   const Table features{data.x, {}, std::nullopt};
   const Rows rows = checkedRows(features);
   std::fill_n(out, rows.count, true);
@@ -66,18 +66,22 @@ void Estimability::check(const Table& data, bool* out, const Options& reading) c
   });
   const std::vector<Index> depth(count, width);
   Workers workers(reading);
-  forEachBlock(features, rows, shift_, 2 * count, workers, [&](const Block& block, Panel results) {
-    const Panel z = block.z(), gaps = slice(results, 0, count);
-    const Panel allowed = slice(results, count, count);
-    const Rows some = block.source();
-    kernels().combine(z, relations.data(), depth.data(), block.rows(), gaps);
-    for (Index j = 1; j < width; ++j) valuesOf(z, j, some.count) = valuesOf(z, j, some.count).abs();
-    kernels().combine(z, allowances.data(), depth.data(), block.rows(), allowed);
-    auto keeps = Eigen::Array<bool, Eigen::Dynamic, 1>::Map(out + some.first, some.count);
-    for (Index k = 0; k < count; ++k) {
-      keeps = keeps && !(valuesOf(gaps, k, some.count).abs() > valuesOf(allowed, k, some.count));
-    }
-  });
+  forEachBlock(
+      features, rows, shift_, {Missing::Raise, &model_.moments(), reading.unseen}, 2 * count,
+      workers, [&](const Block& block, Panel results) {
+        const Panel z = block.z(), gaps = slice(results, 0, count);
+        const Panel allowed = slice(results, count, count);
+        const Rows some = block.source();
+        kernels().combine(z, relations.data(), depth.data(), block.rows(), gaps);
+        for (Index j = 1; j < width; ++j)
+          valuesOf(z, j, some.count) = valuesOf(z, j, some.count).abs();
+        kernels().combine(z, allowances.data(), depth.data(), block.rows(), allowed);
+        auto keeps = Eigen::Array<bool, Eigen::Dynamic, 1>::Map(out + some.first, some.count);
+        for (Index k = 0; k < count; ++k) {
+          keeps =
+              keeps && !(valuesOf(gaps, k, some.count).abs() > valuesOf(allowed, k, some.count));
+        }
+      });
 }
 
 }  // namespace fastols

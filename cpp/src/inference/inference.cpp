@@ -24,7 +24,7 @@ Obstacle obstacleTo(const Model& model, Index target, Index dfResidual) {
   }
   if (dfResidual <= 0) return Obstacle::NoDegreesOfFreedom;
   // Only after a merge with moments taken in doubles, whose rows cannot be read again.
-  if (model.moments().roundoff > kRoundoffTwice &&
+  if (model.moments().precision == Precision::Double &&
       solution.rssError[target] > 1e-4 * solution.rss[target]) {
     return Obstacle::ImpreciseVariance;
   }
@@ -121,21 +121,23 @@ Inference::Inference(const Model& model, Index target)
 void Inference::predictionErrors(const Table& data, bool newObservation, double* out,
                                  const Options& reading) const {
   if (!whitening_) refuse("Standard errors do not hold for this fit; see Summary::obstacle.");
-  checkSameColumns(data, model_.moments());
+  checkSameColumns(data, model_.moments().design);
   const Table features{data.x, {}, std::nullopt};
   const Rows rows = checkedRows(features);
   const Index width = 1 + model_.moments().features(), size = whitening_->size();
   const std::vector<double> shift(whitening_->shift.begin(), whitening_->shift.begin() + width);
   const Eigen::MatrixXd fromBlock = whitening_->fromBlock.topLeftCorner(width, size);
   Workers workers(reading);
-  forEachBlock(features, rows, shift, size, workers, [&](const Block& block, Panel q) {
-    const Rows some = block.source();
-    kernels().combine(block.z(), fromBlock.data(), whitening_->depth.data(), block.rows(), q);
-    auto errors = Eigen::ArrayXd::Map(out + some.first, some.count);
-    errors.fill(newObservation);
-    for (Index k = 0; k < size; ++k) errors += valuesOf(q, k, some.count).square();
-    errors = summary_.sigma * errors.sqrt();
-  });
+  forEachBlock(features, rows, shift, {Missing::Raise, &model_.moments(), reading.unseen}, size,
+               workers, [&](const Block& block, Panel q) {
+                 const Rows some = block.source();
+                 kernels().combine(block.z(), fromBlock.data(), whitening_->depth.data(),
+                                   block.rows(), q);
+                 auto errors = Eigen::ArrayXd::Map(out + some.first, some.count);
+                 errors.fill(newObservation);
+                 for (Index k = 0; k < size; ++k) errors += valuesOf(q, k, some.count).square();
+                 errors = summary_.sigma * errors.sqrt();
+               });
   if (estimability_.dependencies().empty()) return;
   Eigen::Array<bool, Eigen::Dynamic, 1> isEstimable(rows.count);
   estimability_.check(features, isEstimable.data(), reading);

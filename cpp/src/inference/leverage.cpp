@@ -11,7 +11,7 @@ namespace {
 /// The rows as columns √w · [1, X − shift, y − shift], in twice the precision.
 Matrix<DoubleDouble> readPrecisely(const Table& data, Rows rows, const std::vector<double>& shift) {
   Matrix<DoubleDouble> result(shift.size(), rows.count);
-  Block block(data, shift, Missing::Raise, rows.count, true);
+  Block block(data, shift, {}, rows.count, Precision::Twice);
   for (block.start(rows); block.hasMore();) {
     block.read();
     const Panel z = block.z();
@@ -33,8 +33,10 @@ void scoreOutliers(const Table& data, const std::vector<Index>& rows, const Mode
   // Moments in doubles blur 1 − h as much as the arithmetic did. If all rows are here, measure
   // anew.
   const bool measureAnew =
-      model.moments().roundoff > kRoundoffTwice && scores.rows == model.moments().rows;
-  const Moments anew = measureAnew ? momentsOf(data, model.options()) : Moments();
+      model.moments().precision == Precision::Double && scores.rows == model.moments().rows;
+  const Moments anew = measureAnew ? measure(data, {0, data.x.front().rows()}, Precision::Twice,
+                                             missingRuleOf(model.moments()), workers)
+                                   : Moments();
   const Moments& moments = measureAnew ? anew : model.moments();
   const Equations equations(moments, independentTerms(model.solution()),
                             model.options().fitIntercept, 0.0);
@@ -62,7 +64,7 @@ void scoreOutliers(const Table& data, const std::vector<Index>& rows, const Mode
     }
     // h = xᵀA⁻¹x moves by aᵀ·δA·a with a = A⁻¹x. Less than a hundred times that counts as 0.
     const double doubt =
-        kRoundoffTwice +
+        roundoffOf(Precision::Twice) +
         square(ldlt.regress<double>(rank + at).cwiseAbs().dot(equations.noise().head(rank)));
     workers.poll();
     if (slack.hi <= 100 * doubt) {

@@ -134,7 +134,7 @@ void Sandwich::add(const Table& data, const std::vector<Index>& groups) {
   if (scores_.meat.empty()) return;
   const Model& model = inference_.model_;
   const Whitening& whitening = *inference_.whitening_;
-  checkSameColumns(data, model.moments());
+  checkSameColumns(data, model.moments().design);
   const Rows rows = checkedRowsToFit(data);
   if (widthOf(data.y) != model.moments().targets) refuseOtherData("y has another shape");
   const Index width = whitening.fromBlock.rows(), size = whitening.size();
@@ -153,6 +153,8 @@ void Sandwich::add(const Table& data, const std::vector<Index>& groups) {
     batch.ofClusters.resize(std::min(count, rows.count) * width);
   }
 
+  // In the fitted data, a level that the fit did not see is in a row that it left out.
+  const Reading reading{missingRuleOf(model.moments()), &model.moments(), Unseen::Mean};
   Workers workers(model.options());
   std::vector<Index> outliers;
   const Index length = partLength(rows.count, width), parts = piecesOf(rows.count, length);
@@ -160,8 +162,8 @@ void Sandwich::add(const Table& data, const std::vector<Index>& groups) {
   workers.reduce(
       parts, clustered ? 1 : workers.threadsFor(parts, cycles),  // any row may touch any cluster
       [&] {
-        return Part{Block(data, whitening.shift, model.options().missing, rows.count),
-                    Packed(kBlockRows, size + 2), Packed(size, size), Packed(width, 2)};
+        return Part{Block(data, whitening.shift, reading, rows.count), Packed(kBlockRows, size + 2),
+                    Packed(size, size), Packed(width, 2)};
       },
       [&](Part& part, Index i) {
         for (part.block.start(rows.from(i * length, length)); part.block.hasMore();) {
@@ -186,7 +188,7 @@ void Sandwich::add(const Table& data, const std::vector<Index>& groups) {
         outliers.insert(outliers.end(), part.outliers.begin(), part.outliers.end());
         part.outliers.clear();
       });
-  if (!valuesOf(batch.fingerprint).allFinite()) checkValues(data, rows, model.options().missing);
+  if (!valuesOf(batch.fingerprint).allFinite()) checkValues(data, rows, reading.missing);
   // The leverages of the fitted rows sum to the number of parameters.
   if (static_cast<Index>(outliers.size()) > 2 * size) refuseOtherData("they lie further out");
   if (!outliers.empty()) {

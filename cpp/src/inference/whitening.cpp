@@ -18,7 +18,7 @@ Whitening::Whitening(const Model& model, Index target, bool spansConstant, Worke
   augmented.rightCols(rank).setIdentity();
   const Ldlt<DoubleDouble> ldlt(std::move(augmented), workers);
 
-  shift = meansOfNumbers(moments);
+  shift = moments.meansOfNumbers();
   if (!lead) {
     std::copy(solution.centre.begin(), solution.centre.end(), shift.begin());
     for (Index t = 0; t < moments.targets; ++t)
@@ -83,13 +83,13 @@ Whitening::Whitening(const Model& model, Index target, bool spansConstant, Worke
   // mostly along the weakest direction, go into the scores in full.
   const double terms = lengthOfTerms(moments, solution, target);
   const double origin = moments.epsilon[y] > 0 ? 0.0 : moments.mean[y].hi;
-  const double ofTerms = 0x1p-51 * terms, ofY = 0x1p-52 * lengthAbout(moments, y, origin);
+  const double ofTerms = 0x1p-51 * terms, ofY = 0x1p-52 * moments.lengthAbout(y, origin);
   const double ofW = std::pow(10.0, -solution.digits) * terms / solution.condition +
                      solution.distance * rootWeight;
   residualNoise = ofTerms + ofY;
   scoreNoise = ofTerms + ofW + ofY / std::sqrt(static_cast<double>(moments.rows));
   // Two digits beyond the error of the sums, and the square of the error of q.
-  meatRoundoff = 256 * kRoundoffDouble + square(0x1p-50 * solution.condition);
+  meatRoundoff = 256 * roundoffOf(Precision::Double) + square(0x1p-50 * solution.condition);
 }
 
 }  // namespace fastols

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 
+#include "fastols/precision.hpp"
 #include "fastols/table.hpp"
 
 namespace fastols {
@@ -45,9 +46,10 @@ struct Strip {
 struct Panel {
   double* hi;
   double* lo;           // null if all zero
-  const double* norms;  // of the columns; null in plain precision
+  const double* norms;  // of the columns; only in twice the precision
   Index stride;
   Index columns;
+  Precision precision = Precision::Double;
 };
 
 /// Source memory that the next block needs, fetched from inside the arithmetic of this one.
@@ -68,7 +70,9 @@ struct WeightTotals {
 
 struct Kernels {
   const char* name;
-  bool hasNarrowTiles;  // and so many of them, each with its chance to prefetch
+  /// Whether a vector is shorter than a cache line. A block then takes many more tiles, each of
+  /// which can prefetch.
+  bool hasNarrowVectors;
 
   /// out(r, j) = strips[j][r] − shift[j]
   void (*pack)(const Strip* strips, const double* shift, Index rows, Panel out);
@@ -92,8 +96,8 @@ struct Kernels {
   bool (*shiftExactly)(Panel z, const double* shift, const double* rootHi, const double* rootLo,
                        Index rows, double* norms);
 
-  /// c(i, j) += aᵢ · bⱼ for i ≤ j + diagonal, and perhaps a little beyond; in twice the precision
-  /// if the panels have norms. The columns of c are padded by at least kLine − 1.
+  /// c(i, j) += aᵢ · bⱼ for i ≤ j + diagonal, and perhaps a little beyond; in the precision
+  /// of a. The columns of c are padded by at least kLine − 1.
   void (*multiply)(Panel a, Panel b, Index rows, Index diagonal, Panel c, Prefetch prefetch);
 
   /// Move entries (i, j) of `part` with i ≤ j + diagonal into `total`, in twice the precision,

@@ -191,7 +191,8 @@ void multiplyBy(const Operands& in, Index diagonal, Prefetch prefetch) {
 }
 
 void multiply(Panel a, Panel b, Index rows, Index diagonal, Panel c, Prefetch prefetch) {
-  if (!a.norms) return multiplyBy<Plain>({a, b, c, rows}, diagonal, prefetch);
+  if (a.precision == Precision::Double)
+    return multiplyBy<Plain>({a, b, c, rows}, diagonal, prefetch);
   multiplyBy<Precise>({a, b, c, rows}, diagonal, prefetch);
   // The cross terms of (hi + lo)(hi + lo) are small enough for plain precision.
   const auto low = [](Panel whole) {

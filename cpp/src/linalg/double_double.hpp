@@ -3,8 +3,9 @@
 
 #include <Eigen/Core>
 #include <cmath>
+#include <type_traits>
 
-#include "fastols/moments.hpp"
+#include "fastols/precision.hpp"
 #include "kernels/error_free.hpp"
 
 namespace fastols {
@@ -46,6 +47,10 @@ template <class Scalar>
 using Matrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
 template <class Scalar>
 using Vector = Eigen::Matrix<Scalar, Eigen::Dynamic, 1>;
+
+template <class Scalar>
+constexpr Precision kPrecisionOf =
+    std::is_same_v<Scalar, double> ? Precision::Double : Precision::Twice;
 
 inline double square(double x) { return x * x; }
 

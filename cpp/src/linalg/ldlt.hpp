@@ -118,7 +118,8 @@ class Ldlt {
       if (size() > kLeaf) workers.poll();
     }
     const Index rest = u_.cols() - end;
-    const double cycles = (sizeof(Scalar) > 8 ? 15.0 : 0.7) * static_cast<double>(height * height);
+    const double cycles = (kPrecisionOf<Scalar> == Precision::Twice ? 15.0 : 0.7) *
+                          static_cast<double>(height * height);
     workers.forEach(piecesOf(rest, kPanelColumns), cycles * rest, [&](Index task) {
       const Index from = end + task * kPanelColumns;
       for (Index j = from; j < std::min<Index>(from + kPanelColumns, u_.cols()); ++j) {

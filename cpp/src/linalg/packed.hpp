@@ -19,15 +19,17 @@ constexpr Index kNoDiagonal = 4 * kMaxColumns;  // asks Kernels::multiply for th
 constexpr Index piecesOf(Index total, Index size) { return (total + size - 1) / size; }
 constexpr Index wholeLines(Index rows) { return piecesOf(rows, kLine) * kLine; }
 
-/// Aligned, padded columns, with a second plane and room for norms if `precise`.
+/// Aligned, padded columns, with a second plane and room for norms in twice the precision.
 class Packed {
  public:
   enum class Start { Zero, Unset };
 
-  Packed(Index rows, Index columns, bool precise = false, Start start = Start::Zero) {
+  Packed(Index rows, Index columns, Precision precision = Precision::Double,
+         Start start = Start::Zero) {
+    const bool twice = precision == Precision::Twice;
     // An odd number of lines spreads the columns over all cache sets.
     const Index stride = ((piecesOf(rows, kLine) + 1) | 1) * kLine, plane = stride * columns;
-    const Index size = precise ? 2 * plane + columns : plane;
+    const Index size = twice ? 2 * plane + columns : plane;
     // calloc leaves fresh pages untouched, for the threads that use them to fault in.
     void* memory = start == Start::Zero ? std::calloc(size + kLine, sizeof(double))
                                         : std::malloc((size + kLine) * sizeof(double));
@@ -36,8 +38,9 @@ class Packed {
     adviseHugePages(memory_.get(), size * sizeof(double));
     const auto address = reinterpret_cast<std::uintptr_t>(memory_.get());
     double* hi = memory_.get() + (0 - address / sizeof(double)) % kLine;
-    panel_ = {hi, precise ? hi + plane : nullptr, precise ? hi + 2 * plane : nullptr, stride,
-              columns};
+    panel_ = {
+        hi,       twice ? hi + plane : nullptr, twice ? hi + 2 * plane : nullptr, stride, columns,
+        precision};
   }
 
   const Panel& panel() const { return panel_; }
@@ -58,9 +61,12 @@ class Packed {
 /// At most `count` columns from `first` on, beginning at `row`.
 inline Panel slice(Panel whole, Index first, Index count, Index row = 0) {
   const Index at = first * whole.stride + row;
-  return {whole.hi + at, whole.lo ? whole.lo + at : nullptr,
-          whole.norms ? whole.norms + first : nullptr, whole.stride,
-          std::min(count, whole.columns - first)};
+  return {whole.hi + at,
+          whole.lo ? whole.lo + at : nullptr,
+          whole.norms ? whole.norms + first : nullptr,
+          whole.stride,
+          std::min(count, whole.columns - first),
+          whole.precision};
 }
 
 /// The first rows of a column.

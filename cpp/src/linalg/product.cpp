@@ -8,7 +8,7 @@ namespace fastols {
 namespace {
 
 template <class Scalar>
-constexpr bool kPrecise = std::is_same_v<Scalar, DoubleDouble>;
+constexpr bool kIsTwice = kPrecisionOf<Scalar> == Precision::Twice;
 
 /// Up to kBlockRows chosen rows of some columns, each row times its factor.
 template <class Scalar, class Factor>
@@ -20,10 +20,10 @@ void packRows(const MatrixView<Scalar>& source, Index firstColumn, Index columns
     for (Index k = 0; k < count; ++k) {
       const Scalar value = column[rows[k]] * factors[k];
       hi[k] = static_cast<double>(value);
-      if constexpr (kPrecise<Scalar>) out.lo(j)[k] = value.lo;
+      if constexpr (kIsTwice<Scalar>) out.lo(j)[k] = value.lo;
     }
     std::fill(hi + count, hi + wholeLines(count), 0.0);
-    if constexpr (kPrecise<Scalar>) {
+    if constexpr (kIsTwice<Scalar>) {
       std::fill(out.lo(j) + count, out.lo(j) + wholeLines(count), 0.0);
       out.norms()[j] = Eigen::VectorXd::Map(hi, count).norm();
     }
@@ -43,17 +43,17 @@ void subtractProduct(MatrixView<Scalar> c, const MatrixView<Scalar>& a, const Sc
   for (Index k = 0; k < a.rows(); ++k) {
     if (d[k] == Scalar(0.0)) continue;
     rows.push_back(k);
-    bFactors.push_back(kPrecise<Scalar> ? std::ldexp(1.0, std::ilogb(static_cast<double>(d[k])) / 2)
+    bFactors.push_back(kIsTwice<Scalar> ? std::ldexp(1.0, std::ilogb(static_cast<double>(d[k])) / 2)
                                         : 1.0);
     aFactors.push_back(d[k] * (1.0 / bFactors.back()));
   }
   const auto depth = static_cast<Index>(rows.size());
   if (depth == 0) return;
   const auto newPanel = [&](Index columns) {
-    return Packed(std::min(depth, kBlockRows), columns, kPrecise<Scalar>, Packed::Start::Unset);
+    return Packed(std::min(depth, kBlockRows), columns, kPrecisionOf<Scalar>, Packed::Start::Unset);
   };
   const auto countAt = [&](Index k) { return std::min(kBlockRows, depth - k); };
-  const double packCycles = (kPrecise<Scalar> ? 30.0 : 2.0) * static_cast<double>(depth);
+  const double packCycles = (kIsTwice<Scalar> ? 30.0 : 2.0) * static_cast<double>(depth);
 
   std::vector<Packed> left;
   for (Index k = 0; k < depth; k += kBlockRows) left.push_back(newPanel(a.cols()));
@@ -64,12 +64,12 @@ void subtractProduct(MatrixView<Scalar> c, const MatrixView<Scalar>& a, const Sc
 
   const Index stripes = piecesOf(b.cols(), kPanelColumns);
   const double cycles =
-      b.cols() * (packCycles + (depth + 32.0) * a.cols() / (kPrecise<Scalar> ? 2 : 10));
+      b.cols() * (packCycles + (depth + 32.0) * a.cols() / (kIsTwice<Scalar> ? 2 : 10));
   workers.forEach(stripes, cycles, [&](Index task) {
     const Index first = (stripes - 1 - task) * kPanelColumns;  // the tallest stripes first
     const Index width = std::min<Index>(kPanelColumns, b.cols() - first);
     const Index height = std::min<Index>(a.cols(), first + width);
-    const Packed right = newPanel(width), sums(height, width, kPrecise<Scalar>);
+    const Packed right = newPanel(width), sums(height, width, kPrecisionOf<Scalar>);
     for (Index k = 0; k < depth; k += kBlockRows) {
       packRows(b, first, width, &rows[k], &bFactors[k], countAt(k), right);
       addProducts(slice(left[k / kBlockRows].panel(), 0, height), right.panel(),
@@ -79,7 +79,7 @@ void subtractProduct(MatrixView<Scalar> c, const MatrixView<Scalar>& a, const Sc
       Scalar* column = &c(0, first + j);
       for (Index i = 0, end = std::min(height, first + j + 1); i < end; ++i) {
         column[i] -= sums.hi(j)[i];
-        if constexpr (kPrecise<Scalar>) column[i] -= sums.lo(j)[i];
+        if constexpr (kIsTwice<Scalar>) column[i] -= sums.lo(j)[i];
       }
     }
   });

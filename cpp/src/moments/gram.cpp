@@ -11,19 +11,21 @@ struct Pass {
   Rows rows;
   const std::vector<double>& shift;
   Missing missing;
-  bool precise;
+  Precision precision;
   Index width;
 
-  Block newBlock() const { return {data, shift, missing, rows.count, precise}; }
+  Block newBlock() const { return {data, shift, {missing}, rows.count, precision}; }
 
+  /// Each cell is packed, and multiplied with half of the others at eight products a cycle.
   double cycles(Index someRows) const {
-    return static_cast<double>(someRows * width) * (width / 16.0 + 1.2) * (precise ? 3 : 1);
+    return static_cast<double>(someRows * width) * (width / 16.0 + 1.2) *
+           (precision == Precision::Twice ? 3 : 1);
   }
 };
 
 /// Add the products of a few plain float64 columns without packing them, if that is what they are.
 bool addUnpacked(const Pass& pass, Rows rows, Panel sums) {
-  if (pass.width > 1 + kMostUnpacked || pass.precise || pass.data.weights ||
+  if (pass.width > 1 + kMostUnpacked || pass.precision == Precision::Twice || pass.data.weights ||
       pass.missing == Missing::Drop) {
     return false;
   }
@@ -31,7 +33,7 @@ bool addUnpacked(const Pass& pass, Rows rows, Panel sums) {
   bool plain = true;
   forEachColumn(pass.data, [&](const Column& column, Index j) {
     strips[j] = stripInPlace(column, rows);
-    plain &= strips[j].data && column.type == Type::Float64 && column.levels == 0;
+    plain &= strips[j].data && column.type == Type::Float64;
   });
   if (!plain) return false;
   kernels().multiplyUnpacked(strips, &pass.shift[1], rows.count, sums);
@@ -48,7 +50,7 @@ void sumByRows(const Pass& pass, Gram& total, Workers& workers) {
               parts = piecesOf(pass.rows.count, length);
   workers.reduce(
       parts, workers.threadsFor(parts, pass.cycles(pass.rows.count)),
-      [&] { return Part{pass.newBlock(), Packed(pass.width, pass.width, pass.precise), {}}; },
+      [&] { return Part{pass.newBlock(), Packed(pass.width, pass.width, pass.precision), {}}; },
       [&](Part& part, Index i) {
         const Rows rows = pass.rows.from(i * length, length);
         part.counts = {rows.count};
@@ -85,7 +87,7 @@ void sumByTiles(const Pass& pass, Gram& total, Workers& workers) {
   std::vector<Block> blocks;
   for (Index b = 0; b < perRound; ++b) blocks.push_back(pass.newBlock());
   std::vector<RowCounts> counts(perRound);
-  const Packed sums(pass.width, pass.width, pass.precise);
+  const Packed sums(pass.width, pass.width, pass.precision);
   for (Index part = 0; part < pass.rows.count; part += kLongestPart) {
     const Rows all = pass.rows.from(part, kLongestPart);
     for (Index first = 0; first < all.count; first += perRound * kBlockRows) {
@@ -115,9 +117,9 @@ void sumByTiles(const Pass& pass, Gram& total, Workers& workers) {
 Gram gramOf(const Table& data, Rows rows, const std::vector<double>& shift, Missing missing,
             Precision precision, Workers& workers) {
   const auto width = static_cast<Index>(shift.size());
-  const Pass pass{data, rows, shift, missing, precision == Precision::Twice, width};
+  const Pass pass{data, rows, shift, missing, precision, width};
   requireMemory(32.0 * static_cast<double>(width * width));
-  Gram total{Packed(width, width, true), {}};
+  Gram total{Packed(width, width, Precision::Twice), {}};
   (width <= kWidestPrivate ? sumByRows : sumByTiles)(pass, total, workers);
   return total;
 }

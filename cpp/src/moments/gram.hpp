@@ -9,8 +9,6 @@
 
 namespace fastols {
 
-enum class Precision { Double, Twice };
-
 struct Gram {
   Packed sums;  // the upper triangle, in two planes
   RowCounts counts;

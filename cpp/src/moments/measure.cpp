@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "data/checks.hpp"
-#include "solvers/equations.hpp"
+#include "linalg/double_double.hpp"
 
 namespace fastols {
 namespace {
@@ -45,9 +45,7 @@ std::vector<double> chooseShift(const Table& data, Rows rows, Precision precisio
     return std::any_of(values, end, isFar) ? 0.0 : median;
   };
   std::vector<double> shift(1 + widthOf(data.x) + widthOf(data.y));
-  forEachColumn(data, [&](const Column& column, Index j) {
-    if (column.levels == 0) shift[j + 1] = middleOf(column);
-  });
+  forEachNumber(data, [&](const Column& column, Index j) { shift[j + 1] = middleOf(column); });
   return shift;
 }
 
@@ -56,9 +54,8 @@ Moments emptyMoments(const Table& data) {
   Moments moments;
   moments.targets = widthOf(data.y);
   const Index size = widthOf(data.x) + moments.targets;
-  moments.levels.reserve(data.x.size());
+  moments.design = Design(data.x);
   moments.epsilon.reserve(size);
-  for (const Column& x : data.x) moments.levels.push_back(x.levels);
   forEachColumn(data, [&](const Column& column, Index) {
     moments.epsilon.insert(moments.epsilon.end(), column.width(), epsilonOf(column));
   });
@@ -104,7 +101,7 @@ void checkSums(const Gram& gram, const std::vector<double>& shift, const Table& 
   };
   check(nullptr, 0, static_cast<Index>(shift.size()) - 1);  // the weights
   forEachColumn(data, [&](const Column& column, Index j) {
-    check(column.levels == 0 ? &column : nullptr, j + 1, j);  // a missing code shows in level 0
+    check(column.isCategory() ? nullptr : &column, j + 1, j);  // a missing code shows in level 0
   });
   checkTrulyConstant(seemingZeros, shift, data, rows);
 }
@@ -123,7 +120,7 @@ void centre(const Gram& gram, const std::vector<double>& shift, Moments& moments
   workers.forEach(size, 15.0 * static_cast<double>(size * size), [&](Index j) {
     const DoubleDouble offset = sums[j] / moments.weight;
     moments.mean[j] = offset + shift[j + 1];
-    moments.error[j] = moments.roundoff * gram(j + 1, j + 1).hi;
+    moments.error[j] = roundoffOf(moments.precision) * gram(j + 1, j + 1).hi;
     DoubleDouble* column = &moments.products[Moments::slot(0, j)];
     for (Index i = 0; i <= j; ++i) column[i] = gram(i + 1, j + 1) - sums[i] * offset;
     if (column[j].hi < 0) column[j] = 0.0;
@@ -135,9 +132,10 @@ void centre(const Gram& gram, const std::vector<double>& shift, Moments& moments
 bool improveShift(const Moments& moments, const Table& data, std::vector<double>& shift) {
   constexpr double kMostInflation = 32;  // of a sum of squares, and so of its error
   bool moved = false;
-  forEachColumn(data, [&](const Column& column, Index j) {
-    const double allowed = kMostInflation * moments.roundoff * moments.product(j, j).hi;
-    if (column.levels > 0 || moments.error[j] <= allowed) return;
+  forEachNumber(data, [&](const Column&, Index j) {
+    const double allowed =
+        kMostInflation * roundoffOf(moments.precision) * moments.product(j, j).hi;
+    if (moments.error[j] <= allowed) return;
     moved |= shift[j + 1] != moments.mean[j].hi;
     shift[j + 1] = moments.mean[j].hi;
   });
@@ -150,7 +148,7 @@ bool improveShift(const Moments& moments, const Table& data, std::vector<double>
 void findExactColumns(const Table& data, Rows rows, Precision precision, Moments& moments) {
   const double harmless = precision == Precision::Twice ? 2e-13 : 1e-4;
   forEachColumn(data, [&](const Column& column, Index j) {
-    const double rounding = moments.epsilon[j] * lengthAbout(moments, j, 0.0);
+    const double rounding = moments.epsilon[j] * moments.lengthAbout(j, 0.0);
     if (rounding > harmless * std::sqrt(moments.product(j, j).hi) && isWhole(column, rows)) {
       moments.epsilon[j] = 0.0;
     }
@@ -166,7 +164,7 @@ Moments measure(const Table& data, Rows rows, Precision precision, Missing missi
     const Gram gram = gramOf(data, rows, shift, missing, precision, workers);
     checkSums(gram, shift, data, rows, missing);
     Moments moments = emptyMoments(data);
-    moments.roundoff = precision == Precision::Twice ? kRoundoffTwice : kRoundoffDouble;
+    moments.precision = precision;
     centre(gram, shift, moments, workers);
     return moments;
   };

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "moments/gram.hpp"
-#include "moments/roundoff.hpp"
 
 namespace fastols {
 

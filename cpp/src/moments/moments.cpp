@@ -6,7 +6,6 @@
 
 #include "data/checks.hpp"
 #include "linalg/double_double.hpp"
-#include "moments/roundoff.hpp"
 
 namespace fastols {
 namespace {
@@ -18,7 +17,21 @@ void checkPredictions(Index predicted, Index targets) {
 
 }  // namespace
 
-// Chan, Golub and LeVeque: with δ the difference of the means, C = Cₐ + Cᵦ + δδᵀ WₐWᵦ / W.
+double Moments::lengthAbout(Index j, double origin) const {
+  return std::sqrt(product(j, j).hi + weight.hi * square((mean[j] - origin).hi));
+}
+
+std::vector<double> Moments::meansOfNumbers() const {
+  std::vector<double> means(mean.size());
+  for (Index j = 0; j < size(); ++j) {
+    if (j >= features() || design.isNumber(j)) means[j] = mean[j].hi;
+  }
+  return means;
+}
+
+// With δ the difference of the means, the centred products are C = Cₐ + Cᵦ + δδᵀ · WₐWᵦ / W (Chan,
+// Golub and LeVeque 1979, "Updating formulae and a pairwise algorithm for computing sample
+// variances").
 void Moments::merge(const Moments& other) {
   const Index allMissing = missingRows + other.missingRows;
   if (rows == 0 || other.rows == 0) {
@@ -26,12 +39,12 @@ void Moments::merge(const Moments& other) {
     missingRows = allMissing;
     return;
   }
-  if (levels != other.levels || targets != other.targets) {
+  if (!(design == other.design) || targets != other.targets) {
     refuse("Cannot merge fits of different columns: one has ", features(), " features and ",
            targets, " targets, the other ", other.features(), " and ", other.targets, ".");
   }
   missingRows = allMissing;
-  roundoff = std::max(roundoff, other.roundoff);
+  if (other.precision == Precision::Double) precision = Precision::Double;
   const DoubleDouble share = other.weight / (weight + other.weight);
   const DoubleDouble ownShare = weight / (weight + other.weight), harmonic = weight * share;
   std::vector<DoubleDouble> delta(mean.size());
@@ -43,8 +56,9 @@ void Moments::merge(const Moments& other) {
     }
     // This sum is rounded, and so are the means. The error that they have from their passes does
     // not count here: it moves all rows of a pass alike, which Equations::displacement allows for.
-    error[j] += other.error[j] + std::abs(weighted.hi) * (kRoundoffTwice * std::abs(delta[j].hi) +
-                                                          0x1p-104 * std::abs(mean[j].hi));
+    error[j] += other.error[j] +
+                std::abs(weighted.hi) * (roundoffOf(Precision::Twice) * std::abs(delta[j].hi) +
+                                         0x1p-104 * std::abs(mean[j].hi));
     mean[j] = share.hi < 0.5 ? mean[j] + delta[j] * share : other.mean[j] - delta[j] * ownShare;
     epsilon[j] = std::max(epsilon[j], other.epsilon[j]);
   }
@@ -53,16 +67,21 @@ void Moments::merge(const Moments& other) {
   logWeight += other.logWeight;
 }
 
-Moments Moments::widened(std::vector<Index> newLevels, const std::vector<Index>& position) const {
-  Index width = targets;
-  for (Index count : newLevels) width += std::max<Index>(count, 1);
+Moments Moments::rearranged(Design wider, const std::vector<Placement>& placements,
+                            const std::vector<Index>& targetOrder) const {
+  const Index width = wider.width() + targets;
   checkWidth(width);
+  std::vector<Index> position;
+  for (const auto& [term, columns] : placements) {
+    for (Index column : columns) position.push_back(wider.terms().at(term).first + column);
+  }
+  for (Index target : targetOrder) position.push_back(wider.width() + target);
   const auto outside = [width](Index p) { return p < 0 || p >= width; };
   if (position.size() != mean.size() || std::any_of(position.begin(), position.end(), outside)) {
     refuse("Each column of the moments needs one position among the ", width, " new ones.");
   }
   Moments wide = *this;
-  wide.levels = std::move(newLevels);
+  wide.design = std::move(wider);
   wide.mean.assign(width, 0.0);
   wide.error.assign(width, 0.0);
   wide.epsilon.assign(width, 0.0);
@@ -77,16 +96,13 @@ Moments Moments::widened(std::vector<Index> newLevels, const std::vector<Index>&
 }
 
 void Moments::validate() const {
-  const auto isCount = [](Index count) { return count >= 0 && count <= kMaxColumns; };
   const auto isFinite = [](DoubleDouble value) { return std::isfinite(value.hi + value.lo); };
-  bool sound = !levels.empty() && targets > 0 && isCount(targets) &&
-               std::all_of(levels.begin(), levels.end(), isCount);
-  Index width = targets;
-  for (Index count : levels) width += sound ? std::max<Index>(count, 1) : 0;
-  sound = sound && width == size() && static_cast<Index>(products.size()) == slot(0, width) &&
-          error.size() == mean.size() && epsilon.size() == mean.size() && rows >= 0 &&
-          (rows == 0 || weight.hi > 0) && std::all_of(mean.begin(), mean.end(), isFinite) &&
-          std::all_of(products.begin(), products.end(), isFinite);
+  const bool sound = design.width() > 0 && targets > 0 && features() == design.width() &&
+                     static_cast<Index>(products.size()) == slot(0, size()) &&
+                     error.size() == mean.size() && epsilon.size() == mean.size() && rows >= 0 &&
+                     (rows == 0 || weight.hi > 0) &&
+                     std::all_of(mean.begin(), mean.end(), isFinite) &&
+                     std::all_of(products.begin(), products.end(), isFinite);
   if (!sound) refuse("The parts of these moments do not fit together.");
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "data/checks.hpp"
 #include "linalg/packed.hpp"
@@ -19,25 +18,34 @@ constexpr Index kStretch = 2040;
 /// Moments. A category costs one look-up a row.
 class Evaluator {
  public:
-  Evaluator(const std::vector<Column>& columns, const std::vector<double>& shift)
-      : columns_(columns), shift_(shift), leftToShift_(shift), strips_(shift.size()) {}
+  Evaluator(const std::vector<Column>& columns, const std::vector<double>& shift,
+            const Reading& reading)
+      : columns_(columns),
+        reading_(reading),
+        shift_(shift),
+        leftToShift_(shift),
+        strips_(shift.size()) {}
 
   void moveTo(Rows rows) {
     rows_ = rows.count;
     for (std::size_t j = 0, at = 0; j < columns_.size(); at += columns_[j++].width()) {
       const Column& column = columns_[j];
       const bool exactly = needsExactShift(column, shift_[at]);
-      strips_[at] = column.levels > 0 || exactly ? Strip{} : stripInPlace(column, rows);
+      strips_[at] = exactly ? Strip{} : stripInPlace(column, rows);
       if (strips_[at].data) continue;
       decoded_.resize(columns_.size());
       decoded_[j].resize(rows_);
+      if (column.isCategory()) {
+        Category(column, at, reading_).decode(rows, decoded_[j].data());
+        continue;
+      }
       if (exactly) {
         decodeShifted(column, rows, shift_[at], decoded_[j].data());
         leftToShift_[at] = 0.0;
       } else {
         decode(column, rows, decoded_[j].data());
       }
-      if (column.levels == 0) strips_[at] = stripOf(decoded_[j].data());
+      strips_[at] = stripOf(decoded_[j].data());
     }
   }
 
@@ -46,26 +54,14 @@ class Evaluator {
     kernels().dot(strips_.data(), leftToShift_.data(), coef, static_cast<Index>(strips_.size()),
                   rows_, out);
     for (std::size_t j = 0, at = 0; j < decoded_.size(); at += columns_[j++].width()) {
-      const Column& column = columns_[j];
-      if (column.levels == 0) continue;
-      const double* const effects = coef + at;
-      const double mixed =
-          column.mixture ? std::inner_product(effects, effects + column.levels, column.mixture, 0.0)
-                         : 0.0;
-      for (Index r = 0; r < rows_; ++r) {
-        const double code = decoded_[j][r];
-        if (code >= static_cast<double>(column.levels)) {
-          checkIsMixture(column, code);
-          out[r] += mixed;
-        } else {
-          out[r] += code >= 0 ? effects[static_cast<Index>(code)] : NAN;
-        }
-      }
+      if (!columns_[j].isCategory()) continue;
+      Category(columns_[j], at, reading_).addEffects(decoded_[j].data(), rows_, coef, out);
     }
   }
 
  private:
   const std::vector<Column>& columns_;
+  const Reading& reading_;
   const std::vector<double>& shift_;
   std::vector<double> leftToShift_;
   std::vector<Strip> strips_;
@@ -75,8 +71,9 @@ class Evaluator {
 
 /// Call visit(evaluator, stretch, total) for all stretches, and commit(total) for each part.
 template <class Total, class Visit, class Commit>
-void forEachStretch(const std::vector<Column>& columns, const std::vector<double>& shift, Rows rows,
-                    Index targets, Workers& workers, Total zero, Visit visit, Commit commit) {
+void forEachStretch(const std::vector<Column>& columns, const std::vector<double>& shift,
+                    const Reading& reading, Rows rows, Index targets, Workers& workers, Total zero,
+                    Visit visit, Commit commit) {
   // Parts are long, so that two threads seldom wait on the same fresh page of the output.
   const Index cells = static_cast<Index>(columns.size()) * targets;
   const Index length =
@@ -84,7 +81,7 @@ void forEachStretch(const std::vector<Column>& columns, const std::vector<double
   const Index parts = piecesOf(rows.count, length);
   workers.reduce(
       parts, workers.threadsFor(parts, 0.7 * static_cast<double>(rows.count * (cells + 1))),
-      [&] { return std::pair(Evaluator(columns, shift), zero); },
+      [&] { return std::pair(Evaluator(columns, shift, reading), zero); },
       [&](auto& state, Index i) {
         const Rows part = rows.from(i * length, length);
         state.second = zero;
@@ -98,14 +95,14 @@ void forEachStretch(const std::vector<Column>& columns, const std::vector<double
 
 }  // namespace
 
-void predict(const Table& data, Rows rows, const Solution& solution, Missing missing,
+void predict(const Table& data, Rows rows, const Solution& solution, const Reading& reading,
              Workers& workers, double* out) {
   const auto targets = static_cast<Index>(solution.intercept.size());
   const Index features = widthOf(data.x);
   // A NaN or infinity shows in its row's prediction. Such stretches are searched in order, so that
   // the first bad row is the one named.
   forEachStretch(
-      data.x, solution.centre, rows, targets, workers, std::vector<Rows>(),
+      data.x, solution.centre, reading, rows, targets, workers, std::vector<Rows>(),
       [&](const Evaluator& evaluator, Rows stretch, std::vector<Rows>& suspects) {
         double buffer[kStretch];
         double* const first = out + stretch.first * targets;
@@ -123,7 +120,7 @@ void predict(const Table& data, Rows rows, const Solution& solution, Missing mis
         for (Rows stretch : suspects) {
           for (Index r = 0; r < stretch.count; ++r) {
             if (Eigen::ArrayXd::Map(out + stretch[r] * targets, targets).allFinite()) continue;
-            checkValues(data, stretch.from(r, 1), missing);
+            checkValues(data, stretch.from(r, 1), reading.missing);
           }
         }
       });
@@ -135,7 +132,7 @@ std::vector<double> sumSquaredResiduals(const Table& data, Rows rows, const Mome
   std::vector<Column> columns = data.x;
   columns.insert(columns.end(), data.y.begin(), data.y.end());
   const Index size = moments.size(), features = moments.features(), targets = moments.targets;
-  const std::vector<double> shift = meansOfNumbers(moments);
+  const std::vector<double> shift = moments.meansOfNumbers();
   Eigen::MatrixXd coef = Eigen::MatrixXd::Zero(size, targets);
   coef.topRows(features) = Eigen::MatrixXd::Map(solution.coef.data(), features, targets);
   coef.bottomRows(targets).diagonal().fill(-1.0);
@@ -146,7 +143,7 @@ std::vector<double> sumSquaredResiduals(const Table& data, Rows rows, const Mome
 
   std::vector<double> rss(targets);
   forEachStretch(
-      columns, shift, rows, targets, workers, rss,
+      columns, shift, {}, rows, targets, workers, rss,
       [&](const Evaluator& evaluator, Rows stretch, std::vector<double>& sums) {
         Eigen::Array<double, Eigen::Dynamic, 1, 0, kStretch> e(stretch.count), w(stretch.count);
         if (data.weights) decode(*data.weights, stretch, w.data());

@@ -11,7 +11,7 @@ namespace fastols {
 bool settleVariance(const Table& data, Rows rows, const Moments& moments, Solution& solution,
                     Workers& workers) {
   // Precise moments beat the residuals, whose predictions are rounded, until rss nears their error.
-  const double allowed = moments.roundoff > kRoundoffTwice ? 1e-10 : 1e-4;
+  const double allowed = moments.precision == Precision::Double ? 1e-10 : 1e-4;
   const auto isSettled = [allowed](double rss, double error) { return error <= allowed * rss; };
   if (std::equal(solution.rss.begin(), solution.rss.end(), solution.rssError.begin(), isSettled)) {
     return true;

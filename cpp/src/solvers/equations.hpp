@@ -6,33 +6,22 @@
 
 #include "fastols/model.hpp"
 #include "linalg/double_double.hpp"
-#include "moments/roundoff.hpp"
 #include "system/machine.hpp"
 #include "system/threads.hpp"
 
 namespace fastols {
 
-/// The columns of X that are in the model, which a level with no rows is not. A penalty shrinks all
-/// the levels alike, and so keeps them all. Without one the first level of each category is its
-/// baseline and is left out, except that with no intercept the first category keeps it, as in R.
-std::vector<Index> termsOf(const Moments& moments, bool intercept, bool penalised);
-
-/// The terms in the order in which they are eliminated: the categories, from the one with the most
-/// levels, and then the numbers. A dependent term is the last of those involved, so what a category
-/// determines is dropped, and never one of its own levels in exchange.
-std::vector<Index> inEliminationOrder(std::vector<Index> terms, const Moments& moments);
+/// Design::columnsToFit for the rows of these moments.
+std::vector<Index> columnsToFit(const Moments& moments, bool intercept, bool penalised);
 
 std::vector<Index> independentTerms(const Solution& solution);
-
-/// For each column of the moments its mean, or 0 if it is a category's level.
-std::vector<double> meansOfNumbers(const Moments& moments);
 
 /// Columns are numbered with the terms first and the targets after them.
 class Equations {
  public:
-  /// `roundoff` is that of the arithmetic in which they will be solved.
+  /// `arithmetic` is the precision in which they will be solved.
   Equations(const Moments& moments, std::vector<Index> terms, bool intercept, double ridge,
-            double roundoff = kRoundoffTwice);
+            Precision arithmetic = Precision::Twice);
 
   /// The same solution from a better conditioned matrix. With an intercept, all the levels of a
   /// category can move together at no cost but the penalty, which makes them sum to 0. So a further
@@ -47,7 +36,6 @@ class Equations {
   Index size() const { return size_; }
   Index targets() const { return moments.targets; }
   Index column(Index i) const { return columns_[i]; }  ///< its number in the moments
-  bool isNumeric(Index i) const { return categories_.empty() || categories_[i] < 0; }
   DoubleDouble mean(Index i) const { return moments.mean[columns_[i]]; }
 
   /// Σw·zᵢ·zⱼ, centred if the model has an intercept.
@@ -60,9 +48,7 @@ class Equations {
   DoubleDouble entry(Index i, Index j) const {
     DoubleDouble sum = product(i, j);
     if (i >= size_ || j >= size_) return sum;
-    if (!anchors_.empty() && !isNumeric(i) && categories_[i] == categories_[j]) {
-      sum += anchors_[categories_[i]];
-    }
+    if (!anchors_.empty() && terms_[i] == terms_[j]) sum += anchors_[terms_[i]];
     return i == j ? sum + ridge : sum;
   }
 
@@ -75,7 +61,7 @@ class Equations {
   /// The moments may also be those of rows moved by the error in the mean of their pass. This is
   /// the length of that move in column i.
   double displacement(Index i) const {
-    return std::sqrt(moments.roundoff * moments.error[columns_[i]]);
+    return std::sqrt(roundoffOf(moments.precision) * moments.error[columns_[i]]);
   }
 
   /// The upper triangle of [XᵀX + λI, Xᵀy], and `extra` more columns that are not set.
@@ -107,16 +93,10 @@ class Equations {
  private:
   Index size_;
   std::vector<Index> columns_;
-  std::vector<Index> categories_;  // of each term, or −1; empty if X has none
-  std::vector<double> anchors_;    // for each column of X
+  std::vector<Index> terms_;     // of each column, if anchored
+  std::vector<double> anchors_;  // for each term of the design, if anchored
   Eigen::VectorXd norms_, noise_;
 };
-
-/// √Σw(zⱼ − origin)² for column j of the moments.
-inline double lengthAbout(const Moments& moments, Index j, double origin) {
-  const double offset = (moments.mean[j] - origin).hi;
-  return std::sqrt(moments.product(j, j).hi + moments.weight.hi * square(offset));
-}
 
 /// The prediction at a point, which has an entry for each feature column.
 template <class Scalar>

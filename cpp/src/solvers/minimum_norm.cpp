@@ -91,12 +91,12 @@ double minimiseNorm(Precise& coef, const Factored<DoubleDouble>& factored,
   const Eigen::ArrayXd norms = equations.norms().head(ldlt.size());
   if (norms.maxCoeff() < 1e3 * (norms > 0).select(norms, HUGE_VAL).minCoeff()) return 0.0;
   const Eigen::VectorXd nudge =
-      patternless(ldlt.size()) * factored.inverseNorm * equations.moments.roundoff;
+      patternless(ldlt.size()) * factored.inverseNorm * roundoffOf(equations.moments.precision);
   const Precise other = shortest(basic, ldlt, workers, [&](Index j) {
     // An entry that was taken for rounding is in doubt if it is more than the last bits of column
     // j.
     const double residual = ldlt.residual(j) > equations.noise()[j] ? ldlt.residual(j) : 0.0;
-    const double lastBits = 0x1p-52 * lengthAbout(equations.moments, equations.column(j), 0.0);
+    const double lastBits = 0x1p-52 * equations.moments.lengthAbout(equations.column(j), 0.0);
     Vector<DoubleDouble> c = ldlt.regress(j);
     for (Index i = 0; i < j; ++i) {
       c[i] = std::abs(c[i].hi) * norms[i] > residual + lastBits ? c[i] + c[i] * nudge[i] : 0.0;

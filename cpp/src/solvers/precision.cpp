@@ -14,12 +14,11 @@ bool looksIllConditioned(const Table& data, Rows sample, const Options& options,
   const Moments moments = measure(data, sample, Precision::Double, options.missing, workers);
   if (2 * moments.rows < sample.count) return false;  // too few are left to judge by
   std::vector<Index> terms;
-  forEachColumn(data, [&](const Column& column, Index j) {
-    const bool isNumeric = j < moments.features() && column.levels == 0;
-    if (isNumeric && moments.product(j, j).hi > 0) terms.push_back(j);
+  forEachNumber(data, [&](const Column&, Index j) {
+    if (j < moments.features() && moments.product(j, j).hi > 0) terms.push_back(j);
   });
   const auto factored =
-      factorQuickly({moments, terms, options.fitIntercept, 0.0, kRoundoffDouble}, workers);
+      factorQuickly({moments, terms, options.fitIntercept, 0.0, Precision::Double}, workers);
   return !factored || factored->inverseNorm > 1e4;  // 11 digits allow about 1e3
 }
 

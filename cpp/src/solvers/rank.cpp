@@ -18,7 +18,7 @@ struct Tolerance {
       const Index column = equations.column(i);
       // A penalty makes the answer unique whatever the columns are.
       rounding[i] =
-          equations.ridge > 0 ? 0.0 : moments.epsilon[column] * lengthAbout(moments, column, 0.0);
+          equations.ridge > 0 ? 0.0 : moments.epsilon[column] * moments.lengthAbout(column, 0.0);
       floor[i] = std::max(1e-12 * equations.norms()[i], 32 * equations.noise()[i]);
     }
   }
@@ -120,11 +120,10 @@ SingularMatrixError singularError(const Ldlt<DoubleDouble>& ldlt, const Equation
     const Index j = dependent[k];
     examples.push_back(describeDependency(j, combinationOf(j, ldlt, equations), ldlt, equations));
   }
-  const std::vector<Index>& levels = equations.moments.levels;
   const bool repeatsIntercept = equations.intercept && dependent.size() == 1 &&
                                 equations.moments.rows > 1 && examples[0].on.empty() &&
                                 equations.mean(dependent[0]).hi != 0.0 &&
-                                *std::max_element(levels.begin(), levels.end()) == 0;
+                                !equations.moments.design.hasCategories();
   return {std::move(examples), static_cast<Index>(dependent.size()), repeatsIntercept,
           equations.moments.rows};
 }

@@ -19,7 +19,7 @@ namespace {
 
 /// Penalties from too small to shrink the least column to large enough to shrink the greatest.
 std::vector<double> defaultRidges(const Moments& moments, bool intercept) {
-  const Equations equations(moments, termsOf(moments, intercept, true), intercept, 0.0);
+  const Equations equations(moments, columnsToFit(moments, intercept, true), intercept, 0.0);
   double least = HUGE_VAL, greatest = 0.0;
   for (double norm : equations.norms().head(equations.size())) {
     if (norm > 0) least = std::min(least, square(norm));

@@ -113,7 +113,8 @@ void store(const Matrix<Scalar>& coef, std::vector<DoubleDouble> intercepts,
   solution.atCentre = std::move(intercepts);
   for (Index i = 0; i < equations.size(); ++i) {
     const Index column = equations.column(i);
-    if (equations.isNumeric(i)) solution.centre[column] = centreOf(equations.moments, column);
+    if (equations.moments.design.isNumber(column))
+      solution.centre[column] = centreOf(equations.moments, column);
   }
   bool cancels = false;
   for (Index t = 0; t < equations.targets(); ++t) {
@@ -170,17 +171,17 @@ Solution finish(ClosedForm<Scalar> closed, const Equations& equations, const Opt
   return std::move(solution);
 }
 
-Equations equationsOf(const Moments& moments, const Options& options, double roundoff) {
-  std::vector<Index> terms = termsOf(moments, options.fitIntercept, options.ridge > 0);
-  return {moments, inEliminationOrder(std::move(terms), moments), options.fitIntercept,
-          options.ridge, roundoff};
+Equations equationsOf(const Moments& moments, const Options& options, Precision precision) {
+  std::vector<Index> terms = columnsToFit(moments, options.fitIntercept, options.ridge > 0);
+  return {moments, moments.design.inEliminationOrder(std::move(terms)), options.fitIntercept,
+          options.ridge, precision};
 }
 
 }  // namespace
 
 std::optional<Solution> solveQuickly(const Moments& moments, const Options& options,
                                      const std::optional<Descent>& descent, Workers& workers) {
-  const Equations equations = equationsOf(moments, options, kRoundoffDouble);
+  const Equations equations = equationsOf(moments, options, Precision::Double);
   const Equations anchored = equations.anchored();
   const std::optional<Factored<double>> factored = factorQuickly(anchored, workers);
   if (!factored) return std::nullopt;
@@ -193,7 +194,7 @@ std::optional<Solution> solveQuickly(const Moments& moments, const Options& opti
 
 Solution solvePrecisely(const Moments& moments, const Options& options,
                         const std::optional<Descent>& descent, Workers& workers) {
-  const Equations equations = equationsOf(moments, options, kRoundoffTwice);
+  const Equations equations = equationsOf(moments, options, Precision::Twice);
   const Equations anchored = equations.anchored();
   const Factored<DoubleDouble> factored = factorPrecisely(anchored, workers);
   const bool singular = !factored.ldlt.dependent().empty();

@@ -1,0 +1,56 @@
+// How the columns of a table become the columns of the matrix X. Only this knows their widths,
+// their places and which of them are baselines.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "fastols/table.hpp"
+
+namespace fastols {
+
+/// What one column of a table stands for: a number, or an indicator for each level of a category.
+struct Term {
+  enum class Kind { Number, Category };
+
+  Kind kind;
+  Index first;  ///< its first column in X
+  Index width;
+};
+
+class Design {
+ public:
+  Design() = default;
+  explicit Design(const std::vector<Column>& columns);
+  /// From the Column::levels of each term.
+  explicit Design(const std::vector<Index>& levels);
+
+  const std::vector<Term>& terms() const { return terms_; }
+  std::vector<Index> levels() const;
+  Index width() const { return terms_.empty() ? 0 : terms_.back().first + terms_.back().width; }
+  bool hasCategories() const { return hasCategories_; }
+  bool operator==(const Design& other) const;
+
+  /// The position among terms() of the one that a column of X belongs to.
+  Index termOf(Index column) const;
+  bool isNumber(Index column) const;
+
+  /// The columns that get a coefficient, which a level with no rows does not. A penalty shrinks all
+  /// the levels alike, and so keeps them all. Without one the first level of each category is its
+  /// baseline and is left out, except that with no intercept the first category keeps it, as in R.
+  std::vector<Index> columnsToFit(const std::function<bool(Index column)>& hasRows, bool intercept,
+                                  bool penalised) const;
+
+  /// Those columns in the order in which they are eliminated: the categories, from the one with the
+  /// most levels, and then the numbers. A dependent column is the last of those involved, so what a
+  /// category determines is dropped, and never one of its own levels in exchange.
+  std::vector<Index> inEliminationOrder(std::vector<Index> columns) const;
+
+ private:
+  void add(Index levels);
+
+  std::vector<Term> terms_;
+  bool hasCategories_ = false;
+};
+
+}  // namespace fastols

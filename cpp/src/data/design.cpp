@@ -1,0 +1,80 @@
+#include "fastols/design.hpp"
+
+#include <algorithm>
+
+#include "data/checks.hpp"
+
+namespace fastols {
+
+Design::Design(const std::vector<Column>& columns) {
+  terms_.reserve(columns.size());
+  for (const Column& column : columns) add(column.levels);
+}
+
+Design::Design(const std::vector<Index>& levels) {
+  for (Index count : levels) add(count);
+}
+
+void Design::add(Index levels) {
+  if (levels < 0) refuse("A category cannot have ", levels, " levels.");
+  checkWidth(levels);
+  hasCategories_ |= levels > 0;
+  terms_.push_back(levels > 0 ? Term{Term::Kind::Category, width(), levels}
+                              : Term{Term::Kind::Number, width(), 1});
+}
+
+std::vector<Index> Design::levels() const {
+  std::vector<Index> counts;
+  for (const Term& term : terms_)
+    counts.push_back(term.kind == Term::Kind::Category ? term.width : 0);
+  return counts;
+}
+
+bool Design::operator==(const Design& other) const {
+  const auto same = [](const Term& a, const Term& b) {
+    return a.kind == b.kind && a.width == b.width;
+  };
+  return std::equal(terms_.begin(), terms_.end(), other.terms_.begin(), other.terms_.end(), same);
+}
+
+Index Design::termOf(Index column) const {
+  const auto isBefore = [](Index at, const Term& term) { return at < term.first; };
+  return std::upper_bound(terms_.begin(), terms_.end(), column, isBefore) - terms_.begin() - 1;
+}
+
+bool Design::isNumber(Index column) const {
+  return !hasCategories_ || terms_[termOf(column)].kind == Term::Kind::Number;
+}
+
+std::vector<Index> Design::columnsToFit(const std::function<bool(Index)>& hasRows, bool intercept,
+                                        bool penalised) const {
+  std::vector<Index> columns;
+  columns.reserve(width() + 1);
+  bool hasConstant = intercept;
+  for (const Term& term : terms_) {
+    if (term.kind == Term::Kind::Number) {
+      columns.push_back(term.first);
+      continue;
+    }
+    bool needsBaseline = hasConstant && !penalised;
+    for (Index column = term.first; column < term.first + term.width; ++column) {
+      if (!hasRows(column)) continue;
+      if (!needsBaseline) columns.push_back(column);
+      needsBaseline = false;
+    }
+    hasConstant = true;
+  }
+  return columns;
+}
+
+std::vector<Index> Design::inEliminationOrder(std::vector<Index> columns) const {
+  if (!hasCategories_) return columns;
+  std::vector<Index> levelsInUse(terms_.size());
+  for (Index column : columns) levelsInUse[termOf(column)] += !isNumber(column);
+  std::stable_sort(columns.begin(), columns.end(), [&](Index a, Index b) {
+    return levelsInUse[termOf(a)] > levelsInUse[termOf(b)];
+  });
+  return columns;
+}
+
+}  // namespace fastols
