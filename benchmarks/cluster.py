@@ -14,11 +14,11 @@ import dask.array as da
 import numpy as np
 import psutil
 from distributed import Client
-
-from fastols import LinearRegression
 from fastols._inputs import Batch
 from fastols._settings import plan_of
 from fastols._sums import Sums
+
+from fastols import LinearRegression
 
 COLUMNS, PARTITION_ROWS = 32, 400_000
 WEIGHTS = np.linspace(-1, 1, COLUMNS)

@@ -12,7 +12,7 @@ import pytest
 import statsmodels.api as sm
 
 from fastols import LinearRegression, r2_score
-from fastols._advice import Message, Use
+from fastols._common.advice import Message, Use
 from helpers import assert_close, problem, theta
 
 X, Y = problem(80, 2)

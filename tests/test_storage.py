@@ -11,7 +11,8 @@ import pytest
 from sklearn.model_selection import KFold
 
 import fastols
-from fastols import LinearRegression, RidgeCV, _storage
+from fastols import LinearRegression, RidgeCV
+from fastols._storage import archive
 from helpers import assert_close, problem, theta
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -127,7 +128,7 @@ def test_damage_is_refused_or_harmless(tmp_path):
 def test_a_newer_format_is_refused(tmp_path, monkeypatch):
     model = LinearRegression().fit(*problem(9, 1))
     with monkeypatch.context() as patch:
-        patch.setattr(_storage, "VERSION", 99)
+        patch.setattr(archive, "VERSION", 99)
         model.save(tmp_path / "future")
         pickled = pickle.dumps(model)
     with pytest.raises(ValueError, match=r"format 99.* Upgrade fastols"):

@@ -1,8 +1,8 @@
 """`fastols demo`: both solvers on the lifespan data."""
 
 from fastols import datasets
-from fastols._linear_regression import LinearRegression
-from fastols._printing import Report
+from fastols._common.printing import Report
+from fastols._estimators.linear_regression import LinearRegression
 
 
 def run() -> None:

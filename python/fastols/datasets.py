@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastols._arrays import Floats
+from fastols._data.arrays import Floats
 
 LIFESPAN_TARGET = "actual_lifespan"
 LIFESPAN_INTERCEPT = 10.0

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from fastols import _frames, _inputs
-from fastols._arrays import Floats
-from fastols._estimator import Estimator
-from fastols._linear_regression import LinearRegression
-from fastols._summary import Summary
+from fastols._data import frames, inputs
+from fastols._data.arrays import Floats
+from fastols._estimators.base import Estimator
+from fastols._estimators.linear_regression import LinearRegression
+from fastols._results.summary import Summary
 
 try:
     from matplotlib import pyplot
@@ -66,9 +66,9 @@ def coefficients(fit: Estimator | Summary, level: float = 0.95, ax: Axes | None 
 def diagnostics(model: Estimator, X: Any, y: Any) -> Figure:
     """Residuals against fitted values, their normal Q-Q plot, and predicted against actual."""
     fitted = np.squeeze(model.predict(X))
-    _inputs.check_paired(X, y, "y")
+    inputs.check_paired(X, y, "y")
     if isinstance(y, str):
-        y = _inputs.pick(_frames.columns_of(X), [y])[y]
+        y = inputs.pick(frames.columns_of(X), [y])[y]
     actual = np.squeeze(np.asarray(y, dtype=np.float64))
     if fitted.ndim != 1 or fitted.shape != actual.shape:
         raise ValueError("Diagnostics need a model of one target, and a y for each row of X.")

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 import fastols
-from fastols._atomic import replacing
+from fastols._common.atomic import replacing
 from fastols.cli import report
 from fastols.cli.paths import check_outputs, open_files
 from fastols.cli.training import FeaturesChangedError, Training

@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 
 import fastols
-from fastols._atomic import replacing
-from fastols._streams import batches
+from fastols._common.atomic import replacing
+from fastols._data.streams import batches
 from fastols.cli.messages import tell
 from fastols.cli.paths import check_outputs, column_names, open_files
 from fastols.files import Scan

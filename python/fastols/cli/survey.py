@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from fastols._text import is_identifier
+from fastols._data.text import is_identifier
 from fastols.files import Scan
 from fastols.files.table import fold
 

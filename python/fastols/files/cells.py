@@ -7,7 +7,7 @@ from typing import Literal
 
 import polars as pl
 
-from fastols._text import is_date, is_number
+from fastols._data.text import is_date, is_number
 from fastols.files.dates import parse_dates
 from fastols.files.numbers import TRUTH, parse_numbers
 from fastols.files.table import CellError

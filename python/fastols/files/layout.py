@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from fastols._text import is_number
+from fastols._data.text import is_number
 
 _SAMPLE_ROWS = 200
 _SEPARATORS = "\t;|,"  # Commas last: on a tie they are decimal commas.

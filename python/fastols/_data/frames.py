@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from fastols import _arrays, _core
-from fastols._arrays import Source
-from fastols._categories import Encoded
-from fastols._errors import listing
+from fastols import _core
+from fastols._common.errors import listing
+from fastols._data import arrays
+from fastols._data.arrays import Source
+from fastols._data.categories import Encoded
 
 
 def is_a(value: object, module: str, kind: str, other_kind: str = "") -> bool:
@@ -96,7 +97,7 @@ def _streamable(column: Any) -> Any:
 
 def numbers_of(column: Any, name: str) -> Source | None:
     """The source for a column of numbers, dates or times; None for text and categories."""
-    if type(column) is np.ndarray and column.dtype.char in _arrays.READABLE:
+    if type(column) is np.ndarray and column.dtype.char in arrays.READABLE:
         return column
     if (arrow := _streamable(column)) is None:
         return _pandas_numbers(column, name)
@@ -127,7 +128,7 @@ def _pandas_numbers(column: Any, name: str) -> Source | None:
         column = pd.to_timedelta(
             pd.Series(column).map(str, na_action="ignore") if kind == "time" else column
         )
-    return _arrays.column_source(np.asarray(column), f"Column {name!r}")
+    return arrays.column_source(np.asarray(column), f"Column {name!r}")
 
 
 def _polars_numbers(column: Any, name: str) -> Source | None:
@@ -180,7 +181,7 @@ def _interval_days(array: Any, name: str) -> Source:
     ticks = parts["days"].astype("m8[D]") + parts["nanoseconds"].astype("m8[ns]").astype(
         f"m8[{unit}]"
     )
-    return _arrays.column_source(ticks, name, missing)
+    return arrays.column_source(ticks, name, missing)
 
 
 def _unreadable(name: str, kind: object) -> TypeError:

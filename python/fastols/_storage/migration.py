@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastols import _core
-from fastols._settings import Settings, plan_of
+from fastols._model.options import Settings, plan_of
 
 State = dict[str, Any]
 

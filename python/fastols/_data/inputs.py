@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastols import _arrays, _core, _frames
-from fastols._arrays import READABLE, Source
-from fastols._categories import Encoded, encode_array
-from fastols._errors import listing
-from fastols._schema import Schema
-from fastols._text import check_is_category
+from fastols import _core
+from fastols._common.errors import listing
+from fastols._data import arrays, frames
+from fastols._data.arrays import READABLE, Source
+from fastols._data.categories import Encoded, encode_array
+from fastols._data.schema import Schema
+from fastols._data.text import check_is_category
 
 Columns = dict[str, Any]
 
@@ -27,13 +28,13 @@ class Batch(NamedTuple):
     @property
     def labelled(self) -> Any:
         """The input whose pandas index, if any, the others must share."""
-        return self.X if _frames.is_a(self.X, "pandas", "DataFrame", "Series") else self.y
+        return self.X if frames.is_a(self.X, "pandas", "DataFrame", "Series") else self.y
 
     @property
     def group_names(self) -> list[str]:
         """The column that `groups` names. A longer list of strings is the labels themselves."""
         names = named_columns(self.groups)
-        return names if len(names) == 1 and _frames.is_frame(self.X) else []
+        return names if len(names) == 1 and frames.is_frame(self.X) else []
 
 
 class Features(NamedTuple):
@@ -63,7 +64,7 @@ def pick(columns: Columns | None, names: list[str] | tuple[str, ...]) -> Columns
 
 def check_paired(X: Any, other: Any, what: str) -> None:
     """pandas users expect rows to be paired by label, and everyone else by position."""
-    both = (_frames.is_a(side, "pandas", "DataFrame", "Series") for side in (X, other))
+    both = (frames.is_a(side, "pandas", "DataFrame", "Series") for side in (X, other))
     if all(both) and len(X) == len(other) and not X.index.equals(other.index):
         raise ValueError(
             f"The index of {what} differs from that of the other data, so rows may be mispaired. "
@@ -86,11 +87,11 @@ def read_numbers(
         return value, None, ()
     check_paired(X, value, what)
     names, flat = named_columns(value), isinstance(value, str)
-    chosen = pick(columns, names) if names else _frames.columns_of(value)
-    if chosen is None and (column := _frames.column_of(value)) is not None:
-        chosen, flat = {_frames.name_of(value): column}, True
+    chosen = pick(columns, names) if names else frames.columns_of(value)
+    if chosen is None and (column := frames.column_of(value)) is not None:
+        chosen, flat = {frames.name_of(value): column}, True
     if chosen is None:
-        source, shape = _arrays.source_of(value, what)
+        source, shape = arrays.source_of(value, what)
         if len(shape) not in (1, 2):
             raise ValueError(
                 f"{what} should be a 1d array with an entry for each row, or the name of a column "
@@ -99,7 +100,7 @@ def read_numbers(
         return source, None, shape[1:]
     if order and set(order) == chosen.keys():
         chosen = pick(chosen, order)
-    sources = [_frames.numbers_of(column, name or what) for name, column in chosen.items()]
+    sources = [frames.numbers_of(column, name or what) for name, column in chosen.items()]
     if text := [
         name or what for name, source in zip(chosen, sources, strict=True) if source is None
     ]:
@@ -128,16 +129,16 @@ def read_weights(batch: Batch, columns: Columns | None = None) -> Source:
 def read_groups(batch: Batch) -> Encoded:
     check_paired(batch.labelled, batch.groups, "groups")
     if isinstance(batch.groups, str) or batch.group_names:
-        (column,) = pick(_frames.columns_of(batch.X), named_columns(batch.groups)).values()
+        (column,) = pick(frames.columns_of(batch.X), named_columns(batch.groups)).values()
     else:
-        column = _frames.column_of(batch.groups)
-    return encode_array(batch.groups) if column is None else _frames.encode(column)
+        column = frames.column_of(batch.groups)
+    return encode_array(batch.groups) if column is None else frames.encode(column)
 
 
 def _check_target_is_no_feature(y: Any, features: Columns) -> None:
-    targets = _frames.columns_of(y) or {_frames.name_of(y): _frames.column_of(y)}
+    targets = frames.columns_of(y) or {frames.name_of(y): frames.column_of(y)}
     for name in targets.keys() & features.keys():
-        pair = [_frames.numbers_of(side, name) for side in (targets[name], features[name])]
+        pair = [frames.numbers_of(side, name) for side in (targets[name], features[name])]
         if pair[1] is not None and _core.same_values(*pair):
             raise ValueError(
                 f"X still holds the target {name!r}, which would predict itself. Pass its name as "
@@ -149,7 +150,7 @@ def _read_matrix(X: Any) -> Features:
     if type(X) is np.ndarray and X.dtype.char in READABLE:
         source, shape = X, X.shape
     else:
-        source, shape = _arrays.source_of(X, "X")
+        source, shape = arrays.source_of(X, "X")
     if len(shape) != 2:
         raise ValueError(
             f"Expected 2D array, got {len(shape)}D array instead. Reshape your data with "
@@ -163,8 +164,8 @@ def _feature_columns(batch: Batch, columns: Columns, known: Schema | None) -> Co
     if known and known.names:
         return pick(columns, known.names)
     taken = {*named_columns(batch.y), *named_columns(batch.sample_weight), *batch.group_names}
-    is_arrow = _frames.is_a(batch.X, "pyarrow", "Table", "RecordBatch")
-    taken.update(_frames.stored_index(columns, batch.X.schema if is_arrow else None))
+    is_arrow = frames.is_a(batch.X, "pyarrow", "Table", "RecordBatch")
+    taken.update(frames.stored_index(columns, batch.X.schema if is_arrow else None))
     return {name: column for name, column in columns.items() if name not in taken}
 
 
@@ -172,10 +173,10 @@ def _read_columns(columns: Columns, known: Schema | None) -> Features:
     sources, dates = [], []
     for position, (name, column) in enumerate(columns.items()):
         is_category = known is not None and position in known.categories
-        source = None if is_category else _frames.numbers_of(column, name)
+        source = None if is_category else frames.numbers_of(column, name)
         if type(source) is _core.Column and source.is_time:
             dates.append(position)
-        sources.append(_frames.encode(column) if source is None else source)
+        sources.append(frames.encode(column) if source is None else source)
     return Features(sources, len(sources), tuple(columns), tuple(dates))
 
 
@@ -203,7 +204,7 @@ def read_to_fit(
     A text column must look like a category if it has `check_text_from` levels or more.
     """
     X = batch.X
-    columns = None if type(X) is np.ndarray else _frames.columns_of(X)
+    columns = None if type(X) is np.ndarray else frames.columns_of(X)
     sources, width, names, dates = read_features(batch, columns, known)
     if width == 0:
         raise ValueError(

@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from fastols import _core, _migration
-from fastols._atomic import replacing
-from fastols._categories import Category
-from fastols._estimator import Estimator
-from fastols._fit import Fit
-from fastols._linear_regression import LinearRegression
-from fastols._ridge_cv import RidgeCV
-from fastols._schema import Schema
-from fastols._settings import Settings, plan_of
-from fastols._sums import Sums
+from fastols import _core
+from fastols._common.atomic import replacing
+from fastols._data.categories import Category
+from fastols._data.schema import Schema
+from fastols._estimators.base import Estimator
+from fastols._estimators.linear_regression import LinearRegression
+from fastols._estimators.ridge_cv import RidgeCV
+from fastols._model.named_model import Fit
+from fastols._model.options import Settings, plan_of
+from fastols._model.sums import Sums
+from fastols._storage import migration
 
 VERSION = 2
 _CLASSES = {"LinearRegression": LinearRegression, "RidgeCV": RidgeCV}
@@ -53,7 +54,7 @@ def _check_version(state: dict[str, Any]) -> None:
 
 def restore(model: Estimator, state: dict[str, Any]) -> None:
     _check_version(state)
-    state = _migration.upgraded(state)
+    state = migration.upgraded(state)
     vars(model).update(state["attributes"])
     if "moments" not in state:
         return

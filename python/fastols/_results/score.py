@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from fastols import _core, _frames, _inputs, _streams
-from fastols._advice import Message
-from fastols._errors import DROP_MISSING
-from fastols._fit import Fit
-from fastols._inputs import Batch
-from fastols._schema import Schema
-from fastols._settings import Plan, plan_of
-from fastols._sums import Sums
+from fastols import _core
+from fastols._common.advice import Message
+from fastols._common.errors import DROP_MISSING
+from fastols._data import frames, inputs, streams
+from fastols._data.inputs import Batch
+from fastols._data.schema import Schema
+from fastols._model.named_model import Fit
+from fastols._model.options import Plan, plan_of
+from fastols._model.sums import Sums
 
 
 def r2_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
@@ -20,9 +21,9 @@ def r2_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
     >>> r2_score([1, 2, 3], [1, 2, 4])
     0.5
     """
-    actual, names, _ = _inputs.read_numbers(y_true, "y_true")
-    predicted = _inputs.read_numbers(y_pred, "y_pred", y_true, order=names)[0]
-    weights = _inputs.read_weights(Batch(y_true, y_pred, sample_weight))
+    actual, names, _ = inputs.read_numbers(y_true, "y_true")
+    predicted = inputs.read_numbers(y_pred, "y_pred", y_true, order=names)[0]
+    weights = inputs.read_weights(Batch(y_true, y_pred, sample_weight))
     table = _core.Table(predicted, actual, weights, None, None, 0)
     try:
         return _core.r2_score(table, plan_of().options)
@@ -36,15 +37,15 @@ def r2_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
 def score(fit: Fit, whole: Batch, reading: Plan) -> float:
     def beside_predictions(batch: Batch) -> _core.Table:
         predicted = fit.predict(Batch(batch.X, first_row=batch.first_row), reading)
-        columns = _frames.columns_of(batch.X)
-        actual, names, _ = _inputs.read_targets(batch, columns, fit.schema)
-        weights = _inputs.read_weights(batch, columns)
+        columns = frames.columns_of(batch.X)
+        actual, names, _ = inputs.read_targets(batch, columns, fit.schema)
+        weights = inputs.read_weights(batch, columns)
         return _core.Table(predicted, actual, weights, None, names, batch.first_row)
 
     def measure(batch: Batch, _: Schema | None) -> Sums:
         moments = _core.moments_of(beside_predictions(batch), reading.options)
         return Sums(moments, Schema(moments.targets, None, {}, None, fit.schema.flat))
 
-    if _streams.is_batched(whole.X):
-        return _core.r2_of_moments(_streams.total(whole, measure, fit.schema).moments)
+    if streams.is_batched(whole.X):
+        return _core.r2_of_moments(streams.total(whole, measure, fit.schema).moments)
     return _core.r2_score(beside_predictions(whole), reading.options)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from fastols._categories import Category
+from fastols._data.categories import Category
 
 # For each column that was read from files: its kind, marks, unit and date format, as plain values.
 Spellings = dict[str, dict[str, Any]]

@@ -7,13 +7,13 @@ from typing import Any
 import dask
 import numpy as np
 
-from fastols import _inputs, _streams
-from fastols._arrays import Floats
-from fastols._fit import Fit
-from fastols._inputs import Batch
-from fastols._schema import Schema
-from fastols._settings import Plan
-from fastols._sums import Sums
+from fastols._data import inputs, streams
+from fastols._data.arrays import Floats
+from fastols._data.inputs import Batch
+from fastols._data.schema import Schema
+from fastols._model.named_model import Fit
+from fastols._model.options import Plan
+from fastols._model.sums import Sums
 
 _FAN_IN = 8
 
@@ -52,7 +52,7 @@ def _partitioned_like(X: Any, value: Any, what: str) -> Any:
         if len(value) != len(X):
             raise ValueError(f"X has {len(X)} rows, but {what} has {len(value)}.")
         value = value.rechunk({0: X.chunks[0]})
-    if not _streams.is_dask(value) or _count_partitions(value) != _count_partitions(X):
+    if not streams.is_dask(value) or _count_partitions(value) != _count_partitions(X):
         raise ValueError(f"{what} must name a column of X, or be partitioned as X is.")
     if _shuffles(value) != _shuffles(X):
         raise ValueError(
@@ -68,7 +68,7 @@ def _batches(whole: Batch) -> list[Any]:
     lazy = {"X": whole.X} | {
         what: _partitioned_like(whole.X, value, what)
         for what, value in roles.items()
-        if value is not None and not _inputs.named_columns(value)
+        if value is not None and not inputs.named_columns(value)
     }
     fixed, order = {what: roles[what] for what in roles.keys() - lazy.keys()}, list(lazy)
 

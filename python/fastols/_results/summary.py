@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from fastols import _printing
-from fastols._arrays import Floats
-from fastols._dependencies import describe
-from fastols._errors import listing
+from fastols._common import printing
+from fastols._common.errors import listing
+from fastols._data.arrays import Floats
+from fastols._model.diagnoses import describe
 
 _MOST_DESCRIBED = 12
 
@@ -86,7 +86,7 @@ class Summary:
         tests = {"stderr": self.stderr, "t": self.t, "p": self.p}
         return {"coef": self.coef, **tests, "lower": lower, "upper": upper, "vif": self.vif}
 
-    def _report(self) -> _printing.Report:
+    def _report(self) -> printing.Report:
         titles = {"lower": "[2.5%", "upper": "97.5%]", "vif": "VIF", "stderr": "std err"}
         columns = {
             titles.get(key, key): [_shown(key, value) for value in values]
@@ -114,7 +114,7 @@ class Summary:
         )
         if rest := self.dropped[min(len(self.depends_on), _MOST_DESCRIBED) :]:
             lines.append(f"Dependent on other terms: {listing(rest, 50)}")
-        return _printing.Report(title, {"": self.terms, **columns}, lines + self.notes)
+        return printing.Report(title, {"": self.terms, **columns}, lines + self.notes)
 
     def __repr__(self) -> str:
         return self._report().text()

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from fastols import _core, _inputs, _streams
-from fastols._advice import Message, Use
-from fastols._arrays import Floats
-from fastols._dependencies import rounding_note
-from fastols._errors import NotEstimableWarning, listing, warn
-from fastols._fit import Fit
-from fastols._inputs import Batch
-from fastols._settings import Plan
-from fastols._summary import Summary, critical_value
+from fastols import _core
+from fastols._common.advice import Message, Use
+from fastols._common.errors import NotEstimableWarning, listing, warn
+from fastols._data import inputs, streams
+from fastols._data.arrays import Floats
+from fastols._data.inputs import Batch
+from fastols._model.diagnoses import rounding_note
+from fastols._model.named_model import Fit
+from fastols._model.options import Plan
+from fastols._results.summary import Summary, critical_value
 
 _ROBUST = ("HC0", "HC1", "HC2", "HC3", "cluster")  # in the order of the core's enum
 _MINIMUM_NORM = 2
@@ -45,11 +46,11 @@ def _robust(fit: Fit, inference: _core.Inference, whole: Batch, cov: str) -> dic
         raise ValueError(f"cov={cov!r} reads the data again: call summary(X, y, cov={cov!r}).")
     sandwich = _core.Sandwich(inference, _ROBUST.index(cov))
     numbers: dict[Any, int] = {}  # of the clusters, alike in all batches
-    for batch in _streams.split(whole, fit.schema):
+    for batch in streams.split(whole, fit.schema):
         table, _ = fit.read(batch, unseen="mean")  # new levels are in rows left out, or refused
         clusters = None
         if cov == "cluster":
-            labels = _inputs.read_groups(batch)
+            labels = inputs.read_groups(batch)
             if batch is whole and labels.are_all_present:
                 clusters = labels.codes
             else:
@@ -139,9 +140,9 @@ def intervals(
     if obstacle := _obstacle(fit, fields["obstacle"]):
         raise ValueError(Message("No intervals: ", obstacle, " to get them."))
     t = critical_value(level, fields["df_resid"])
-    _streams.check_order_is_fixed(X)
+    streams.check_order_is_fixed(X)
     bounds, undetermined = [], 0
-    for batch in _streams.split(Batch(X), fit.schema):
+    for batch in streams.split(Batch(X), fit.schema):
         table, void = fit.read(batch, reading.settings.unseen)
         centre = fit.predict_table(table, void, reading)
         centre = centre if centre.ndim == 1 else centre[:, index]

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable
 
 from fastols import _core
-from fastols._advice import Message, Use
+from fastols._common.advice import Message, Use
 
 DROP_MISSING = Use("missing", "drop")
 _core.word_missing_values_by(

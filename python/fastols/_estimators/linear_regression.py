@@ -2,13 +2,13 @@
 
 from typing import Any, Self
 
-from fastols import _streams
-from fastols._arrays import Floats
-from fastols._estimator import Estimator
-from fastols._fit import Fit
-from fastols._inputs import Batch
-from fastols._settings import Plan, plan_of
-from fastols._sums import Sums
+from fastols._data import streams
+from fastols._data.arrays import Floats
+from fastols._data.inputs import Batch
+from fastols._estimators.base import Estimator
+from fastols._model.named_model import Fit
+from fastols._model.options import Plan, plan_of
+from fastols._model.sums import Sums
 
 
 class LinearRegression(Estimator):
@@ -86,8 +86,8 @@ class LinearRegression(Estimator):
         be names of them. If the fit fails, an earlier one still stands.
         """
         plan, batch = self._plan(), Batch(X, y, sample_weight)
-        if _streams.is_batched(X):
-            self._state = Fit.of_sums(_streams.measure(batch, plan), plan)
+        if streams.is_batched(X):
+            self._state = Fit.of_sums(streams.measure(batch, plan), plan)
         else:
             self._state = Fit.of_batch(batch, plan)
         self._last_solve = None
@@ -96,7 +96,7 @@ class LinearRegression(Estimator):
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Add rows to those seen so far. The solve waits until a result is asked for."""
         known = self._state.schema if self._state else None
-        return self._add(_streams.measure(Batch(X, y, sample_weight), self._plan(), known))
+        return self._add(streams.measure(Batch(X, y, sample_weight), self._plan(), known))
 
     def merge(self, other: "LinearRegression") -> Self:
         """Add the rows that another model has seen. This model's parameters apply."""

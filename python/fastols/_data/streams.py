@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from fastols import _frames, _inputs
-from fastols._inputs import Batch
-from fastols._schema import Schema
-from fastols._settings import Plan, plan_of
-from fastols._sums import Sums
+from fastols._data import frames, inputs
+from fastols._data.inputs import Batch
+from fastols._data.schema import Schema
+from fastols._model.options import Plan, plan_of
+from fastols._model.sums import Sums
 
 # The steps of Polars' and DuckDB's plans that do not keep the order of the rows.
 _REORDERING = re.compile(
@@ -27,34 +27,34 @@ def is_dask(X: Any) -> bool:
 
 def _is_source(X: Any) -> bool:
     streams = ("to_batches", "collect_batches", "__arrow_c_stream__")
-    return any(hasattr(X, method) for method in streams) and _frames.column_of(X) is None
+    return any(hasattr(X, method) for method in streams) and frames.column_of(X) is None
 
 
 def is_batched(X: Any) -> bool:
-    return type(X) is not np.ndarray and not _frames.is_frame(X) and (is_dask(X) or _is_source(X))
+    return type(X) is not np.ndarray and not frames.is_frame(X) and (is_dask(X) or _is_source(X))
 
 
 def batches(source: Any) -> Iterator[Any]:
     """The frames of a source. Long work shows a progress bar on a terminal, if tqdm is there."""
-    frames: Iterable[Any]
+    source_frames: Iterable[Any]
     if hasattr(source, "to_batches"):
-        frames = source.to_batches()
+        source_frames = source.to_batches()
     elif hasattr(source, "collect_batches"):
-        frames = source.collect_batches()
+        source_frames = source.collect_batches()
     elif importlib.util.find_spec("pyarrow"):
         import pyarrow as pa
 
-        frames = pa.RecordBatchReader.from_stream(source)
+        source_frames = pa.RecordBatchReader.from_stream(source)
     else:
         raise ImportError("Reading an Arrow stream needs PyArrow: pip install pyarrow")
     if not (sys.stderr and sys.stderr.isatty() and importlib.util.find_spec("tqdm")):
-        yield from frames
+        yield from source_frames
         return
     from tqdm import tqdm
 
     total = getattr(source, "estimated_rows", None)
     with tqdm(total=total, unit=" rows", unit_scale=True, delay=1, leave=False) as bar:
-        for frame in frames:
+        for frame in source_frames:
             yield frame
             bar.update(len(frame))
 
@@ -62,9 +62,9 @@ def batches(source: Any) -> Iterator[Any]:
 def check_order_is_fixed(source: Any) -> None:
     """Refuse a query whose rows may come in another order each time, since predictions are paired
     with rows by position alone."""
-    if _frames.is_a(source, "polars", "LazyFrame"):
+    if frames.is_a(source, "polars", "LazyFrame"):
         plan, collect = source.explain(optimized=False), "X.collect()"
-    elif _frames.is_a(source, "duckdb", "DuckDBPyRelation"):
+    elif frames.is_a(source, "duckdb", "DuckDBPyRelation"):
         plan, collect = source.explain(), "X.df()"
     else:
         return
@@ -84,10 +84,7 @@ def split(whole: Batch, known: Schema | None) -> Iterator[Batch]:
         raise TypeError("This needs every row, and Dask's stay on the workers. Call X.compute().")
     else:
         roles = (value for value in whole[1:4] if value is not None)
-        if (
-            not all(map(_inputs.named_columns, roles))
-            or len(_inputs.named_columns(whole.groups)) > 1
-        ):
+        if not all(map(inputs.named_columns, roles)) or len(inputs.named_columns(whole.groups)) > 1:
             raise TypeError("With a stream, y, sample_weight and groups must be column names.")
         source, first_row = whole.X, 0
         if known and known.spellings and hasattr(type(source), "held_to"):
@@ -102,9 +99,9 @@ def total(
 ) -> Sums:
     """The merged measure(batch, schema so far) of all batches."""
     if is_dask(whole.X):
-        from fastols import _dask
+        from fastols._data import dask
 
-        return _dask.total(whole, measure, known)
+        return dask.total(whole, measure, known)
     sums = None
     for batch in split(whole, known):
         more = measure(batch, known)
@@ -122,7 +119,7 @@ def measure(whole: Batch, plan: Plan, known: Schema | None = None) -> Sums:
     moments, schema = total(whole, lambda batch, so_far: Sums.of(batch, plan, so_far), known)
     if hasattr(type(whole.X), "spellings") and not (known and known.spellings):
         used = {*(schema.names or ()), *(schema.target_names or ())}
-        used.update(_inputs.named_columns(whole.sample_weight))
+        used.update(inputs.named_columns(whole.sample_weight))
         found = whole.X.spellings()
         schema = schema._replace(spellings={name: found[name] for name in found if name in used})
     return Sums(moments, schema)

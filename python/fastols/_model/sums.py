@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from fastols import _core
-from fastols._categories import check_same_spelling
-from fastols._errors import listing
-from fastols._inputs import Batch, read_to_fit
-from fastols._schema import Schema, Spellings
-from fastols._settings import Plan
-from fastols._text import check_is_category
+from fastols._common.errors import listing
+from fastols._data.categories import check_same_spelling
+from fastols._data.inputs import Batch, read_to_fit
+from fastols._data.schema import Schema, Spellings
+from fastols._data.text import check_is_category
+from fastols._model.options import Plan
 
 # Whether text is a category is judged on all rows, at the solve. Only with so many levels that
 # measuring them would take long is it judged on the rows so far.

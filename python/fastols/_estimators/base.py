@@ -6,18 +6,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastols import _score, _streams
-from fastols._arrays import Floats
-from fastols._categories import Level
-from fastols._errors import as_attribute_error, not_fitted
-from fastols._fit import Fit
-from fastols._inputs import Batch
-from fastols._protocol import Regressor
-from fastols._settings import Plan
-from fastols._sums import Sums
+from fastols._common.errors import as_attribute_error, not_fitted
+from fastols._data import streams
+from fastols._data.arrays import Floats
+from fastols._data.categories import Level
+from fastols._data.inputs import Batch
+from fastols._estimators.protocol import Regressor
+from fastols._model.named_model import Fit
+from fastols._model.options import Plan
+from fastols._model.sums import Sums
+from fastols._results import score
 
 if TYPE_CHECKING:
-    from fastols._summary import Summary
+    from fastols._results.summary import Summary
 
 
 class Estimator(Regressor):
@@ -65,20 +66,20 @@ class Estimator(Regressor):
         For a Dask collection the result is a lazy one.
         """
         fit, reading = self._fit, self._plan()
-        if not _streams.is_batched(X):
+        if not streams.is_batched(X):
             return fit.predict(Batch(X), reading)
-        if _streams.is_dask(X):
-            from fastols import _dask
+        if streams.is_dask(X):
+            from fastols._data import dask
 
-            lazy: Floats = _dask.predict(fit, X, reading)
+            lazy: Floats = dask.predict(fit, X, reading)
             return lazy
-        _streams.check_order_is_fixed(X)
-        batches = _streams.split(Batch(X), fit.schema)
+        streams.check_order_is_fixed(X)
+        batches = streams.split(Batch(X), fit.schema)
         return np.concatenate([fit.predict(batch, reading) for batch in batches])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² of the predictions for X. It is centred, with or without an intercept."""
-        return _score.score(self._fit, Batch(X, y, sample_weight), self._plan())
+        return score.score(self._fit, Batch(X, y, sample_weight), self._plan())
 
     def summary(
         self,
@@ -95,9 +96,9 @@ class Estimator(Regressor):
         The classical errors need no data. `cov="HC0"` to `"HC3"`, and `cov="cluster"` with
         `groups`, need the X, y and weights that were fitted. `target` picks one of several.
         """
-        from fastols import _inference
+        from fastols._results import inference
 
-        return _inference.summarise(self._fit, Batch(X, y, sample_weight, groups), cov, target)
+        return inference.summarise(self._fit, Batch(X, y, sample_weight, groups), cov, target)
 
     def predict_interval(
         self,
@@ -108,25 +109,25 @@ class Estimator(Regressor):
         target: int | str | None = None,
     ) -> tuple[Floats, Floats]:
         """Lower and upper bounds for a new y of weight 1 or, with kind="confidence", its mean."""
-        from fastols import _inference
+        from fastols._results import inference
 
-        return _inference.intervals(self._fit, X, kind, level, target, self._plan())
+        return inference.intervals(self._fit, X, kind, level, target, self._plan())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file, for `fastols.load`. An existing file is replaced whole."""
-        from fastols import _storage
+        from fastols._storage import archive
 
-        _storage.save(self, path)
+        archive.save(self, path)
 
     def __getstate__(self) -> dict[str, Any]:
-        from fastols import _storage
+        from fastols._storage import archive
 
-        return _storage.pickle_state(self)
+        return archive.pickle_state(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        from fastols import _storage
+        from fastols._storage import archive
 
-        _storage.unpickle(self, state)
+        archive.unpickle(self, state)
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._state is not None

@@ -7,17 +7,18 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fastols import _core, _frames, _inputs
-from fastols._advice import Message, Use
-from fastols._arrays import Floats, Source
-from fastols._categories import Encoded, check_same_spelling
-from fastols._dependencies import singular_error
-from fastols._errors import ConvergenceWarning, DivergenceError, listing, warn
-from fastols._inputs import Batch
-from fastols._schema import Schema
-from fastols._settings import Plan, Settings
-from fastols._sums import Sums
-from fastols._text import check_is_category
+from fastols import _core
+from fastols._common.advice import Message, Use
+from fastols._common.errors import ConvergenceWarning, DivergenceError, listing, warn
+from fastols._data import frames, inputs
+from fastols._data.arrays import Floats, Source
+from fastols._data.categories import Encoded, check_same_spelling
+from fastols._data.inputs import Batch
+from fastols._data.schema import Schema
+from fastols._data.text import check_is_category
+from fastols._model.diagnoses import singular_error
+from fastols._model.options import Plan, Settings
+from fastols._model.sums import Sums
 
 T = TypeVar("T")
 
@@ -74,7 +75,7 @@ class Fit:
 
     @staticmethod
     def of_batch(batch: Batch, plan: Plan) -> "Fit":
-        table, schema = _inputs.read_to_fit(batch)
+        table, schema = inputs.read_to_fit(batch)
         core = explained(schema, _core.LinearRegression, plan.options, table, plan.descent)
         return Fit(core, schema, plan)._checked()
 
@@ -125,8 +126,8 @@ class Fit:
     def read(self, batch: Batch, unseen: str) -> tuple[_core.Table, NDArray[np.bool_] | None]:
         """The batch in this fit's own columns and codes, and the rows that `unseen` makes NaN."""
         X, schema = batch.X, self.schema
-        columns = None if type(X) is np.ndarray else _frames.columns_of(X)
-        sources, _, names, dates = _inputs.read_features(batch, columns, schema)
+        columns = None if type(X) is np.ndarray else frames.columns_of(X)
+        sources, _, names, dates = inputs.read_features(batch, columns, schema)
         for position in set(dates) ^ set(schema.dates) if names and schema.names else ():
             if not _is_blank(sources[position]):
                 schema.check_is_date(position, position in dates)
@@ -139,8 +140,8 @@ class Fit:
                 void = is_new if void is None else void | is_new
         targets = weights = None
         if batch.y is not None:
-            targets = _inputs.read_targets(batch, columns, schema)[0]
-            weights = _inputs.read_weights(batch, columns)
+            targets = inputs.read_targets(batch, columns, schema)[0]
+            weights = inputs.read_weights(batch, columns)
         return _core.Table(sources, targets, weights, names, None, batch.first_row), void
 
     def _recoded(

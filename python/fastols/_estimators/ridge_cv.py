@@ -7,12 +7,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastols import _core, _frames, _inputs, _streams
-from fastols._arrays import Floats
-from fastols._estimator import Estimator
-from fastols._fit import Fit
-from fastols._inputs import Batch
-from fastols._settings import Plan, Settings, plan_of
+from fastols import _core
+from fastols._data import frames, inputs, streams
+from fastols._data.arrays import Floats
+from fastols._data.inputs import Batch
+from fastols._estimators.base import Estimator
+from fastols._model.named_model import Fit
+from fastols._model.options import Plan, Settings, plan_of
 
 
 class RidgeCV(Estimator):
@@ -67,9 +68,9 @@ class RidgeCV(Estimator):
         ridges = [] if self.ridges is None else np.ravel(self.ridges).astype(float).tolist()
         if self.ridges is not None and not ridges:
             raise ValueError("The 'ridges' parameter is empty. Give some penalties, or None.")
-        if _streams.is_batched(X):
+        if streams.is_batched(X):
             raise TypeError("RidgeCV needs its data in memory. Collect the batches first.")
-        table, schema = _inputs.read_to_fit(batch)
+        table, schema = inputs.read_to_fit(batch)
         found = _core.select_ridge(table, self._splits(batch), ridges, plan.options)
         core, self.ridge_, self.ridges_, self.cv_mse_ = found
         self._state = Fit(core, schema, self._plan(self.ridge_))
@@ -92,16 +93,16 @@ class RidgeCV(Estimator):
 
 
 def _looked_up(y: Any, X: Any) -> Any:
-    if not (names := _inputs.named_columns(y)):
+    if not (names := inputs.named_columns(y)):
         return y
-    return np.squeeze(np.column_stack(list(_inputs.pick(_frames.columns_of(X), names).values())))
+    return np.squeeze(np.column_stack(list(inputs.pick(frames.columns_of(X), names).values())))
 
 
 def _labels(batch: Batch) -> Any:
     """The groups as numbers in their sorted order, which is the order that splitters go by."""
     if batch.groups is None:
         return None
-    labels = _inputs.read_groups(batch)
+    labels = inputs.read_groups(batch)
     numbers = labels.recoded(labels._replace(is_ordered=False).category().code_of)
     if (numbers < 0).any():
         raise ValueError(f"groups has a missing value in row {numbers.argmin()}; fill it in.")

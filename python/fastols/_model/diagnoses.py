@@ -1,8 +1,8 @@
 """What to say of columns that are linear functions of others."""
 
 from fastols import _core
-from fastols._advice import Message, Use
-from fastols._errors import SingularMatrixError, listing
+from fastols._common.advice import Message, Use
+from fastols._common.errors import SingularMatrixError, listing
 
 
 def describe(term: str, on: list[str]) -> str:

@@ -1,0 +1,1 @@
+"""What every layer uses: messages, errors, printing and writing files."""

@@ -1,0 +1,1 @@
+"""Arrays, frames, categories, streams and Dask, turned into the core's table."""

@@ -1,0 +1,1 @@
+"""The core's model, with the names that it does not know."""

@@ -1,0 +1,1 @@
+"""Plain state in, plain state out. See docs/file-format.md."""
