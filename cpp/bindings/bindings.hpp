@@ -1,6 +1,7 @@
 // fastols._core converts and forwards; it does no arithmetic.
 #pragma once
 
+#include <pybind11/native_enum.h>
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
@@ -8,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "fastols/options.hpp"
 #include "fastols/table.hpp"
 #include "gil.hpp"
 
@@ -43,6 +45,8 @@ std::vector<T> toVector(py::handle values) {
 void bindArrow(py::module_& module);
 void bindTable(py::module_& module);
 void bindState(py::module_& module);
+void bindOptions(py::module_& module);
+void bindErrors(py::module_& module);
 void bindModel(py::module_& module);
 void bindInference(py::module_& module);
 

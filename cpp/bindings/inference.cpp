@@ -8,7 +8,7 @@ namespace {
 
 py::dict toDict(const Summary& s) {
   using namespace py::literals;
-  return py::dict("obstacle"_a = static_cast<int>(s.obstacle), "coef"_a = toArray(s.coef),
+  return py::dict("why_no_errors"_a = s.whyNoErrors, "coef"_a = toArray(s.coef),
                   "stderr"_a = toArray(s.standardError), "t"_a = toArray(s.t),
                   "vif"_a = toArray(s.vif), "sigma"_a = s.sigma, "r2"_a = s.r2,
                   "adj_r2"_a = s.adjustedR2, "f"_a = s.f, "log_likelihood"_a = s.logLikelihood,
@@ -21,17 +21,33 @@ py::dict toDict(const Summary& s) {
 }  // namespace
 
 void bindInference(py::module_& module) {
+  py::native_enum<WhyNoErrors>(module, "WhyNoErrors", "enum.Enum")
+      .value("given", WhyNoErrors::Given)
+      .value("penalised", WhyNoErrors::Penalised)
+      .value("minimum_norm", WhyNoErrors::MinimumNorm)
+      .value("stopped_short", WhyNoErrors::StoppedShort)
+      .value("no_degrees_of_freedom", WhyNoErrors::NoDegreesOfFreedom)
+      .value("imprecise_variance", WhyNoErrors::ImpreciseVariance)
+      .finalize();
+  py::native_enum<Covariance>(module, "Covariance", "enum.Enum")
+      .value("HC0", Covariance::HC0)
+      .value("HC1", Covariance::HC1)
+      .value("HC2", Covariance::HC2)
+      .value("HC3", Covariance::HC3)
+      .value("cluster", Covariance::Cluster)
+      .finalize();
+
   py::class_<Estimability>(module, "Estimability")
       .def(py::init([](const LinearRegression& model) {
         const ReleaseFor release;
         return Estimability(model);
       }))
-      .def("check", [](const Estimability& self, const PinnedTable& data, const Options& reading) {
+      .def("check", [](const Estimability& self, const PinnedTable& data) {
         py::array_t<bool> result(data.rows());
         bool* out = result.mutable_data();
         {
           const ReleaseFor release(data.work());
-          self.check(data, out, reading);
+          self.check(data, out);
         }
         return result;
       });
@@ -43,21 +59,20 @@ void bindInference(py::module_& module) {
       }))
       .def("summary", [](const Inference& self) { return toDict(self.summary()); })
       .def("dependencies", [](const Inference& self) { return self.estimability().dependencies(); })
-      .def("prediction_errors", [](const Inference& self, const PinnedTable& data,
-                                   bool newObservation, const Options& reading) {
-        py::array_t<double> result(data.rows());
-        double* out = result.mutable_data();
-        {
-          const ReleaseFor release(data.work());
-          self.predictionErrors(data, newObservation, out, reading);
-        }
-        return result;
-      });
+      .def("prediction_errors",
+           [](const Inference& self, const PinnedTable& data, bool newObservation) {
+             py::array_t<double> result(data.rows());
+             double* out = result.mutable_data();
+             {
+               const ReleaseFor release(data.work());
+               self.predictionErrors(data, newObservation, out);
+             }
+             return result;
+           });
 
   py::class_<Sandwich>(module, "Sandwich")
-      .def(py::init([](const Inference& inference, int kind) {
-        return Sandwich(inference, static_cast<Covariance>(kind));
-      }))
+      .def(py::init(
+          [](const Inference& inference, Covariance kind) { return Sandwich(inference, kind); }))
       .def("add",
            [](Sandwich& self, const PinnedTable& data, py::handle groups) {
              const auto codes = groups.is_none() ? std::vector<Index>() : toVector<Index>(groups);

@@ -8,6 +8,8 @@ PYBIND11_MODULE(_core, module) {
   bindTable(module);
   bindArrow(module);
   bindState(module);
+  bindOptions(module);
+  bindErrors(module);
   bindModel(module);
   bindInference(module);
   module.def("default_threads", &fastols::defaultThreads);

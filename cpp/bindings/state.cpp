@@ -23,13 +23,15 @@ void forEachField(Moments& m, Visit visit) {
 
 template <class Visit>
 void forEachField(Solution& s, Visit visit) {
+  visit("kind", s.kind);
+  visit("has_intercept", s.hasIntercept);
   visit("coef", s.coef);
   visit("intercept", s.intercept);
   visit("centre", s.centre);
   visit("at_centre", s.atCentre);
   visit("rss", s.rss);
   visit("rss_error", s.rssError);
-  visit("terms", s.terms);
+  visit("terms", s.columns);
   visit("dependent", s.dependent);
   visit("condition", s.condition);
   visit("digits", s.digits);
@@ -38,6 +40,13 @@ void forEachField(Solution& s, Visit visit) {
   visit("distance", s.distance);
 }
 
+constexpr std::pair<Solution::Kind, const char*> kKinds[] = {
+    {Solution::Kind::Penalised, "penalised"},
+    {Solution::Kind::LeastSquares, "least_squares"},
+    {Solution::Kind::MinimumNorm, "minimum_norm"},
+    {Solution::Kind::StoppedShort, "stopped_short"},
+};
+
 template <class T>
 py::object toPython(const T& value) {
   return py::cast(value);
@@ -45,6 +54,12 @@ py::object toPython(const T& value) {
 template <class T>
 py::object toPython(const std::vector<T>& values) {
   return toArray(values);
+}
+py::object toPython(Solution::Kind kind) {
+  for (const auto& [each, name] : kKinds) {
+    if (each == kind) return py::str(name);
+  }
+  throw std::logic_error("This kind of solution has no name to be stored under.");
 }
 py::object toPython(const Design& design) { return toArray(design.levels()); }
 py::object toPython(Precision precision) { return py::cast(roundoffOf(precision)); }
@@ -61,6 +76,12 @@ void fromPython(py::handle source, T& value) {
 template <class T>
 void fromPython(py::handle source, std::vector<T>& values) {
   values = toVector<T>(source);
+}
+void fromPython(py::handle source, Solution::Kind& kind) {
+  for (const auto& [each, name] : kKinds) {
+    if (source.equal(py::str(name))) return void(kind = each);
+  }
+  throw std::invalid_argument("There is no such kind of solution.");
 }
 void fromPython(py::handle source, Design& design) { design = Design(toVector<Index>(source)); }
 void fromPython(py::handle source, Precision& precision) {
@@ -116,11 +137,21 @@ void bindState(py::module_& module) {
               const std::vector<Placement>& placements, const std::vector<Index>& targetOrder) {
              return self.rearranged(Design(levels), placements, targetOrder);
            })
-      .def("merged", [](Moments self, const Moments& other) {
-        const ReleaseFor release(100.0 * static_cast<double>(self.products.size()));
-        self.merge(other);
-        return self;
+      .def("shares", [](const Moments& self, Index term) {  // of the weight, for each level
+        const auto [kind, first, width] = self.design.terms().at(term);
+        std::vector<double> shares;
+        for (Index j = first; j < first + width; ++j) shares.push_back(self.mean[j].hi);
+        return toArray(shares);
       });
+  module.def("origins", [](const std::vector<Index>& levels) {
+    const Design design(levels);
+    std::vector<std::pair<Index, Index>> origins;  // for each column of X, its term and place in it
+    for (Index j = 0; j < design.width(); ++j) {
+      const Index term = design.termOf(j);
+      origins.emplace_back(term, j - design.terms()[term].first);
+    }
+    return origins;
+  });
 }
 
 }  // namespace fastols::python

@@ -112,7 +112,7 @@ TEST(ridgeWeightsAndTargets) {
   const VectorXd weights = VectorXd::Random(5000).cwiseAbs();
   MatrixXd Y(5000, 2);
   Y << p.y, -2 * p.y;
-  for (const auto& descent : {std::optional<fastols::Descent>(), {fastols::Descent{}}}) {
+  for (const auto& descent : {fastols::Solver(), fastols::Solver(fastols::Descent{})}) {
     LinearRegression model = modelWith([](Options& o) { o.ridge = 40; });
     model.fit(p.X, Y, weights, descent);
     CHECK(isClose(thetaOf(model, 1), -2 * p.solve(40, weights)));

@@ -1,4 +1,4 @@
-// Bad data and bad options throw std::invalid_argument, of which these are three kinds.
+// Bad data and bad options throw std::invalid_argument, of which these are some kinds.
 #pragma once
 
 #include <stdexcept>
@@ -25,6 +25,12 @@ struct SingularMatrixError : std::invalid_argument {
   Index count;            ///< of all dependent columns
   bool repeatsIntercept;  ///< the only trouble is a constant column, which can be the intercept
   Index rows;
+};
+
+struct OptionError : std::invalid_argument {
+  OptionError(const std::string& option, const std::string& range, const std::string& value);
+
+  std::string wanted;  ///< what the option must be
 };
 
 struct MissingValueError : std::invalid_argument {

@@ -9,20 +9,20 @@
 namespace fastols {
 
 /// Why the formulas for standard errors do not hold for a fit.
-enum class Obstacle {
-  None,
-  Ridge,
+enum class WhyNoErrors {
+  Given,  ///< they do hold
+  Penalised,
   MinimumNorm,
-  NotConverged,
+  StoppedShort,
   NoDegreesOfFreedom,
-  ImpreciseVariance
+  ImpreciseVariance,  ///< the fit is too nearly perfect for moments taken in doubles
 };
 
-/// Vectors list the intercept, if there is one, and then Solution::terms. A statistic that does not
-/// exist is NaN: that of a dependent term, one behind an obstacle, a robust variance that is only
-/// rounding, and an F whose covariance is singular.
+/// Vectors list the intercept, if there is one, and then Solution::columns. A statistic that does
+/// not exist is NaN: that of a dependent term, one that WhyNoErrors rules out, a robust variance
+/// that is only rounding, and an F whose covariance is singular.
 struct Summary {
-  Obstacle obstacle = Obstacle::None;
+  WhyNoErrors whyNoErrors = WhyNoErrors::Given;
   std::vector<double> coef, standardError, t, vif;
   /// Whether the model has a constant: an intercept, or one in the span of its columns. If not, R²,
   /// F and the VIFs measure from zero and not from the mean.
@@ -54,7 +54,7 @@ class Estimability {
   const std::vector<Dependency>& dependencies() const { return dependencies_; }
 
   /// For each row of data.x, whether it keeps to all of them.
-  void check(const Table& data, bool* out, const Options& reading = {}) const;
+  void check(const Table& data, bool* out) const;
 
  private:
   Model model_;
@@ -76,8 +76,7 @@ class Inference {
 
   /// For each row of data.x, the standard error of its fitted mean or, with `newObservation`, of
   /// a new y of weight 1. It is NaN for a row that is not estimable.
-  void predictionErrors(const Table& data, bool newObservation, double* out,
-                        const Options& reading = {}) const;
+  void predictionErrors(const Table& data, bool newObservation, double* out) const;
 
  private:
   friend class Sandwich;

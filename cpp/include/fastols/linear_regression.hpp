@@ -72,17 +72,17 @@ class LinearRegression : public Model {
   using Model::merge;
   using Model::partialFit;
 
-  /// The closed form, or gradient descent if its settings are given. Each column of y is a target.
+  /// Fit by Options::solver, or by the one given. Each column of y is a target.
   template <class X, class Y>
-  void fit(const Dense<X>& x, const Dense<Y>& y, const std::optional<Descent>& descent = {}) {
-    fit(tableOf(detail::inMemory(x), detail::inMemory(y)), descent);
+  void fit(const Dense<X>& x, const Dense<Y>& y, const std::optional<Solver>& solver = {}) {
+    fit(tableOf(detail::inMemory(x), detail::inMemory(y)), solver);
   }
 
   /// The same with a weight for each row.
   template <class X, class Y, class W>
   void fit(const Dense<X>& x, const Dense<Y>& y, const Dense<W>& weights,
-           const std::optional<Descent>& descent = {}) {
-    fit(tableOf(detail::inMemory(x), detail::inMemory(y), detail::inMemory(weights)), descent);
+           const std::optional<Solver>& solver = {}) {
+    fit(tableOf(detail::inMemory(x), detail::inMemory(y), detail::inMemory(weights)), solver);
   }
 
   /// Textbook gradient descent with the learning rate alpha.

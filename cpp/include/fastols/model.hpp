@@ -1,5 +1,6 @@
-// The compiled half of LinearRegression. No Eigen type appears here, because Eigen's alignment and
-// allocator depend on compiler flags, which may differ between this library and its caller.
+// The life cycle of a fit: LinearRegression without its Eigen adapters. No Eigen type appears here,
+// because Eigen's alignment and allocator depend on compiler flags, which may differ between this
+// library and its caller.
 #pragma once
 
 #include <memory>
@@ -9,29 +10,10 @@
 #include "fastols/errors.hpp"
 #include "fastols/moments.hpp"
 #include "fastols/options.hpp"
+#include "fastols/solution.hpp"
 #include "fastols/table.hpp"
 
 namespace fastols {
-
-/// Columns are numbered as in Moments: each category level is one.
-struct Solution {
-  std::vector<double> coef;       ///< features × targets, one target after the other
-  std::vector<double> intercept;  ///< per target
-  /// Predictions are atCentre + (x − centre)·W, so that a large offset in x costs them no digits.
-  std::vector<double> centre;
-  std::vector<DoubleDouble> atCentre;  ///< per target
-  std::vector<double> rss;             ///< per target: Σw(y − ŷ)²
-  std::vector<double> rssError;        ///< per target: how far the moments leave rss in doubt
-  std::vector<Index> terms;            ///< the columns in the model: no baseline or unused level
-  std::vector<Index> dependent;        ///< the terms that are combinations of others
-  double condition = 1.0;    ///< estimate of κ for the centred, unit-scaled, independent terms
-  double digits = 0.0;       ///< correct digits of the closed form, against its largest term
-  std::vector<double> loss;  ///< gradient descent's, per epoch
-  bool converged = true;     ///< false if gradient descent ended short of the closed form
-  double distance = 0.0;     ///< by how much: √(loss − the closed form's loss)
-
-  Index rank() const { return static_cast<Index>(terms.size() - dependent.size()); }
-};
 
 /// A call that throws leaves the model as it was. Const calls are safe from many threads at once,
 /// and copies are cheap.
@@ -39,24 +21,27 @@ class Model {
  public:
   explicit Model(Options options = {});
 
-  /// The closed form, or gradient descent if its settings are given.
-  void fit(const Table& data, const std::optional<Descent>& descent = {});
+  /// Fit by Options::solver, or by the one given.
+  void fit(const Table& data, const std::optional<Solver>& solver = {});
+  void fit(Moments moments);
 
   /// Add rows to those fitted so far. The solve waits until a result is asked for.
-  void partialFit(const Table& data, const std::optional<Descent>& descent = {});
-  void merge(const Moments& more, const std::optional<Descent>& descent = {});
+  void partialFit(const Table& data);
+  void merge(Moments more);
 
   /// Take over a stored fit.
-  void restore(Moments moments, std::optional<Solution> solution,
-               const std::optional<Descent>& descent = {});
+  void restore(Moments moments, std::optional<Solution> solution);
+
+  /// They apply to predictions at once. The results of `fit` stay; those of partialFit and merge
+  /// follow the new options.
+  void setOptions(Options options);
 
   /// Write the predictions for data.x to `out`, rows × targets in row-major order.
-  void predictInto(const Table& data, double* out) const { predictInto(data, out, options_); }
-  /// The same, with the `missing`, `threads` and `poll` of other options.
-  void predictInto(const Table& data, double* out, const Options& reading) const;
+  void predictInto(const Table& data, double* out) const;
 
   bool isFitted() const { return state_ != nullptr; }
-  bool isSolved() const;
+  bool followsOptions() const;  ///< whether rows have been added since the last `fit`
+  bool isSolved() const;        ///< if not, the next result that is asked for takes a solve
   const Options& options() const { return options_; }
   const Moments& moments() const;
   const Solution& solution() const;
@@ -65,8 +50,7 @@ class Model {
  private:
   struct State;
   const State& state() const;
-  void keep(Moments moments, std::optional<Solution> solution,
-            const std::optional<Descent>& descent);
+  void keep(Moments moments, std::optional<Solution> solution);
 
   Options options_;
   std::shared_ptr<const State> state_;

@@ -1,7 +1,9 @@
+// What a caller can choose.
 #pragma once
 
 #include <functional>
 #include <optional>
+#include <variant>
 
 #include "fastols/table.hpp"
 
@@ -28,7 +30,21 @@ enum class Unseen {
   NotANumber,
 };
 
+/// Solve the normal equations directly.
+struct ClosedForm {};
+
+/// The settings of gradient descent.
+struct Descent {
+  /// With a rate, the textbook iterates. Without, step and momentum are chosen in each epoch.
+  std::optional<double> learningRate;
+  Index epochs = 10000;
+  double tol = 0.0;  ///< stop once the loss is below this
+};
+
+using Solver = std::variant<ClosedForm, Descent>;
+
 struct Options {
+  Solver solver;
   double ridge = 0.0;  ///< λ in (XᵀX + λI) W = Xᵀy; the intercept is never penalised
   bool fitIntercept = true;
   Singular singular = Singular::Raise;
@@ -41,13 +57,8 @@ struct Options {
   std::function<void()> poll;
 };
 
-/// The settings of gradient descent.
-struct Descent {
-  /// With a rate, the textbook iterates. Without, step and momentum are chosen in each epoch.
-  std::optional<double> learningRate;
-  Index epochs = 10000;
-  double tol = 0.0;  ///< stop once the loss is below this
-};
+/// Throw OptionError for the first value that is out of its range.
+void checkOptions(const Options& options);
 
 /// The CPUs that affinity, the cgroup quota and OMP_NUM_THREADS allow.
 int defaultThreads();

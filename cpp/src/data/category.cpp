@@ -44,11 +44,8 @@ void Category::writeIndicators(Rows rows, Panel out) const {
   for (Index r = 0; r < rows.count; ++r) {
     if (codes[r] < static_cast<double>(column_.levels)) {
       out.hi[static_cast<Index>(codes[r]) * out.stride + r] = 1.0;
-    } else if (std::isnan(codes[r])) {
-      out.hi[r] = NAN;
     } else {
-      for (Index level = 0; level < column_.levels; ++level)
-        out.hi[level * out.stride + r] = share(level);
+      out.hi[r] = NAN;
     }
   }
 }

@@ -28,7 +28,7 @@ class Category {
   /// the mean of the levels.
   void decode(Rows rows, double* codes) const;
 
-  /// Fill a column of `out` for each level. A missing code shows as NaN in the first.
+  /// Fill a column of `out` for each level. Any other code shows as NaN in the first.
   void writeIndicators(Rows rows, Panel out) const;
 
   /// out[r] += coef[first + codes[r]], for codes from decode().

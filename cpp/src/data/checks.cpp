@@ -52,6 +52,10 @@ SingularMatrixError::SingularMatrixError(std::vector<Dependency> firstFew, Index
       repeatsIntercept(onesColumn),
       rows(rowCount) {}
 
+OptionError::OptionError(const std::string& option, const std::string& range,
+                         const std::string& value)
+    : std::invalid_argument(option + " must be " + range + ", not " + value + "."), wanted(range) {}
+
 MissingValueError::MissingValueError(const std::string& whatAndWhere)
     : std::invalid_argument(whatAndWhere + " Fill it in, or set Options::missing = Missing::Drop."),
       cause(whatAndWhere) {}
@@ -61,17 +65,20 @@ DivergenceError::DivergenceError(double rate, double largestStableRate)
                                  rate, ". The largest stable rate is ", largestStableRate, ".")),
       stableRate(largestStableRate) {}
 
-void checkOptions(const Options& options, const std::optional<Descent>& descent) {
-  if (!(options.ridge >= 0 && options.ridge <= 1e250)) {
-    refuse("ridge must be a number from 0 to 1e250, not ", options.ridge, ".");
+void checkOptions(const Options& options) {
+  const auto require = [](bool holds, const char* option, const char* wanted, auto value) {
+    if (!holds) throw OptionError(option, wanted, text(value));
+  };
+  require(options.ridge >= 0 && options.ridge <= 1e250, "ridge", "a number from 0 to 1e250",
+          options.ridge);
+  require(options.threads >= 0, "threads", "0 or more", options.threads);
+  if (const auto* descent = std::get_if<Descent>(&options.solver)) {
+    const double rate = descent->learningRate.value_or(1.0);
+    require(rate > 0 && std::isfinite(rate), "The learning rate", "positive and finite", rate);
+    require(descent->epochs >= 1, "epochs", "at least 1", descent->epochs);
+    require(descent->tol >= 0 && std::isfinite(descent->tol), "tol", "a finite number, 0 or more",
+            descent->tol);
   }
-  if (options.threads < 0) refuse("The number of threads cannot be ", options.threads, ".");
-  if (!descent) return;
-  if (const auto rate = descent->learningRate; rate && !(*rate > 0 && std::isfinite(*rate))) {
-    refuse("The learning rate must be positive and finite, not ", *rate, ".");
-  }
-  if (descent->epochs < 1) refuse("epochs must be at least 1, not ", descent->epochs, ".");
-  if (!(descent->tol >= 0)) refuse("tol must be 0 or more, not ", descent->tol, ".");
 }
 
 void checkWidth(Index width) {
@@ -137,7 +144,7 @@ void checkSolution(const Solution& solution, const Moments& moments) {
   if (solution.coef.size() != columns.size() * targets || solution.intercept.size() != targets ||
       solution.centre.size() != columns.size() || solution.atCentre.size() != targets ||
       solution.rss.size() != targets || solution.rssError.size() != targets ||
-      !isSubset(solution.terms, columns) || !isSubset(solution.dependent, solution.terms)) {
+      !isSubset(solution.columns, columns) || !isSubset(solution.dependent, solution.columns)) {
     refuse("This solution does not belong to these moments.");
   }
 }

@@ -22,8 +22,6 @@ template <class... Parts>
   throw std::invalid_argument(text(parts...));
 }
 
-void checkOptions(const Options& options, const std::optional<Descent>& descent = {});
-
 /// All rows of a table whose columns agree in length, and are not too many.
 Rows checkedRows(const Table& data);
 

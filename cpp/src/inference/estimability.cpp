@@ -3,6 +3,7 @@
 #include "data/block.hpp"
 #include "data/checks.hpp"
 #include "fastols/inference.hpp"
+#include "inference/whitening.hpp"
 #include "solvers/rank.hpp"
 
 namespace fastols {
@@ -10,11 +11,11 @@ namespace fastols {
 Estimability::Estimability(const Model& model) : model_(model) {
   const Moments& moments = model.moments();
   const std::vector<Index>& dependent = model.solution().dependent;
-  if (dependent.empty() || model.options().ridge > 0) return;
-  std::vector<Index> terms = independentTerms(model.solution());
+  if (dependent.empty() || model.solution().kind == Solution::Kind::Penalised) return;
+  std::vector<Index> terms = model.solution().independent();
   const auto rank = static_cast<Index>(terms.size());
   terms.insert(terms.end(), dependent.begin(), dependent.end());
-  const Equations equations(moments, terms, model.options().fitIntercept, 0.0);
+  const Equations equations(moments, terms, model.solution().hasIntercept, 0.0);
   Workers workers(model.options());
   const auto isDependent = [rank](const auto&, Index j, double) { return j >= rank; };
   const Ldlt<DoubleDouble> ldlt(equations.augmented<DoubleDouble>(workers), isDependent, workers);
@@ -44,7 +45,7 @@ Estimability::Estimability(const Model& model) : model_(model) {
   }
 }
 
-void Estimability::check(const Table& data, bool* out, const Options& reading) const {
+void Estimability::check(const Table& data, bool* out) const {
   checkSameColumns(data, model_.moments().design);
   const Table features{data.x, {}, std::nullopt};
   const Rows rows = checkedRows(features);
@@ -65,10 +66,10 @@ void Estimability::check(const Table& data, bool* out, const Options& reading) c
     allowances.middleRows(1 + j, column.width()) *= 4 * epsilon + kErrorOfC;
   });
   const std::vector<Index> depth(count, width);
-  Workers workers(reading);
+  Workers workers(model_.options());
   forEachBlock(
-      features, rows, shift_, {Missing::Raise, &model_.moments(), reading.unseen}, 2 * count,
-      workers, [&](const Block& block, Panel results) {
+      features, rows, shift_, readingForErrors(model_), 2 * count, workers,
+      [&](const Block& block, Panel results) {
         const Panel z = block.z(), gaps = slice(results, 0, count);
         const Panel allowed = slice(results, count, count);
         const Rows some = block.source();

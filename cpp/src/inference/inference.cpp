@@ -11,31 +11,26 @@
 namespace fastols {
 namespace {
 
-Obstacle obstacleTo(const Model& model, Index target, Index dfResidual) {
+WhyNoErrors whyNoErrors(const Model& model, Index target, Index dfResidual) {
   const Solution& solution = model.solution();
-  const auto isShared = [&](Index column) {
-    return solution.coef[target * model.moments().features() + column] != 0.0;
-  };
-  if (model.options().ridge > 0) return Obstacle::Ridge;
-  if (!solution.converged) return Obstacle::NotConverged;
-  if (std::any_of(solution.dependent.begin(), solution.dependent.end(), isShared) ||
-      (model.options().singular == Singular::MinNorm && !solution.dependent.empty())) {
-    return Obstacle::MinimumNorm;
-  }
-  if (dfResidual <= 0) return Obstacle::NoDegreesOfFreedom;
+  if (solution.kind == Solution::Kind::MinimumNorm) return WhyNoErrors::MinimumNorm;
+  if (solution.kind == Solution::Kind::StoppedShort) return WhyNoErrors::StoppedShort;
+  if (solution.kind != Solution::Kind::LeastSquares) return WhyNoErrors::Penalised;
+  if (dfResidual <= 0) return WhyNoErrors::NoDegreesOfFreedom;
   // Only after a merge with moments taken in doubles, whose rows cannot be read again.
   if (model.moments().precision == Precision::Double &&
       solution.rssError[target] > 1e-4 * solution.rss[target]) {
-    return Obstacle::ImpreciseVariance;
+    return WhyNoErrors::ImpreciseVariance;
   }
-  return Obstacle::None;
+  return WhyNoErrors::Given;
 }
 
 /// The columns that add up to a constant in a model with no intercept; none if no columns do. They
 /// are independent as they stand, and dependent once they are centred.
 std::vector<Index> columnsOfConstant(const Model& model, Workers& workers) {
-  std::vector<Index> terms = independentTerms(model.solution());
-  if (model.options().ridge > 0) {  // the fit has not looked for dependent columns
+  std::vector<Index> terms = model.solution().independent();
+  if (model.solution().kind ==
+      Solution::Kind::Penalised) {  // the fit has not looked for dependent columns
     const auto factored = factorPrecisely({model.moments(), terms, false, 0.0}, workers);
     const std::vector<Index>& dependent = factored.ldlt.dependent();
     for (auto j = dependent.rbegin(); j != dependent.rend(); ++j) terms.erase(terms.begin() + *j);
@@ -65,28 +60,28 @@ Inference::Inference(const Model& model, Index target)
   if (target < 0 || target >= moments.targets) {
     refuse("There is no target ", target, " in a model of ", moments.targets, ".");
   }
-  const bool intercept = model.options().fitIntercept;
+  const bool intercept = model.solution().hasIntercept;
   Workers workers(model.options());
   const std::vector<Index> constant =
       intercept ? std::vector<Index>() : columnsOfConstant(model, workers);
   Summary& s = summary_;
   s.isCentred = intercept || !constant.empty();
-  const Equations equations(moments, solution.terms, s.isCentred, 0.0);
+  const Equations equations(moments, solution.columns, s.isCentred, 0.0);
   const auto n = static_cast<double>(moments.rows);
   const double rss = solution.rss[target],
                tss = square(equations.norms()[equations.size() + target]);
 
   if (intercept) s.coef.push_back(solution.intercept[target]);
-  for (Index term : solution.terms)
+  for (Index term : solution.columns)
     s.coef.push_back(solution.coef[target * moments.features() + term]);
   s.standardError.assign(s.coef.size(), NAN);
   s.t = s.vif = s.standardError;
   s.dfModel = solution.rank() - !constant.empty();
   s.dfTest = s.dfResidual = std::max<Index>(0, moments.rows - s.dfModel - s.isCentred);
-  s.obstacle = obstacleTo(model, target, s.dfResidual);
+  s.whyNoErrors = whyNoErrors(model, target, s.dfResidual);
   s.r2 = tss > 0 ? 1 - rss / tss : NAN;
   s.sigma = s.adjustedR2 = s.f = s.logLikelihood = s.aic = s.bic = NAN;
-  if (s.obstacle != Obstacle::None) return;
+  if (s.whyNoErrors != WhyNoErrors::Given) return;
 
   whitening_ = std::make_shared<Whitening>(model, target, s.isCentred, workers);
   const double variance = rss / static_cast<double>(s.dfResidual);
@@ -118,18 +113,17 @@ Inference::Inference(const Model& model, Index target)
   }
 }
 
-void Inference::predictionErrors(const Table& data, bool newObservation, double* out,
-                                 const Options& reading) const {
-  if (!whitening_) refuse("Standard errors do not hold for this fit; see Summary::obstacle.");
+void Inference::predictionErrors(const Table& data, bool newObservation, double* out) const {
+  if (!whitening_) refuse("Standard errors do not hold for this fit; see Summary::whyNoErrors.");
   checkSameColumns(data, model_.moments().design);
   const Table features{data.x, {}, std::nullopt};
   const Rows rows = checkedRows(features);
   const Index width = 1 + model_.moments().features(), size = whitening_->size();
   const std::vector<double> shift(whitening_->shift.begin(), whitening_->shift.begin() + width);
   const Eigen::MatrixXd fromBlock = whitening_->fromBlock.topLeftCorner(width, size);
-  Workers workers(reading);
-  forEachBlock(features, rows, shift, {Missing::Raise, &model_.moments(), reading.unseen}, size,
-               workers, [&](const Block& block, Panel q) {
+  Workers workers(model_.options());
+  forEachBlock(features, rows, shift, readingForErrors(model_), size, workers,
+               [&](const Block& block, Panel q) {
                  const Rows some = block.source();
                  kernels().combine(block.z(), fromBlock.data(), whitening_->depth.data(),
                                    block.rows(), q);
@@ -140,7 +134,7 @@ void Inference::predictionErrors(const Table& data, bool newObservation, double*
                });
   if (estimability_.dependencies().empty()) return;
   Eigen::Array<bool, Eigen::Dynamic, 1> isEstimable(rows.count);
-  estimability_.check(features, isEstimable.data(), reading);
+  estimability_.check(features, isEstimable.data());
   auto errors = Eigen::ArrayXd::Map(out, rows.count);
   errors = isEstimable.select(errors, NAN);
 }

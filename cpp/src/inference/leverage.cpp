@@ -38,8 +38,8 @@ void scoreOutliers(const Table& data, const std::vector<Index>& rows, const Mode
                                              missingRuleOf(model.moments()), workers)
                                    : Moments();
   const Moments& moments = measureAnew ? anew : model.moments();
-  const Equations equations(moments, independentTerms(model.solution()),
-                            model.options().fitIntercept, 0.0);
+  const Equations equations(moments, model.solution().independent(), model.solution().hasIntercept,
+                            0.0);
   const Index rank = equations.size(), count = static_cast<Index>(rows.size());
   const Matrix<DoubleDouble> z = readPrecisely(data, {0, count, rows.data()}, whitening.shift);
   const auto centred = [&](Index i, Index r) {

@@ -154,7 +154,7 @@ void Sandwich::add(const Table& data, const std::vector<Index>& groups) {
   }
 
   // In the fitted data, a level that the fit did not see is in a row that it left out.
-  const Reading reading{missingRuleOf(model.moments()), &model.moments(), Unseen::Mean};
+  const Reading reading{missingRuleOf(model.moments()), &model.moments(), Unseen::Baseline};
   Workers workers(model.options());
   std::vector<Index> outliers;
   const Index length = partLength(rows.count, width), parts = piecesOf(rows.count, length);

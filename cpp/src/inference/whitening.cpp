@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "linalg/ldlt.hpp"
-#include "solvers/equations.hpp"
+#include "solvers/line.hpp"
 
 namespace fastols {
 
@@ -11,8 +11,8 @@ namespace fastols {
 Whitening::Whitening(const Model& model, Index target, bool spansConstant, Workers& workers) {
   const Moments& moments = model.moments();
   const Solution& solution = model.solution();
-  const std::vector<Index> kept = independentTerms(solution);
-  const Equations equations(moments, kept, model.options().fitIntercept, 0.0);
+  const std::vector<Index> kept = solution.independent();
+  const Equations equations(moments, kept, model.solution().hasIntercept, 0.0);
   const Index rank = equations.size(), lead = equations.intercept;
   Matrix<DoubleDouble> augmented = equations.augmented<DoubleDouble>(workers, rank);
   augmented.rightCols(rank).setIdentity();
@@ -31,14 +31,14 @@ Whitening::Whitening(const Model& model, Index target, bool spansConstant, Worke
   };
 
   fromBlock.setZero(1 + moments.size(), lead + rank + 1);
-  toParameters.setConstant(lead + static_cast<Index>(solution.terms.size()), lead + rank, NAN);
+  toParameters.setConstant(lead + static_cast<Index>(solution.columns.size()), lead + rank, NAN);
   effects.setZero(lead + rank);
   if (spansConstant) constant = Eigen::VectorXd::Unit(lead + rank, 0);
   const double rootWeight = std::sqrt(moments.weight.hi);
   std::vector<Index> parameter;  // of each kept column
   for (Index column : kept) {
-    const auto term = std::lower_bound(solution.terms.begin(), solution.terms.end(), column);
-    parameter.push_back(lead + (term - solution.terms.begin()));
+    const auto term = std::lower_bound(solution.columns.begin(), solution.columns.end(), column);
+    parameter.push_back(lead + (term - solution.columns.begin()));
     toParameters.row(parameter.back()).setZero();
   }
   if (lead) {
@@ -83,13 +83,14 @@ Whitening::Whitening(const Model& model, Index target, bool spansConstant, Worke
   // mostly along the weakest direction, go into the scores in full.
   const double terms = lengthOfTerms(moments, solution, target);
   const double origin = moments.epsilon[y] > 0 ? 0.0 : moments.mean[y].hi;
-  const double ofTerms = 0x1p-51 * terms, ofY = 0x1p-52 * moments.lengthAbout(y, origin);
+  const double ofTerms = kPredictionRoundoff * terms,
+               ofY = 0x1p-52 * moments.lengthAbout(y, origin);
   const double ofW = std::pow(10.0, -solution.digits) * terms / solution.condition +
                      solution.distance * rootWeight;
   residualNoise = ofTerms + ofY;
   scoreNoise = ofTerms + ofW + ofY / std::sqrt(static_cast<double>(moments.rows));
-  // Two digits beyond the error of the sums, and the square of the error of q.
-  meatRoundoff = 256 * roundoffOf(Precision::Double) + square(0x1p-50 * solution.condition);
+  // A digit beyond the error of the sums, and the square of the error of q.
+  meatRoundoff = 16 * roundoffOf(Precision::Double) + square(0x1p-50 * solution.condition);
 }
 
 }  // namespace fastols

@@ -6,6 +6,7 @@
 #include <Eigen/Core>
 #include <vector>
 
+#include "data/category.hpp"
 #include "fastols/inference.hpp"
 #include "system/threads.hpp"
 
@@ -22,7 +23,7 @@ struct Whitening {
   /// depth[k] on.
   Eigen::MatrixXd fromBlock;
   std::vector<Index> depth;
-  /// T, with a row for the intercept and for each of Solution::terms; NaN for dependent ones.
+  /// T, with a row for the intercept and for each of Solution::columns; NaN for dependent ones.
   Eigen::MatrixXd toParameters;
   /// The coordinates of the constant 1/√Σw. Empty if the model does not span it.
   Eigen::VectorXd constant;
@@ -36,6 +37,13 @@ struct Whitening {
   /// The relative error below which a combination of the entries of Σ uuᵀ has hardly a digit left.
   double meatRoundoff;
 };
+
+/// How new rows are read for their errors. The data say nothing of how far an unseen level's effect
+/// is from the mean of the others, so a row that is given that mean has no error.
+inline Reading readingForErrors(const Model& model) {
+  const Unseen unseen = model.options().unseen;
+  return {Missing::Raise, &model.moments(), unseen == Unseen::Mean ? Unseen::NotANumber : unseen};
+}
 
 /// Fill in the standard errors and the t statistics that follow from them.
 void setStandardErrors(Summary& summary, const Eigen::VectorXd& errors);

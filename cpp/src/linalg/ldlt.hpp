@@ -14,12 +14,12 @@ template <class Scalar>
 class Ldlt {
  public:
   /// Whether column j, whose pivot is given, depends on the earlier ones, which are factored.
-  using IsDependent = std::function<bool(const Ldlt&, Index j, double pivot)>;
+  using Decide = std::function<bool(const Ldlt&, Index j, double pivot)>;
 
   /// Factor the A of [A B], read from its upper triangle, and turn B into L⁻¹B.
-  Ldlt(Matrix<Scalar> augmented, const IsDependent& isDependent, Workers& workers)
+  Ldlt(Matrix<Scalar> augmented, const Decide& decide, Workers& workers)
       : u_(std::move(augmented)), inversePivot_(u_.rows()) {
-    eliminate(0, size(), isDependent, workers);
+    eliminate(0, size(), decide, workers);
   }
 
   /// The same where only a pivot that is not positive makes a column dependent.
@@ -28,6 +28,8 @@ class Ldlt {
 
   Index size() const { return u_.rows(); }
   const std::vector<Index>& dependent() const { return dependent_; }
+
+  bool isDependent(Index j) const { return inversePivot_[j] == Scalar(0.0); }
 
   /// The diagonal of D⁻¹, with 0 for dependent columns.
   const Vector<Scalar>& inversePivot() const { return inversePivot_; }
@@ -84,18 +86,18 @@ class Ldlt {
   }
 
   /// Finish rows [first, end) of U = D Lᵀ, which already lack what earlier rows take from them.
-  void eliminate(Index first, Index end, const IsDependent& isDependent, Workers& workers) {
-    if (end - first <= kLeaf) return eliminateLeaf(first, end, isDependent, workers);
+  void eliminate(Index first, Index end, const Decide& decide, Workers& workers) {
+    if (end - first <= kLeaf) return eliminateLeaf(first, end, decide, workers);
     const Index half = piecesOf(end - first, 2 * kLeaf) * kLeaf, middle = first + half;
     const Index height = end - middle, width = u_.cols() - middle;
-    eliminate(first, middle, isDependent, workers);
+    eliminate(first, middle, decide, workers);
     subtractProduct<Scalar>(u_.block(middle, middle, height, width),
                             u_.block(first, middle, half, height), &inversePivot_[first],
                             u_.block(first, middle, half, width), workers);
-    eliminate(middle, end, isDependent, workers);
+    eliminate(middle, end, decide, workers);
   }
 
-  void eliminateLeaf(Index first, Index end, const IsDependent& isDependent, Workers& workers) {
+  void eliminateLeaf(Index first, Index end, const Decide& decide, Workers& workers) {
     const Index height = end - first;
     Scalar lower[kLeaf][kLeaf];  // lower[k][i] = L(first + i, first + k)
     const auto substitute = [&](Scalar* column, Index count) {
@@ -112,7 +114,7 @@ class Ldlt {
         column[i] -= lower[k][i] * column[k];
       }
       const auto pivot = static_cast<double>(column[i]);
-      const bool skip = !(pivot > 0) || isDependent(*this, j, pivot);
+      const bool skip = !(pivot > 0) || decide(*this, j, pivot);
       inversePivot_[j] = skip ? Scalar(0.0) : Scalar(1.0) / column[i];
       if (skip) dependent_.push_back(j);
       if (size() > kLeaf) workers.poll();

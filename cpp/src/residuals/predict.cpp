@@ -5,7 +5,7 @@
 
 #include "data/checks.hpp"
 #include "linalg/packed.hpp"
-#include "solvers/equations.hpp"
+#include "solvers/line.hpp"
 
 namespace fastols {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "moments/measure.hpp"
 #include "residuals/predict.hpp"
-#include "solvers/equations.hpp"
+#include "solvers/line.hpp"
 
 namespace fastols {
 
@@ -25,8 +25,11 @@ bool settleVariance(const Table& data, Rows rows, const Moments& moments, Soluti
     solution.rssError[t] = 0.0;
     const double terms =
         rootWeight * std::abs(solution.atCentre[t].hi) + lengthOfTerms(moments, solution, t);
-    const double residual = std::sqrt(sums[t]), drift = std::pow(10.0, -solution.digits) * terms;
-    settled &= drift <= 1e-5 * residual || residual <= 0x1p-51 * terms;  // drift adds in squares
+    // W's error e moves the fitted values at right angles to the residuals r, so what was summed is
+    // ‖r‖² + e². That is within 1e-10 of ‖r‖² if e ≤ 1e-5 ‖r‖. Nor is there more to gain once ‖r‖
+    // is down to the rounding of the predictions.
+    const double residual = std::sqrt(sums[t]), error = std::pow(10.0, -solution.digits) * terms;
+    settled &= error <= 1e-5 * residual || residual <= kPredictionRoundoff * terms;
   }
   return settled;
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "data/columns.hpp"
-#include "fastols/model.hpp"
+#include "fastols/moments.hpp"
+#include "fastols/solution.hpp"
 #include "system/threads.hpp"
 
 namespace fastols {

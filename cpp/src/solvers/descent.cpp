@@ -2,172 +2,29 @@
 
 #include <algorithm>
 
-#include "linalg/ldlt.hpp"
+#include "solvers/line.hpp"
 
 namespace fastols {
-namespace {
 
-/// Record an epoch's loss, and say whether to go on.
-bool record(double loss, const Descent& descent, const Options& options, Solution& solution) {
+std::optional<Solution> solveBy(const Descent& descent, const Problem& problem) {
+  std::optional<Optimum> optimum = findOptimum(problem);
+  if (!optimum) return std::nullopt;
+  const auto descend = descent.learningRate ? descendAtFixedRate : descendConjugate;
+  Solution solution = descend(descent, std::move(*optimum), problem);
+  if (solution.converged) return solution;
+  if (solution.kind != Solution::Kind::Penalised) solution.kind = Solution::Kind::StoppedShort;
+  for (Index t = 0; t < problem.equations.targets(); ++t) {
+    solution.rss[t] = sumOfSquaredErrors(problem.equations.moments, solution, t);
+  }
+  return solution;
+}
+
+bool recordLoss(double loss, const Descent& descent, const Options& options, Solution& solution) {
   loss = std::max(loss, 0.0);  // rounding can take it below zero, and tol = 0 must never stop
   const auto epoch = static_cast<Index>(solution.loss.size());
   if (epoch % 500 == 0 && options.progress) options.progress(epoch, loss);
   solution.loss.push_back(loss);
   return !(loss < descent.tol);
-}
-
-/// Descent is stable if rate < 2/λmax(H), for H = ([X 1]ᵀ[X 1] + λ)/m: if 2/rate − H has only
-/// positive pivots.
-void checkStable(const Equations& centred, double rate, Workers& workers) {
-  const Index terms = centred.size(), size = terms + centred.intercept;
-  const double weight = centred.moments.weight.hi;
-  Eigen::VectorXd mean = Eigen::VectorXd::Zero(size), diagonal = mean;
-  for (Index i = 0; centred.intercept && i < size; ++i)
-    mean[i] = i < terms ? centred.mean(i).hi : 1;
-  const auto hessian = [&](Index i, Index j) {
-    return mean[i] * mean[j] + (j < terms ? centred.entry(i, j).hi / weight : 0.0);
-  };
-  for (Index i = 0; i < size; ++i) diagonal[i] = hessian(i, i);
-  const auto isStable = [&](double candidate) {
-    Eigen::MatrixXd matrix(size, size);
-    for (Index j = 0; j < size; ++j) {
-      for (Index i = 0; i <= j; ++i) matrix(i, j) = 2.0 * (i == j) - candidate * hessian(i, j);
-    }
-    return Ldlt<double>(std::move(matrix), workers).dependent().empty();
-  };
-  // λmax lies between the largest diagonal entry and the trace.
-  double stable = 2 / diagonal.sum();
-  if (rate < stable || isStable(rate)) return;
-  for (double unstable = 2 / diagonal.maxCoeff(); unstable > 1.001 * stable;) {
-    const double middle = std::sqrt(stable) * std::sqrt(unstable);
-    (isStable(middle) ? stable : unstable) = middle;
-  }
-  const double unit = std::pow(10.0, std::floor(std::log10(stable)) - 2);
-  throw DivergenceError(rate, std::floor(0.99999 * stable / unit) * unit);  // three digits
-}
-
-}  // namespace
-
-// With C = (XᵀX + λI)/m and c = Xᵀy/m centred, and r̄ = x̄·W + b − ȳ the mean residual:
-//   loss = yᵀy/m + W·(CW − 2c) + r̄²,   ∂W = CW − c + x̄r̄,   ∂b = r̄.
-// With no intercept nothing is centred, and r̄ drops out.
-Line descendAtFixedRate(const Equations& equations, const Line& optimum, const Descent& descent,
-                        const Options& options, Workers& workers, Solution& solution) {
-  const double rate = *descent.learningRate, weight = equations.moments.weight.hi;
-  checkStable(equations, rate, workers);
-  const Index size = equations.size(), targets = equations.targets(), rows = wholeLines(size + 1);
-  const Packed system(rows, size + targets), product(rows, targets);  // [C c; x̄ᵀ ȳ], and [C; x̄ᵀ] W
-  Eigen::VectorXd mean = Eigen::VectorXd::Zero(size + targets);
-  for (Index j = 0; j < size + targets; ++j) {
-    for (Index i = 0; i < size; ++i) system.hi(j)[i] = equations.entry(i, j).hi / weight;
-    if (equations.intercept) system.hi(j)[size] = mean[j] = equations.mean(j).hi;
-  }
-  double spread = 0.0;
-  for (Index y = size; y < size + targets; ++y) spread += equations.entry(y, y).hi / weight;
-  const std::vector<Index> depth(targets, size);
-  const Panel matrix = slice(system.panel(), 0, size);
-  const auto combine = kernels().combine;
-  const auto multiply = [&](const Eigen::MatrixXd& w) {
-    combine(matrix, w.data(), depth.data(), rows, product.panel());
-  };
-
-  Eigen::MatrixXd w = Eigen::MatrixXd::Zero(size, targets), nextW = w;
-  Eigen::VectorXd b = Eigen::VectorXd::Zero(targets), nextB = b;
-  solution.loss.reserve(std::min<Index>(descent.epochs, 10000));
-  for (Index epoch = 0; epoch < descent.epochs; ++epoch) {
-    multiply(w);
-    double loss = spread;
-    for (Index t = 0; t < targets; ++t) {
-      const double *cw = product.hi(t), *c = system.hi(size + t);
-      const double residual = cw[size] + b[t] - c[size];
-      for (Index i = 0; i < size; ++i) {
-        loss += w(i, t) * (cw[i] - 2 * c[i]);
-        nextW(i, t) = w(i, t) - rate * ((cw[i] - c[i]) + mean[i] * residual);
-      }
-      loss += residual * residual;
-      nextB[t] = b[t] - rate * residual;
-    }
-    if (!record(loss, descent, options, solution)) break;
-    w.swap(nextW);
-    b.swap(nextB);
-    if (size > 100 || epoch % 256 == 255) workers.poll();
-  }
-
-  // It has arrived if its fitted values are the closed form's, to 1e-8 of the spread of y.
-  const Eigen::MatrixXd gap = w - optimum.coef.cast<double>();
-  multiply(gap);
-  for (Index t = 0; t < targets; ++t) {
-    const double distance = gap.col(t).dot(Eigen::VectorXd::Map(product.hi(t), size)) +
-                            square(product.hi(t)[size] + b[t] - optimum.intercepts[t].hi);
-    solution.distance = std::sqrt(square(solution.distance) + std::max(0.0, distance));
-    solution.converged &= distance <= 1e-16 * equations.entry(size + t, size + t).hi / weight;
-  }
-  return {w.cast<DoubleDouble>(), {b.begin(), b.end()}};
-}
-
-Matrix<DoubleDouble> descendConjugate(const Equations& equations, const Matrix<DoubleDouble>& goal,
-                                      double closeEnough, const Descent& descent,
-                                      const Options& options, Workers& workers,
-                                      Solution& solution) {
-  using Direction = Vector<DoubleDouble>;
-  const Index size = equations.size(), targets = equations.targets();
-  const DoubleDouble weight = equations.moments.weight;
-  Matrix<DoubleDouble> system = equations.augmented<DoubleDouble>(workers);
-  const Eigen::ArrayXd norms = equations.norms().head(size);
-  Direction scale(size);  // 1/‖x‖², and 0 to leave dependent terms out
-  for (Index j = 0; j < size; ++j) {
-    for (Index i = 0; i < j; ++i) system(j, i) = system(i, j);
-    const bool dependent = std::binary_search(solution.dependent.begin(), solution.dependent.end(),
-                                              equations.column(j));
-    scale[j] = dependent ? 0.0 : 1 / square(norms[j]);
-  }
-  const auto dot = [](const auto& a, const auto& b) { return a.cwiseProduct(b).sum(); };
-  const auto length = [&](const Direction& w) {
-    return (w.cast<double>().array() * norms).matrix().lpNorm<Eigen::Infinity>();
-  };
-
-  Matrix<DoubleDouble> w = Matrix<DoubleDouble>::Zero(size, targets), direction = w;
-  Matrix<DoubleDouble> downhill = system.rightCols(targets);  // Xᵀ(y − XW) − λW
-  Direction steepness = Direction::Zero(targets), bent(size);
-  const auto hasArrived = [&](Index t) {
-    return length(w.col(t) - goal.col(t)) <= closeEnough * length(goal.col(t));
-  };
-  const auto allArrived = [&] {
-    for (Index t = 0; t < targets; ++t) {
-      if (!hasArrived(t)) return false;
-    }
-    return true;
-  };
-  for (Index epoch = 0; epoch < descent.epochs; ++epoch) {
-    DoubleDouble loss;  // after the first epoch, b is always the best for W
-    for (Index t = 0, y = size; t < targets; ++t, ++y) {
-      loss += equations.entry(y, y);
-      if (epoch == 0 && equations.intercept) loss += weight * equations.mean(y) * equations.mean(y);
-      if (epoch > 0 && size > 0) loss -= dot(w.col(t), system.col(y) + downhill.col(t));
-    }
-    if (!record((loss / weight).hi, descent, options, solution) || (epoch > 0 && allArrived()))
-      break;
-    for (Index t = 0; t < targets; ++t) {
-      if (hasArrived(t)) continue;
-      const Direction scaled = scale.cwiseProduct(downhill.col(t));
-      const DoubleDouble now = dot(scaled, downhill.col(t));
-      const DoubleDouble momentum = steepness[t].hi > 0 ? now / steepness[t] : 0.0;
-      direction.col(t) = scaled + direction.col(t) * momentum;
-      workers.forEach(size, 25.0 * static_cast<double>(size * size),
-                      [&](Index j) { bent[j] = dot(system.col(j), direction.col(t)); });
-      const DoubleDouble curvature = dot(direction.col(t), bent);
-      const DoubleDouble step = curvature.hi > 0 ? now / curvature : 0.0;
-      w.col(t) += direction.col(t) * step;
-      downhill.col(t) -= bent * step;
-      steepness[t] = now;
-    }
-  }
-  solution.converged = allArrived();
-  DoubleDouble excess;  // of the loss: (W* − W)ᵀA(W* − W), and A(W* − W) is the way downhill
-  for (Index t = 0; size > 0 && t < targets; ++t)
-    excess += dot(goal.col(t) - w.col(t), downhill.col(t));
-  solution.distance = std::sqrt(std::max(0.0, (excess / weight).hi));
-  return w;
 }
 
 }  // namespace fastols

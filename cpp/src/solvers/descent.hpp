@@ -1,26 +1,20 @@
-// Gradient descent on the moments: an epoch costs O(d²), whatever the number of rows.
-// Both kinds start at W = 0, b = 0, and set `loss`, `converged` and `distance` in the solution.
+// Gradient descent on the moments: an epoch costs O(d²), whatever the number of rows. Both kinds
+// start at W = 0, b = 0. They report how far they end from the optimum, and so are given it.
 #pragma once
 
-#include "fastols/model.hpp"
-#include "solvers/equations.hpp"
-#include "system/threads.hpp"
+#include "solvers/closed_form.hpp"
 
 namespace fastols {
 
-struct Line {
-  Matrix<DoubleDouble> coef;  ///< terms × targets
-  std::vector<DoubleDouble> intercepts;
-};
-
-/// The textbook iterates. The optimum only tells whether they have arrived.
-Line descendAtFixedRate(const Equations& equations, const Line& optimum, const Descent& descent,
-                        const Options& options, Workers& workers, Solution& solution);
+/// The textbook iterates. They need no inverse, and are well defined whatever the rank.
+Solution descendAtFixedRate(const Descent& descent, Optimum optimum, const Problem& problem);
 
 /// Descent on standardised columns with the best step and momentum in each epoch, which is the
-/// conjugate gradient method. It runs until its relative distance from `goal` is `closeEnough`.
-Matrix<DoubleDouble> descendConjugate(const Equations& equations, const Matrix<DoubleDouble>& goal,
-                                      double closeEnough, const Descent& descent,
-                                      const Options& options, Workers& workers, Solution& solution);
+/// conjugate gradient method (Hestenes and Stiefel 1952). It runs until it has the optimum's
+/// digits.
+Solution descendConjugate(const Descent& descent, Optimum optimum, const Problem& problem);
+
+/// Record an epoch's loss, and say whether to go on.
+bool recordLoss(double loss, const Descent& descent, const Options& options, Solution& solution);
 
 }  // namespace fastols

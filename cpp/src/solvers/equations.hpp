@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "fastols/model.hpp"
+#include "fastols/moments.hpp"
 #include "linalg/double_double.hpp"
 #include "system/machine.hpp"
 #include "system/threads.hpp"
@@ -14,13 +14,12 @@ namespace fastols {
 /// Design::columnsToFit for the rows of these moments.
 std::vector<Index> columnsToFit(const Moments& moments, bool intercept, bool penalised);
 
-std::vector<Index> independentTerms(const Solution& solution);
-
-/// Columns are numbered with the terms first and the targets after them.
+/// They have a numbering of their own: the columns of X that are the unknowns, in the order given,
+/// and then the targets.
 class Equations {
  public:
   /// `arithmetic` is the precision in which they will be solved.
-  Equations(const Moments& moments, std::vector<Index> terms, bool intercept, double ridge,
+  Equations(const Moments& moments, std::vector<Index> unknowns, bool intercept, double ridge,
             Precision arithmetic = Precision::Twice);
 
   /// The same solution from a better conditioned matrix. With an intercept, all the levels of a
@@ -81,15 +80,6 @@ class Equations {
     return matrix;
   }
 
-  /// The intercept that goes with these coefficients: b = ȳ − x̄·W.
-  template <class Coefficients>
-  DoubleDouble interceptFor(const Coefficients& coef, Index target) const {
-    if (!intercept) return 0.0;
-    DoubleDouble b = mean(size_ + target);
-    for (Index i = 0; i < size_; ++i) b -= mean(i) * coef[i];
-    return b;
-  }
-
  private:
   Index size_;
   std::vector<Index> columns_;
@@ -97,22 +87,5 @@ class Equations {
   std::vector<double> anchors_;  // for each term of the design, if anchored
   Eigen::VectorXd norms_, noise_;
 };
-
-/// The prediction at a point, which has an entry for each feature column.
-template <class Scalar>
-DoubleDouble predictionAt(const Scalar* point, const Solution& solution, Index target) {
-  const auto features = static_cast<Index>(solution.centre.size());
-  DoubleDouble sum = solution.atCentre[target];
-  for (Index j = 0; j < features; ++j) {
-    sum += (DoubleDouble(point[j]) - solution.centre[j]) * solution.coef[target * features + j];
-  }
-  return sum;
-}
-
-/// Σ |Wⱼ| · ‖xⱼ − centreⱼ‖: the size of what a prediction adds up, and so of its rounding.
-double lengthOfTerms(const Moments& moments, const Solution& solution, Index target);
-
-/// Σw(y − ŷ)² over the rows of any moments.
-double sumOfSquaredErrors(const Moments& moments, const Solution& solution, Index target);
 
 }  // namespace fastols

@@ -70,7 +70,7 @@ Precise shortest(const Precise& coef, const Ldlt<DoubleDouble>& ldlt, Workers& w
   if (nullity <= rank) return coef - project(std::move(null), coef, workers);
   Precise complement = Precise::Zero(size, rank);  // orthogonal to them, and the smaller basis
   for (Index i = 0, k = 0; i < size; ++i) {
-    if (ldlt.inversePivot()[i].hi == 0.0) continue;
+    if (ldlt.isDependent(i)) continue;
     complement(i, k) = 1.0;
     complement(dependent, k++) = null.row(i).transpose();
   }

@@ -75,7 +75,7 @@ std::pair<Factored<Scalar>, bool> factor(const Equations& equations, bool thorou
 
 }  // namespace
 
-std::optional<Factored<double>> factorQuickly(const Equations& equations, Workers& workers) {
+std::optional<Factored<double>> factorInDoubles(const Equations& equations, Workers& workers) {
   auto [factored, certain] = factor<double>(equations, false, workers);
   if (!certain || !factored.ldlt.dependent().empty()) return std::nullopt;
   return std::move(factored);

@@ -22,7 +22,7 @@ struct Factored {
 };
 
 /// In doubles: nothing, unless every column is independent beyond doubt.
-std::optional<Factored<double>> factorQuickly(const Equations& equations, Workers& workers);
+std::optional<Factored<double>> factorInDoubles(const Equations& equations, Workers& workers);
 
 Factored<DoubleDouble> factorPrecisely(const Equations& equations, Workers& workers);
 

@@ -1,5 +1,3 @@
-// A fold's moments give its held-out error, and the other folds' merged moments give its model. So
-// after one pass, no penalty needs the data again.
 #include "fastols/ridge_cv.hpp"
 
 #include <algorithm>
@@ -7,12 +5,8 @@
 #include <utility>
 
 #include "data/checks.hpp"
-#include "moments/folds.hpp"
-#include "moments/measure.hpp"
-#include "residuals/variance.hpp"
+#include "solvers/cross_validation.hpp"
 #include "solvers/equations.hpp"
-#include "solvers/precision.hpp"
-#include "solvers/solve.hpp"
 
 namespace fastols {
 namespace {
@@ -34,82 +28,36 @@ std::vector<double> defaultRidges(const Moments& moments, bool intercept) {
   return ridges;
 }
 
-/// Gives nothing if moments in doubles turn out not to be enough.
-std::optional<RidgeSelection> selectIn(Precision precision, const Table& data, Rows rows,
-                                       const Folds& folds, std::vector<double> ridges,
-                                       Options options, Workers& workers) {
-  const auto solved = [&](const Moments& moments, const Options& how) {
-    return precision == Precision::Twice ? solvePrecisely(moments, how, {}, workers)
-                                         : solveQuickly(moments, how, {}, workers);
-  };
-  const FoldMoments moments(folds, [&](Rows some) {
-    workers.poll();
-    return measure(data, some, precision, options.missing, workers);
-  });
-  Moments all = moments.ofAllRows();
-  checkNotEmpty(all);
-  if (ridges.empty()) ridges = defaultRidges(all, options.fitIntercept);
-
-  std::vector<double> mse(ridges.size());
-  double doubt = 0.0, scored = 0.0;
-  Options inFold = options;
-  inFold.singular = Singular::MinNorm;  // the limit of ridge as the penalty goes to 0
-  const bool isSolved = moments.forEach([&](const Moments& train, const Moments& test) {
-    if (train.rows == 0 || test.rows == 0) return true;
-    ++scored;
-    for (std::size_t i = 0; i < ridges.size(); ++i) {
-      inFold.ridge = ridges[i];
-      const std::optional<Solution> fit = solved(train, inFold);
-      if (!fit) return false;
-      for (Index t = 0; t < all.targets; ++t) {
-        mse[i] += sumOfSquaredErrors(test, *fit, t) / test.weight.hi;
-        doubt = std::max(doubt, fit->rssError[t] / train.weight.hi);
-      }
-      workers.poll();
+RidgeSelection select(const Table& data, const Folds& folds, const std::vector<double>& ridges,
+                      const Options& options) {
+  const auto withRidges = [&](const std::vector<double>& penalties) {
+    std::vector<Options> candidates(penalties.size(), options);
+    for (std::size_t i = 0; i < penalties.size(); ++i) {
+      candidates[i].ridge = penalties[i];
+      checkOptions(candidates[i]);
     }
-    return true;
-  });
-  if (!isSolved) return std::nullopt;
-  if (scored == 0) refuse("No split has usable rows both to train on and to test on.");
-  for (double& error : mse) error /= scored * static_cast<double>(all.targets);
-
-  const auto best = std::min_element(mse.begin(), mse.end());
-  options.ridge = ridges[best - mse.begin()];
-  std::optional<Solution> solution = solved(all, options);
-  const bool settled = solution && settleVariance(data, rows, all, *solution, workers);
-  if (precision == Precision::Double && (!settled || doubt > 1e-8 * *best)) return std::nullopt;
-  Model model(std::move(options));
-  model.restore(std::move(all), std::move(solution));
-  return RidgeSelection{std::move(ridges), std::move(mse), std::move(model)};
-}
-
-RidgeSelection select(const Table& data, Rows rows, const Folds& folds,
-                      const std::vector<double>& ridges, Options options) {
-  checkOptions(options);
-  for (double ridge : ridges) {
-    options.ridge = ridge;
-    checkOptions(options);
-  }
-  Workers workers(options);
-  auto selection = selectIn(firstPrecision(data, rows, options, workers), data, rows, folds, ridges,
-                            options, workers);
-  if (!selection)
-    selection = selectIn(Precision::Twice, data, rows, folds, ridges, options, workers);
-  return std::move(*selection);
+    return candidates;
+  };
+  const std::vector<Options> given = withRidges(ridges);
+  const auto candidatesFor = [&](const Moments& all) {
+    return given.empty() ? withRidges(defaultRidges(all, options.fitIntercept)) : given;
+  };
+  Selection found = crossValidate(data, folds, candidatesFor, options);
+  RidgeSelection result{{}, std::move(found.mse), std::move(found.model)};
+  for (const Options& candidate : found.candidates) result.ridges.push_back(candidate.ridge);
+  return result;
 }
 
 }  // namespace
 
-RidgeSelection selectRidge(const Table& data, Index count, std::vector<double> ridges,
+RidgeSelection selectRidge(const Table& data, Index folds, std::vector<double> ridges,
                            const Options& options) {
-  const Rows rows = checkedRowsToFit(data);
-  return select(data, rows, Folds(count, rows), ridges, options);
+  return select(data, Folds(folds, checkedRowsToFit(data)), ridges, options);
 }
 
 RidgeSelection selectRidge(const Table& data, const std::vector<Split>& splits,
                            std::vector<double> ridges, const Options& options) {
-  const Rows rows = checkedRowsToFit(data);
-  return select(data, rows, Folds(splits, rows), ridges, options);
+  return select(data, Folds(splits, checkedRowsToFit(data)), ridges, options);
 }
 
 }  // namespace fastols

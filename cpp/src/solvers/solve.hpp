@@ -1,21 +1,29 @@
-// From moments to coefficients.
+// From moments to coefficients, by whichever solver the options name.
 #pragma once
 
 #include <optional>
 
-#include "fastols/model.hpp"
-#include "system/threads.hpp"
+#include "fastols/solution.hpp"
+#include "solvers/equations.hpp"
 
 namespace fastols {
 
 constexpr double kPromisedDigits = 11;
 
-/// Solve in doubles. Gives nothing if the error estimate does not allow the promised digits.
-std::optional<Solution> solveQuickly(const Moments& moments, const Options& options,
-                                     const std::optional<Descent>& descent, Workers& workers);
+/// What every solver is given.
+struct Problem {
+  const Equations& equations;
+  const Options& options;
+  Precision precision;  ///< of the arithmetic
+  Workers& workers;
+};
 
-/// Solve in double-double, as accurately as the moments allow.
-Solution solvePrecisely(const Moments& moments, const Options& options,
-                        const std::optional<Descent>& descent, Workers& workers);
+// One for each alternative of Solver. In doubles a solver gives nothing unless it can vouch for the
+// promised digits; in twice the precision it always gives a solution, or throws.
+std::optional<Solution> solveBy(const ClosedForm& settings, const Problem& problem);
+std::optional<Solution> solveBy(const Descent& settings, const Problem& problem);
+
+std::optional<Solution> solve(const Moments& moments, const Options& options, Precision precision,
+                              Workers& workers);
 
 }  // namespace fastols

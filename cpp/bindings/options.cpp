@@ -1,0 +1,139 @@
+// An estimator's parameters, by name, as the library's Options.
+#include "bindings.hpp"
+#include "fastols/errors.hpp"
+
+namespace fastols::python {
+namespace {
+
+/// Reads parameters into options. One that is not given keeps the library's default.
+class Reader {
+ public:
+  Reader(const py::dict& parameters, const Options& options)
+      : parameters_(parameters), options_(options) {}
+
+  void flag(const char* name, bool& field) const {
+    read(name, "True or False", [&](py::handle value) { field = strictly<bool>(value); });
+  }
+
+  void number(const char* name, double& field) const {
+    read(name, "a number", [&](py::handle value) { field = numberOf<double>(value); });
+  }
+
+  void integer(const char* name, Index& field) const {
+    read(name, "an integer", [&](py::handle value) { field = numberOf<Index>(value); });
+  }
+
+  template <class T>
+  void choice(const char* name, T& field,
+              const std::vector<std::pair<const char*, T>>& choices) const {
+    std::string wanted;
+    for (const auto& each : choices)
+      wanted += (wanted.empty() ? "'" : " or '") + (each.first + std::string("'"));
+    read(name, wanted, [&](py::handle value) {
+      for (const auto& [word, meaning] : choices) {
+        if (isWord(value, word)) return void(field = meaning);
+      }
+      throw py::cast_error();
+    });
+  }
+
+  /// convert(value) stores it, or throws py::cast_error if it is not of the `wanted` kind. The
+  /// library then checks its range.
+  template <class Convert>
+  void read(const char* name, std::string wanted, Convert convert) const {
+    if (!parameters_.contains(name)) return;
+    const py::object value = parameters_[name];
+    try {
+      convert(value);
+      return checkOptions(options_);
+    } catch (const OptionError& error) {
+      wanted = error.wanted;
+    } catch (const py::cast_error&) {
+    }
+    const py::str message("The {!r} parameter must be {}. Got {!r} instead.");
+    throw py::value_error(message.format(name, wanted, value));
+  }
+
+  static bool isWord(py::handle value, const char* word) {
+    return py::isinstance<py::str>(value) && value.equal(py::str(word));
+  }
+
+  /// Python's and NumPy's numbers, but not True or False, nor an array of one.
+  template <class T>
+  static T numberOf(py::handle value) {
+    const py::object kind =
+        py::module_::import("numbers").attr(std::is_integral_v<T> ? "Integral" : "Real");
+    if (!py::isinstance(value, kind) || py::isinstance<py::bool_>(value)) throw py::cast_error();
+    return value.cast<T>();
+  }
+
+ private:
+  template <class T>
+  static T strictly(py::handle value) {
+    py::detail::make_caster<T> caster;
+    if (!caster.load(value, false)) throw py::cast_error();
+    return caster;
+  }
+
+  const py::dict& parameters_;
+  const Options& options_;
+};
+
+void checkSignals() {
+  const HoldGil gil;
+  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+}
+
+void printLoss(Index epoch, double loss) {
+  const HoldGil gil;
+  py::print(py::str("epoch {}: loss {:.6g}").format(epoch, loss));
+}
+
+Options optionsOf(const py::dict& parameters) {
+  Options options;
+  options.poll = checkSignals;
+  const Reader in(parameters, options);
+  in.number("ridge", options.ridge);
+  in.flag("fit_intercept", options.fitIntercept);
+  in.choice(
+      "singular", options.singular,
+      {{"raise", Singular::Raise}, {"drop", Singular::Drop}, {"min_norm", Singular::MinNorm}});
+  in.choice("missing", options.missing, {{"raise", Missing::Raise}, {"drop", Missing::Drop}});
+  in.choice("unseen", options.unseen,
+            {{"raise", Unseen::Raise},
+             {"mean", Unseen::Mean},
+             {"baseline", Unseen::Baseline},
+             {"nan", Unseen::NotANumber}});
+  in.read("verbose", "True or False", [&](py::handle value) {
+    if (value.cast<bool>()) options.progress = printLoss;
+  });
+  in.read("n_threads", "None or a positive integer", [&](py::handle value) {
+    if (value.is_none()) return;
+    if (Reader::numberOf<int>(value) < 1) throw py::cast_error();
+    options.threads = value.cast<int>();
+  });
+
+  // The settings of descent are checked even if it is not the solver.
+  Descent& descent = options.solver.emplace<Descent>();
+  in.read("learning_rate", "'auto' or a positive number", [&](py::handle value) {
+    if (!Reader::isWord(value, "auto")) descent.learningRate = Reader::numberOf<double>(value);
+  });
+  in.integer("epochs", descent.epochs);
+  in.number("tol", descent.tol);
+  Solver solver;
+  in.choice("solver", solver, {{"ldlt", ClosedForm{}}, {"gd", descent}});
+  options.solver = solver;
+  return options;
+}
+
+}  // namespace
+
+void bindOptions(py::module_& module) {
+  using namespace py::literals;
+  py::class_<Options>(module, "Options").def(py::init(&optionsOf));
+  const Descent usual;
+  module.attr("DESCENT_DEFAULTS") =
+      py::dict("learning_rate"_a = "auto", "epochs"_a = usual.epochs, "tol"_a = usual.tol);
+}
+
+}  // namespace fastols::python

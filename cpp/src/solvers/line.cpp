@@ -1,0 +1,94 @@
+#include "solvers/line.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace fastols {
+namespace {
+
+/// A round number near the column's mean if that is far from zero beside its spread, and else 0.
+double centreOf(const Moments& moments, Index column) {
+  const double mean = moments.mean[column].hi;
+  const double variance = moments.product(column, column).hi / moments.weight.hi;
+  if (square(mean) <= 256 * variance) return 0.0;  // the offset costs at most four bits
+  if (variance == 0) return mean;
+  return mean - std::remainder(mean, std::ldexp(1.0, std::ilogb(variance) / 2));
+}
+
+}  // namespace
+
+std::vector<Index> Solution::independent() const {
+  std::vector<Index> result;
+  std::set_difference(columns.begin(), columns.end(), dependent.begin(), dependent.end(),
+                      std::back_inserter(result));
+  return result;
+}
+
+std::vector<DoubleDouble> bestIntercepts(const Matrix<DoubleDouble>& coef,
+                                         const Equations& equations) {
+  std::vector<DoubleDouble> intercepts(equations.targets());
+  for (Index t = 0; equations.intercept && t < equations.targets(); ++t) {
+    intercepts[t] = equations.mean(equations.size() + t);
+    for (Index i = 0; i < equations.size(); ++i) intercepts[t] -= equations.mean(i) * coef(i, t);
+  }
+  return intercepts;
+}
+
+void setLine(const Matrix<DoubleDouble>& coef, std::vector<DoubleDouble> intercepts,
+             const Equations& equations, Solution& solution) {
+  const Index features = equations.moments.features();
+  solution.coef.assign(features * equations.targets(), 0.0);
+  solution.hasIntercept = equations.intercept;
+  solution.centre.assign(features, 0.0);
+  solution.atCentre = std::move(intercepts);
+  for (Index i = 0; i < equations.size(); ++i) {
+    const Index column = equations.column(i);
+    if (equations.moments.design.isNumber(column))
+      solution.centre[column] = centreOf(equations.moments, column);
+  }
+  bool cancels = false;
+  for (Index t = 0; t < equations.targets(); ++t) {
+    solution.intercept.push_back(solution.atCentre[t].hi);
+    double offsets = 0.0;
+    for (Index i = 0; i < equations.size(); ++i) {
+      // Adding 0 turns −0 into 0.
+      solution.coef[t * features + equations.column(i)] = coef(i, t).hi + 0.0;
+      const double centre = solution.centre[equations.column(i)];
+      if (centre == 0) continue;
+      const DoubleDouble term = coef(i, t) * centre;
+      solution.atCentre[t] += term;
+      offsets += std::abs(term.hi);
+    }
+    cancels |= offsets > 2 * std::abs(solution.atCentre[t].hi);
+  }
+  // A line through the origin is most accurate from there, unless its offsets cancel each other.
+  if (!equations.intercept && !cancels) {
+    solution.centre.assign(features, 0.0);
+    solution.atCentre.assign(equations.targets(), 0.0);
+  }
+}
+
+double lengthOfTerms(const Moments& moments, const Solution& solution, Index target) {
+  double length = 0.0;
+  for (Index j = 0; j < moments.features(); ++j) {
+    length += std::abs(solution.coef[target * moments.features() + j]) *
+              moments.lengthAbout(j, solution.centre[j]);
+  }
+  return length;
+}
+
+double sumOfSquaredErrors(const Moments& moments, const Solution& solution, Index target) {
+  const Index y = moments.features() + target;
+  const double* coef = &solution.coef[target * moments.features()];
+  const DoubleDouble bias = moments.mean[y] - predictionAt(moments.mean.data(), solution, target);
+  DoubleDouble centred = moments.product(y, y);
+  for (Index j = 0; j < moments.features(); ++j) {
+    if (coef[j] == 0.0) continue;
+    DoubleDouble half = moments.product(j, j) * (0.5 * coef[j]) - moments.product(j, y);
+    for (Index i = 0; i < j; ++i) half += moments.product(i, j) * coef[i];
+    centred += half * (2.0 * coef[j]);
+  }
+  return std::max(0.0, centred.hi) + moments.weight.hi * square(bias.hi);
+}
+
+}  // namespace fastols
