@@ -7,7 +7,6 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-import scipy.stats
 
 import exact
 from fastols import LinearRegression, RidgeCV, SingularMatrixError, reference
@@ -72,12 +71,12 @@ def test_an_unseen_level_gets_the_mean_effect(options):
     assert_close(model.predict(everywhere[:1].assign(town="new")), [expected])
 
 
-def test_the_interval_of_the_mean_effect():
+def test_the_mean_effect_has_no_interval():
     data, y = shops(200)
     model = LinearRegression(unseen="mean").fit(data[["town"]], y)
-    s, new = model.summary(), pd.DataFrame({"town": ["new"]})
-    half = scipy.stats.t.ppf(0.975, 195) * s.sigma / np.sqrt(200)
-    assert_close(np.ravel(model.predict_interval(new, "confidence")), y.mean() + np.r_[-half, half])
+    with pytest.warns(UserWarning, match="1 row.* an unseen level"):
+        lower, _ = model.predict_interval(pd.DataFrame({"town": ["new", "a"]}))
+    assert np.isnan(lower).tolist() == [True, False]
 
 
 DECLARED = {

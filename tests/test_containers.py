@@ -12,7 +12,7 @@ import statsmodels.formula.api as smf
 from sklearn.model_selection import GroupKFold
 
 import containers
-from fastols import LinearRegression, RidgeCV
+from fastols import LinearRegression, RidgeCV, r2_score
 from helpers import assert_close, problem, theta
 
 ROWS = 60
@@ -78,6 +78,18 @@ def test_cluster_labels(data, container, as_text):
     data.loc[[7, 50], "firm"] = np.nan
     with pytest.raises(ValueError, match="groups has a missing value"):
         summarise()
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda firm: pl.Series((17 * 10**17 + firm).astype("M8[ns]")),
+        lambda firm: [2**63 + each if each % 2 else each for each in firm.tolist()],
+    ],
+)
+def test_labels_that_a_double_would_merge(data, spell):
+    model, groups = LinearRegression().fit(data, "y"), spell(np.arange(ROWS) % 10)
+    assert model.summary(data, "y", cov="cluster", groups=groups).n_clusters == 10
 
 
 def test_nan_labels_in_a_stream(data):
@@ -154,6 +166,16 @@ def test_dask_refuses_rows_that_it_cannot_pair(joined):
             LinearRegression().fit(*pair)
 
 
+def test_a_dask_join_is_never_computed_apart_from_its_partner(joined):
+    model = LinearRegression().fit(joined[["a", "b"]], joined.y)
+    with pytest.raises(ValueError, match="one Dask frame"):
+        r2_score(joined.y, model.predict(joined))
+    with pytest.raises(ValueError, match="one Dask frame"):
+        model.fit(joined[["a", "b"]].compute(), joined.y)
+    both = joined.assign(predicted=model.predict(joined)).compute()
+    assert r2_score(both.y, both.predicted) == pytest.approx(1)
+
+
 def test_dask_partitions_that_fuse(joined, tmp_path):
     joined.assign(**{f"z{i}": joined.a * joined.k**i for i in (1, 2)}).to_parquet(tmp_path)
     P = dd.read_parquet(tmp_path)
@@ -187,3 +209,12 @@ def test_predictions_are_never_in_an_order_that_cannot_be_repeated(data, query, 
     assert_close(
         predict(pl.from_pandas(data).lazy().filter(pl.col("x") > 0)), predict(data[data.x > 0])
     )
+
+
+@pytest.mark.parametrize("container", ["lazy polars", "duckdb"])
+@pytest.mark.parametrize("rows", [0, ROWS])
+def test_a_plain_query_is_predicted_whatever_its_names(data, container, rows):
+    data = data.rename(columns={"x": "Sample JOIN", "firm": "Window"})
+    model = LinearRegression().fit(data, "y")
+    found = model.predict(containers.STREAMS[container](data[:rows]))
+    np.testing.assert_allclose(found, model.predict(data)[:rows])

@@ -10,6 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
+import scipy.sparse
 
 import exact
 from fastols import LinearRegression, SingularMatrixError
@@ -24,6 +25,8 @@ INTEGERS = {
     "objects": lambda t: pd.DataFrame({"t": t.astype(object)}),
     "nullable": lambda t: pd.DataFrame({"t": pd.array(t)}),
     "polars": lambda t: pl.DataFrame({"t": t}),
+    "sparse": lambda t: scipy.sparse.csr_array(t[:, None]),
+    "decimal objects": lambda t: pd.DataFrame({"t": [*map(decimal.Decimal, t.tolist())]}),
     "128 bits": lambda t: pl.DataFrame({"t": t}).cast(pl.Int128),
     "decimals": lambda t: pa.table({"t": pa.array(t).cast(pa.decimal128(38, 0))}),
 }

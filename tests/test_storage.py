@@ -107,6 +107,27 @@ def test_version_1_predicts_what_it_did(name, round_trip):
         assert model.term_names_ == terms
 
 
+def test_a_summary_pickled_by_version_1_opens():
+    s = pickle.loads((FIXTURES / "v1_summary.pickle").read_bytes())
+    for each in (s, pickle.loads(pickle.dumps(s))):
+        assert (type(each), each.terms, each.dropped) == (
+            fastols.Summary,
+            ["intercept", "x", "z"],
+            ["z"],
+        )
+        assert "Dependent on other terms: 'z'" in str(each)
+        assert each.coef[1] == pytest.approx(14 / 8.75)
+
+
+def test_a_parameter_that_a_pickle_lacks_takes_its_default():
+    model = LinearRegression(ridge=2, missing="drop").fit(*problem(9, 1))
+    del model.missing  # as if the pickle were older than the parameter
+    stored = pickle.loads(pickle.dumps(model))
+    assert repr(stored) == "LinearRegression(ridge=2)"
+    with pytest.raises(ValueError, match="NaN"):
+        stored.predict([[np.nan]])
+
+
 def test_damage_is_refused_or_harmless(tmp_path):
     original = (FIXTURES / "v1.fastols").read_bytes()
     expected = str(fastols.load(FIXTURES / "v1.fastols").summary())

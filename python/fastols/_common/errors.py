@@ -8,9 +8,6 @@ from fastols import _core
 from fastols._common.advice import Message, Use
 
 DROP_MISSING = Use("missing", "drop")
-_core.word_missing_values_by(
-    lambda cause: Message(cause, " Fill it in, or pass over such rows with ", DROP_MISSING, ".")
-)
 
 
 class SingularMatrixError(ValueError):
@@ -47,6 +44,20 @@ class _SingularAttributeError(SingularMatrixError, AttributeError):
 
 class _DivergenceAttributeError(DivergenceError, AttributeError):
     pass
+
+
+def _missing_value(cause: str) -> ValueError:
+    return ValueError(
+        Message(cause, " Fill it in, or pass over such rows with ", DROP_MISSING, ".")
+    )
+
+
+def _divergence(cause: str, stable_rate: float) -> DivergenceError:
+    message = Message(cause, " Use a smaller one, or ", Use("learning_rate", "auto"), ".")
+    return DivergenceError(message, stable_rate)
+
+
+_core.word_errors(missing_value=_missing_value, divergence=_divergence)
 
 
 def as_attribute_error(error: ValueError) -> Exception:

@@ -46,9 +46,9 @@ def _numbers(array: NDArray[Any], what: str) -> NDArray[Any]:
         raise type(error)(f"{what} is not numeric: {error}") from None
 
 
-def _may_be_rounded(doubles: NDArray[Any]) -> bool:
-    """Whether any is so large that it may have been an integer with more digits."""
-    return bool(np.fmax.reduce(abs(doubles), axis=None, initial=0) >= 2.0**53)
+def _may_be_rounded(values: NDArray[Any]) -> bool:
+    """Whether any is so large that a double does not hold every integer near it."""
+    return bool(np.fmax.reduce(abs(values), axis=None, initial=0) >= 2.0**53)
 
 
 def column_source(values: NDArray[Any], what: str, mask: NDArray[Any] | None = None) -> Source:
@@ -59,11 +59,11 @@ def column_source(values: NDArray[Any], what: str, mask: NDArray[Any] | None = N
     numbers = _numbers(values, what)
     if values.dtype == object and _may_be_rounded(numbers):
         present = ~np.isnan(numbers) if mask is None else ~np.isnan(numbers) & ~mask
-        if all(isinstance(value, int | np.integer) for value in values[present]):
-            whole = np.where(present, values, 0)
-            with contextlib.suppress(OverflowError):  # more than 64 bits
-                numbers = whole.astype(np.int64 if whole.min() < 0 else np.uint64)
-                mask = ~present
+        exact = np.where(present, values, 0)
+        with contextlib.suppress(OverflowError, ValueError):  # more than 64 bits, or text
+            whole = exact.astype(np.int64 if (numbers < 0).any() else np.uint64)
+            if (whole.astype(object) == exact).all():
+                numbers, mask = whole, ~present
     return numbers if mask is None else _core.Column(numbers, mask=mask)
 
 
@@ -87,7 +87,14 @@ def _sparse_source(matrix: Any, what: str) -> Source:
     by_column = matrix.tocsc(copy=True)
     by_column.sum_duplicates()
     values = _numbers(by_column.data, what)
-    return _core.sparse_columns(values, by_column.indices, by_column.indptr, matrix.shape[0])
+    columns = _core.sparse_columns(values, by_column.indices, by_column.indptr, matrix.shape[0])
+    if values.dtype.kind in "iu" and _may_be_rounded(
+        values
+    ):  # the core's sparse values are doubles
+        long = np.searchsorted(by_column.indptr, np.flatnonzero(abs(values) >= 2**53), "right") - 1
+        for j in np.unique(long):
+            columns[j] = _core.Column(by_column[:, [j]].toarray().ravel())
+    return columns
 
 
 def source_of(values: Any, what: str) -> tuple[Source, tuple[int, ...]]:

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 Level = str | int | float | bool
 Codes = NDArray[np.signedinteger[Any]]
 
+COSTLY_LEVELS = 1000  # from about so many, the moments of a batch take a tenth of a second
+
 
 def label(level: object) -> str:
     """A level's name, by which it is matched: 4, 4.0, "4" and "4 " are one level."""
@@ -165,8 +167,10 @@ class Encoded(NamedTuple):
 def encode_array(labels: Any) -> Encoded:
     """A list or an array of one dimension as codes, without pandas."""
     is_mixed = isinstance(labels, list | tuple) and len(set(map(type, labels))) > 1
-    array = np.fromiter(labels, object) if is_mixed else np.asarray(labels)  # or NaN would be "nan"
-    if array.ndim != 1:
+    array = None if is_mixed else np.asarray(labels)
+    if array is None or (array.dtype == float and isinstance(labels, list | tuple)):
+        array = np.fromiter(labels, object)  # NumPy would make NaN "nan", and round 64-bit integers
+    if array.ndim != 1 or (array.size and isinstance(array[0], list)):
         raise ValueError("groups must have one label for each row; clustering is one-way.")
     values: Sequence[Any]
     if array.dtype.kind in "iu" and array.size and 0 <= array.min() <= array.max() < array.size:

@@ -7,13 +7,12 @@ from typing import Any
 import dask
 import numpy as np
 
-from fastols._data import inputs, streams
+from fastols._data import streams
 from fastols._data.arrays import Floats
-from fastols._data.inputs import Batch
+from fastols._data.frames import dask_shuffles
+from fastols._data.inputs import Inputs, named_columns
 from fastols._data.schema import Schema
-from fastols._model.named_model import Fit
-from fastols._model.options import Plan
-from fastols._model.sums import Sums
+from fastols._data.streams import Measured
 
 _FAN_IN = 8
 
@@ -38,12 +37,6 @@ def _partitions(collection: Any) -> list[Any]:
     return list(collection.to_delayed(optimize_graph=False))
 
 
-def _shuffles(collection: Any) -> set[str]:
-    """The steps behind a collection that leave rows in the order in which they arrived."""
-    names = {key[0] for key in collection.__dask_graph__() if isinstance(key, tuple)}
-    return {name for name in names if name.startswith(("diskshuffle", "p2pshuffle", "hashjoinp2p"))}
-
-
 def _partitioned_like(X: Any, value: Any, what: str) -> Any:
     if _is_array(X) and not np.isnan(X.shape[0]):
         import dask.array
@@ -54,7 +47,7 @@ def _partitioned_like(X: Any, value: Any, what: str) -> Any:
         value = value.rechunk({0: X.chunks[0]})
     if not streams.is_dask(value) or _count_partitions(value) != _count_partitions(X):
         raise ValueError(f"{what} must name a column of X, or be partitioned as X is.")
-    if _shuffles(value) != _shuffles(X):
+    if dask_shuffles(value) != dask_shuffles(X):
         raise ValueError(
             f"X and {what} come from separate joins or shuffles, so their rows may be in different "
             f"orders. Keep {what} as a column of one Dask frame, and pass that frame and the name."
@@ -62,18 +55,18 @@ def _partitioned_like(X: Any, value: Any, what: str) -> Any:
     return value
 
 
-def _batches(whole: Batch) -> list[Any]:
-    """For each partition a delayed list of one Batch, with its own rows of y and of the weights."""
+def _batches(whole: Inputs) -> list[Any]:
+    """For each partition a delayed list that holds its Inputs: X, with its own y and weights."""
     roles = {"y": whole.y, "sample_weight": whole.sample_weight}
     lazy = {"X": whole.X} | {
         what: _partitioned_like(whole.X, value, what)
         for what, value in roles.items()
-        if value is not None and not inputs.named_columns(value)
+        if value is not None and not named_columns(value)
     }
     fixed, order = {what: roles[what] for what in roles.keys() - lazy.keys()}, list(lazy)
 
-    def joined(*parts: Any) -> list[Batch]:
-        return [Batch(**fixed, **dict(zip(order, parts, strict=True)))]
+    def joined(*parts: Any) -> list[Inputs]:
+        return [Inputs(**fixed, **dict(zip(order, parts, strict=True)))]
 
     if any(map(_is_array, lazy.values())):
         parts = zip(*map(_partitions, lazy.values()), strict=True)
@@ -87,39 +80,32 @@ def _batches(whole: Batch) -> list[Any]:
     )
 
 
-def _merge(*parts: Sums) -> Sums:
-    return functools.reduce(Sums.merge, parts)
+def _merge(*parts: Measured) -> Measured:
+    return functools.reduce(lambda total, more: total.merge(more), parts)
 
 
-def total(
-    whole: Batch, measure: Callable[[Batch, Schema | None], Sums], known: Schema | None
-) -> Sums:
-    task = dask.delayed(lambda held: measure(held[0], known), name="moments")
+def merge_partitions(whole: Inputs, measure: Callable[[Inputs], Measured]) -> Measured:
+    task = dask.delayed(lambda held: measure(held[0]), name="moments")
     parts = [task(batch) for batch in _batches(whole)]
     merge = dask.delayed(_merge)
     while len(parts) > 1:
         parts = [merge(*parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
-    sums: Sums = parts[0].compute()
-    return sums
+    total: Measured = parts[0].compute()
+    return total
 
 
-def predict(fit: Fit, X: Any, reading: Plan) -> Any:
-    """A lazy array for an array, and a lazy series or frame for a frame."""
-    targets = fit.core.moments.targets
-
-    def values(block: Any) -> Floats:
-        return fit.predict(Batch(block), reading)
-
+def predict(X: Any, values: Callable[[Any], Floats], schema: Schema, targets: int) -> Any:
+    """values(partition) for each: a lazy array for an array, a lazy series or frame for a frame."""
     if _is_array(X):
         X = _whole_rows(X)
-        if fit.schema.flat:
+        if schema.flat:
             return X.map_blocks(values, drop_axis=1, meta=np.empty(0))
         return X.map_blocks(values, chunks=(X.chunks[0], (targets,)), meta=np.empty((0, 0)))
 
     def labelled(partition: Any) -> Any:
         import pandas as pd
 
-        frame = pd.DataFrame(values(partition), partition.index, fit.schema.target_names)
-        return frame.iloc[:, 0] if fit.schema.flat else frame
+        frame = pd.DataFrame(values(partition), partition.index, schema.target_names)
+        return frame.iloc[:, 0] if schema.flat else frame
 
     return X.map_partitions(labelled, meta=labelled(X._meta))

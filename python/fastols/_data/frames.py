@@ -22,6 +22,13 @@ def is_a(value: object, module: str, kind: str, other_kind: str = "") -> bool:
     return isinstance(value, (known.get(kind, ()), known.get(other_kind, ())))
 
 
+def dask_shuffles(value: Any) -> set[str]:
+    """The steps behind a Dask collection that leave its rows in the order in which they arrived."""
+    graph = value.__dask_graph__() if hasattr(type(value), "__dask_graph__") else ()
+    names = {key[0] for key in graph if isinstance(key, tuple)}
+    return {name for name in names if name.startswith(("diskshuffle", "p2pshuffle", "hashjoinp2p"))}
+
+
 def is_frame(value: object) -> bool:
     """Whether it is a frame in memory."""
     eager = any(is_a(value, module, "DataFrame") for module in ("pandas", "polars", "narwhals"))

@@ -1,8 +1,8 @@
 """What a model knows of its columns, beyond the numbers: their names and their levels."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from fastols import _core
 from fastols._data.categories import Category
 
 # For each column that was read from files: its kind, marks, unit and date format, as plain values.
@@ -30,19 +30,34 @@ class Schema(NamedTuple):
                 f"{before}. Give it the same dtype in both."
             )
 
-    def spans(self) -> Iterator[tuple[int, Category | None, slice]]:
-        """For each column of X: its position, its levels, and its columns in the moments."""
-        start = 0
-        for position in range(self.n_features):
-            category = self.categories.get(position)
-            width = len(category.levels) if category else 1
-            yield position, category, slice(start, start + width)
-            start += width
+    def level_counts(self) -> list[int]:
+        """For each column its number of levels, or 0 if it is numeric: the core's design."""
+        found = (self.categories.get(position) for position in range(self.n_features))
+        return [len(category.levels) if category else 0 for category in found]
 
-    def expanded_names(self) -> list[str]:
-        """A name for each feature column of the moments, which hold every level."""
-        names = []
-        for position, category, _ in self.spans():
-            name = self.name(position)
-            names += [f"{name}[{level}]" for level in category.labels] if category else [name]
-        return names
+    def column_names(self) -> list[str]:
+        """A name for each column of the core's X, such as "age" and "region[west]"."""
+        return [
+            f"{self.name(term)}[{self.categories[term].labels[place]}]"
+            if term in self.categories
+            else self.name(term)
+            for term, place in _core.origins(self.level_counts())
+        ]
+
+    def state(self) -> dict[str, Any]:
+        categories = [
+            {"position": at, "levels": c.levels, "is_text": c.is_text, "declared": c.declared}
+            for at, c in self.categories.items()
+        ]
+        return self._asdict() | {"categories": categories}
+
+    @staticmethod
+    def of_state(state: dict[str, Any]) -> "Schema":
+        fields: dict[str, Any] = {
+            key: tuple(v) if isinstance(v, list) else v for key, v in state.items()
+        }
+        fields["categories"] = {
+            c["position"]: Category(tuple(c["levels"]), c["is_text"], tuple(c["declared"]))
+            for c in state["categories"]
+        }
+        return Schema(**fields)

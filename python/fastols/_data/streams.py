@@ -1,24 +1,33 @@
-"""Data that is taken a batch at a time: files, Arrow streams and Dask."""
+"""Data that is taken a batch at a time: files, queries and Arrow streams."""
 
 import importlib.util
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
-from fastols._data import frames, inputs
-from fastols._data.inputs import Batch
+from fastols._data import frames
+from fastols._data.inputs import Inputs, named_columns
 from fastols._data.schema import Schema
-from fastols._model.options import Plan, plan_of
-from fastols._model.sums import Sums
 
-# The steps of Polars' and DuckDB's plans that do not keep the order of the rows.
-_REORDERING = re.compile(
-    r"\b(JOIN|Join|AGGREGATE|GROUP_BY|Group By|UNIQUE|WINDOW|Window|SAMPLE|Sample)\b"
-    r"|_(JOIN|GROUP_BY|SAMPLE)\b|\.(unique|shuffle|sample)\w*\("
+# The steps that do not keep the order of the rows, as the plans of Polars and DuckDB show them.
+_POLARS_REORDERS = re.compile(r"\b(JOIN|AGGREGATE|UNIQUE)\b|\.(unique|shuffle|sample)\w*\(")
+_DUCKDB_REORDERS = re.compile(
+    r"─ [\w ]*(Join|Group By|Window|Sample)\b|_(JOIN|GROUP_BY|SAMPLE)\b|│ +WINDOW +│|\brandom\("
 )
+
+
+class Mergeable(Protocol):
+    """What is measured of a batch."""
+
+    schema: Schema
+
+    def merge(self, other: Self) -> Self: ...
+
+
+Measured = TypeVar("Measured", bound=Mergeable)
 
 
 def is_dask(X: Any) -> bool:
@@ -63,28 +72,28 @@ def check_order_is_fixed(source: Any) -> None:
     """Refuse a query whose rows may come in another order each time, since predictions are paired
     with rows by position alone."""
     if frames.is_a(source, "polars", "LazyFrame"):
-        plan, collect = source.explain(optimized=False), "X.collect()"
+        plan = re.sub(r'"[^"]*"', "", source.explain(optimized=False))  # less the user's own text
+        reorders, collect = _POLARS_REORDERS.search(plan), "X.collect()"
     elif frames.is_a(source, "duckdb", "DuckDBPyRelation"):
-        plan, collect = source.explain(), "X.df()"
+        reorders, collect = _DUCKDB_REORDERS.search(source.explain()), "X.df()"
     else:
         return
-    if step := _REORDERING.search(plan):
+    if reorders:
         raise ValueError(
-            f"This query may give its rows in another order each time ({step[0]!r} is in its "
-            f"plan), so predictions could not be paired with them. Collect it first, with "
-            f"{collect}."
+            "This query joins, groups or samples rows, so they may come in another order each time "
+            f"and could not be paired with predictions. Collect it first, with {collect}."
         )
 
 
-def split(whole: Batch, known: Schema | None) -> Iterator[Batch]:
+def split(whole: Inputs, known: Schema | None) -> Iterator[Inputs]:
     """Any data but Dask's as batches in memory. Files must be spelled as those of `known` were."""
     if not is_batched(whole.X):
         yield whole
     elif is_dask(whole.X):
         raise TypeError("This needs every row, and Dask's stay on the workers. Call X.compute().")
     else:
-        roles = (value for value in whole[1:4] if value is not None)
-        if not all(map(inputs.named_columns, roles)) or len(inputs.named_columns(whole.groups)) > 1:
+        roles = [named_columns(role) for role in (whole.y, whole.sample_weight) if role is not None]
+        if not all(roles) or (whole.groups is not None and len(named_columns(whole.groups)) != 1):
             raise TypeError("With a stream, y, sample_weight and groups must be column names.")
         source, first_row = whole.X, 0
         if known and known.spellings and hasattr(type(source), "held_to"):
@@ -94,32 +103,14 @@ def split(whole: Batch, known: Schema | None) -> Iterator[Batch]:
             first_row += len(frame)
 
 
-def total(
-    whole: Batch, measure: Callable[[Batch, Schema | None], Sums], known: Schema | None = None
-) -> Sums:
-    """The merged measure(batch, schema so far) of all batches."""
-    if is_dask(whole.X):
-        from fastols._data import dask
-
-        return dask.total(whole, measure, known)
-    sums = None
-    for batch in split(whole, known):
-        more = measure(batch, known)
-        sums = sums.merge(more) if sums else more
-        known = sums.schema
-    if sums is None:
-        raise ValueError("The stream has no rows. If it has been read before, open it again.")
-    return sums
-
-
-def measure(whole: Batch, plan: Plan, known: Schema | None = None) -> Sums:
-    """The sums of data of any kind."""
-    if is_dask(whole.X) and not plan.settings.n_threads:  # Dask runs a task on each core
-        plan = plan_of(*plan.settings._replace(n_threads=1))
-    moments, schema = total(whole, lambda batch, so_far: Sums.of(batch, plan, so_far), known)
-    if hasattr(type(whole.X), "spellings") and not (known and known.spellings):
-        used = {*(schema.names or ()), *(schema.target_names or ())}
-        used.update(inputs.named_columns(whole.sample_weight))
-        found = whole.X.spellings()
-        schema = schema._replace(spellings={name: found[name] for name in found if name in used})
-    return Sums(moments, schema)
+def with_spellings(schema: Schema, inputs: Inputs) -> Schema:
+    """The schema with the spelling of the columns in use, if X is files that have been read."""
+    if not hasattr(type(inputs.X), "spellings"):
+        return schema
+    used = {
+        *(schema.names or ()),
+        *(schema.target_names or ()),
+        *named_columns(inputs.sample_weight),
+    }
+    found = inputs.X.spellings()
+    return schema._replace(spellings={name: found[name] for name in found if name in used})

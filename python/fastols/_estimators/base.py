@@ -1,7 +1,11 @@
 """What LinearRegression and RidgeCV share: everything that follows a fit."""
 
+import dataclasses
+import functools
+import operator
 import os
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,76 +14,83 @@ from fastols._common.errors import as_attribute_error, not_fitted
 from fastols._data import streams
 from fastols._data.arrays import Floats
 from fastols._data.categories import Level
-from fastols._data.inputs import Batch
+from fastols._data.inputs import Inputs
 from fastols._estimators.protocol import Regressor
-from fastols._model.named_model import Fit
-from fastols._model.options import Plan
-from fastols._model.sums import Sums
-from fastols._results import score
+from fastols._model.named_model import NamedModel
+from fastols._model.options import Options
+from fastols._results import predictions, score
+from fastols._storage import archive
 
 if TYPE_CHECKING:
     from fastols._results.summary import Summary
 
 
+@functools.cache
+def _option_names(kind: Any) -> tuple[list[str], Callable[[object], tuple[Any, ...]]]:
+    """The parameters of a class that are options, and a quick way to get their values."""
+    fields = dataclasses.fields(kind)
+    names = [field.name for field in fields if field.init and field.name not in kind._not_options]
+    return names, operator.attrgetter(*names)
+
+
+@functools.lru_cache(maxsize=64, typed=True)  # checking them takes as long as a small fit
+def _options_of(kind: Any, *values: Any) -> Options:
+    return Options(dict(zip(_option_names(kind)[0], values, strict=True)) | kind._fixed_options)
+
+
 class Estimator(Regressor):
-    _state: Fit | Sums | None = None  # Sums after partial_fit or merge
-    _last_solve: tuple[Sums, Fit] | None = None
+    """A subclass is a dataclass, whose fields are its parameters. They reach the core by name, and
+    one that an older pickle lacks keeps its default."""
 
-    def _plan(self) -> Plan:
-        raise NotImplementedError
+    _stored_as: ClassVar[str]  # its name in saved models
+    _not_options: ClassVar[tuple[str, ...]] = ()  # parameters that the estimator itself uses
+    _fixed_options: ClassVar[dict[str, Any]] = {}
 
-    @property
-    def _sums(self) -> Sums:
-        state = self._state
-        if state is None:
-            raise not_fitted(self)
-        return state.sums if isinstance(state, Fit) else state
+    _model: NamedModel | None = None
 
-    @property
-    def _fit(self) -> Fit:
-        state = self._state
-        if isinstance(state, Fit):
-            return state
-        # Sums stay sums, so that reading a result changes nothing: the present parameters apply.
-        sums, plan, last = self._sums, self._plan(), self._last_solve
-        if (
-            last is None
-            or last[0] is not sums
-            or not last[1].plan.settings.solves_like(plan.settings)
-        ):
-            last = self._last_solve = sums, Fit.of_sums(sums, plan)
-        return last[1]
-
-    @property
-    def _results(self) -> Fit:
-        """`_fit` for attributes, of which a model that cannot be solved has none."""
+    def _options(self) -> Options:
+        kind: Any = type(self)
+        values = _option_names(kind)[1](self)
         try:
-            return self._fit
+            return _options_of(kind, *values)
+        except TypeError:  # not hashable, so not valid either: let the checks say which
+            return _options_of.__wrapped__(kind, *values)
+
+    def _fitted(self) -> NamedModel:
+        if self._model is None:
+            raise not_fitted(self)
+        return self._model
+
+    def _solved(self) -> NamedModel:
+        """The model under the present parameters."""
+        model, options = self._fitted(), self._options()
+        if model.options is not options:
+            stale, model = model, model.with_options(options)
+            if self._model is stale:  # unless another thread has fitted meanwhile
+                self._model = model
+        return model.solved()
+
+    def _results(self) -> NamedModel:
+        """`_solved` for attributes, of which a model that cannot be solved has none."""
+        model = self._fitted()
+        try:
+            return self._solved() if model.core.follows_options else model
         except ValueError as error:
-            raise (
-                error if isinstance(error, AttributeError) else as_attribute_error(error)
-            ) from None
+            raise as_attribute_error(error) from None
 
     def predict(self, X: Any) -> Floats:
         """ŷ = XW + b, of shape (rows,) or (rows, targets). A frame's columns are matched by name.
 
         For a Dask collection the result is a lazy one.
         """
-        fit, reading = self._fit, self._plan()
-        if not streams.is_batched(X):
-            return fit.predict(Batch(X), reading)
-        if streams.is_dask(X):
-            from fastols._data import dask
-
-            lazy: Floats = dask.predict(fit, X, reading)
-            return lazy
-        streams.check_order_is_fixed(X)
-        batches = streams.split(Batch(X), fit.schema)
-        return np.concatenate([fit.predict(batch, reading) for batch in batches])
+        model = self._solved()
+        if streams.is_batched(X):
+            return predictions.predict_batches(model, X)
+        return model.predict(Inputs(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² of the predictions for X. It is centred, with or without an intercept."""
-        return score.score(self._fit, Batch(X, y, sample_weight), self._plan())
+        return score.score(self._solved(), Inputs(X, y, sample_weight))
 
     def summary(
         self,
@@ -96,9 +107,9 @@ class Estimator(Regressor):
         The classical errors need no data. `cov="HC0"` to `"HC3"`, and `cov="cluster"` with
         `groups`, need the X, y and weights that were fitted. `target` picks one of several.
         """
-        from fastols._results import inference
+        from fastols._results import inference  # it imports SciPy, which is slow to load
 
-        return inference.summarise(self._fit, Batch(X, y, sample_weight, groups), cov, target)
+        return inference.summarise(self._solved(), Inputs(X, y, sample_weight, groups), cov, target)
 
     def predict_interval(
         self,
@@ -109,100 +120,107 @@ class Estimator(Regressor):
         target: int | str | None = None,
     ) -> tuple[Floats, Floats]:
         """Lower and upper bounds for a new y of weight 1 or, with kind="confidence", its mean."""
-        from fastols._results import inference
-
-        return inference.intervals(self._fit, X, kind, level, target, self._plan())
+        return predictions.intervals(self._solved(), X, kind, level, target)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file, for `fastols.load`. An existing file is replaced whole."""
-        from fastols._storage import archive
+        state = self._state()
+        state["attributes"].pop("_metadata_request", None)  # scikit-learn's own object
+        archive.write(path, {"class": self._stored_as, **state})
 
-        archive.save(self, path)
+    def _state(self) -> dict[str, Any]:
+        attributes = dict(vars(self))
+        model = attributes.pop("_model", None)
+        return {"attributes": attributes, **(model.state() if model else {})}
+
+    def _restore(self, state: dict[str, Any]) -> Self:
+        vars(self).update(state["attributes"])
+        if "moments" in state:  # the parameters are checked when they are first used
+            self._model = NamedModel.of_state(state, Options({}))
+        return self
 
     def __getstate__(self) -> dict[str, Any]:
-        from fastols._storage import archive
-
-        return archive.pickle_state(self)
+        return archive.for_pickle(self._state())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        from fastols._storage import archive
-
-        archive.unpickle(self, state)
+        self._restore(archive.from_pickle(state))
 
     def __sklearn_is_fitted__(self) -> bool:
-        return self._state is not None
+        return self._model is not None
 
     @property
     def coef_(self) -> Floats:
         """W, read-only: of shape (terms,), or (targets, terms) if y had two dimensions."""
-        fit = self._results
-        return fit.core.coef(fit.schema.flat)
+        model = self._results()
+        return model.core.coef(model.schema.flat)
 
     @property
     def intercept_(self) -> Any:
         """b: a float, or of shape (targets,) if y had two dimensions."""
-        fit = self._results
-        intercept = fit.core.solution.intercept
-        return intercept[0] if fit.schema.flat else intercept
+        model = self._results()
+        intercept = model.core.solution.intercept
+        return intercept[0] if model.schema.flat else intercept
 
     @property
     def term_names_(self) -> list[str]:
         """The names of the entries of `coef_`, such as "age" and "region[northwest]"."""
-        return self._results.names_of(self._results.core.solution.terms)
+        model = self._results()
+        return model.names_of(model.core.solution.terms)
 
     @property
     def dropped_terms_(self) -> list[str]:
         """The terms that are linear combinations of others."""
-        return self._results.names_of(self._results.core.solution.dependent)
+        model = self._results()
+        return model.names_of(model.core.solution.dependent)
 
     @property
     def rank_(self) -> int:
         """The number of independent terms, the intercept not counted."""
-        return self._results.core.solution.rank
+        return self._results().core.solution.rank
 
     @property
     def condition_(self) -> float:
         """An estimate of the condition number of the centred, unit-scaled, independent terms."""
-        return self._results.core.solution.condition
+        return self._results().core.solution.condition
 
     @property
     def digits_(self) -> float:
         """The correct digits that the closed form can promise, against its largest term."""
-        return self._results.core.solution.digits
+        return self._results().core.solution.digits
 
     @property
     def n_obs_(self) -> int:
         """The rows that were used: complete, and of positive weight."""
-        return self._sums.moments.rows
+        return self._fitted().core.moments.rows
 
     @property
     def n_missing_(self) -> int:
         """The incomplete rows that missing="drop" left out."""
-        return self._sums.moments.missing_rows
+        return self._fitted().core.moments.missing_rows
 
     @property
     def n_features_in_(self) -> int:
         """The columns of X, before categories are expanded."""
-        return self._sums.schema.n_features
+        return self._fitted().schema.n_features
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:
         """The names of those columns, if X was a frame."""
-        return _as_names(self._sums.schema.names, "X")
+        return _as_names(self._fitted().schema.names, "X")
 
     @property
     def target_names_in_(self) -> NDArray[np.object_]:
         """The names of the targets, if y had any."""
-        return _as_names(self._sums.schema.target_names, "y")
+        return _as_names(self._fitted().schema.target_names, "y")
 
     @property
     def categories_(self) -> dict[str, list[Level]]:
         """For each categorical column, the levels that had rows; the baseline first."""
-        fit = self._results
+        model = self._results()
         return {
-            fit.schema.name(position): [levels[code] for code in np.flatnonzero(shares)]
-            for position, shares in fit.shares.items()
-            for levels in [fit.schema.categories[position].levels]
+            model.schema.name(position): [levels[code] for code in np.flatnonzero(shares)]
+            for position, shares in model.shares.items()
+            for levels in [model.schema.categories[position].levels]
         }
 
 

@@ -1,16 +1,15 @@
 """The estimator."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
-from fastols._data import streams
 from fastols._data.arrays import Floats
-from fastols._data.inputs import Batch
+from fastols._data.inputs import Inputs
 from fastols._estimators.base import Estimator
-from fastols._model.named_model import Fit
-from fastols._model.options import Plan, plan_of
-from fastols._model.sums import Sums
+from fastols._model.named_model import NamedModel
 
 
+@dataclass(eq=False, repr=False)
 class LinearRegression(Estimator):
     """Least squares, ŷ = XW + b, by the closed form or by gradient descent.
 
@@ -37,46 +36,19 @@ class LinearRegression(Estimator):
     (array([2.]), 1.0)
     """
 
-    def __init__(
-        self,
-        solver: str = "ldlt",
-        ridge: float = 0.0,
-        fit_intercept: bool = True,
-        singular: str = "raise",
-        missing: str = "raise",
-        unseen: str = "raise",
-        learning_rate: float | str = "auto",
-        epochs: int = 10_000,
-        tol: float = 0.0,
-        verbose: bool = False,
-        n_threads: int | None = None,
-    ) -> None:
-        self.solver = solver
-        self.ridge = ridge
-        self.fit_intercept = fit_intercept
-        self.singular = singular
-        self.missing = missing
-        self.unseen = unseen
-        self.learning_rate = learning_rate
-        self.epochs = epochs
-        self.tol = tol
-        self.verbose = verbose
-        self.n_threads = n_threads
+    solver: str = "ldlt"
+    ridge: float = 0.0
+    fit_intercept: bool = True
+    singular: str = "raise"
+    missing: str = "raise"
+    unseen: str = "raise"
+    learning_rate: float | str = "auto"
+    epochs: int = 10_000
+    tol: float = 0.0
+    verbose: bool = False
+    n_threads: int | None = None
 
-    def _plan(self) -> Plan:
-        return plan_of(
-            self.solver,
-            self.ridge,
-            self.fit_intercept,
-            self.singular,
-            self.missing,
-            self.unseen,
-            self.learning_rate,
-            self.epochs,
-            self.tol,
-            self.verbose,
-            self.n_threads,
-        )
+    _stored_as = "LinearRegression"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to X of shape (rows, features) and y of shape (rows,) or (rows, targets).
@@ -85,37 +57,32 @@ class LinearRegression(Estimator):
         batches such as `fastols.scan(...)`. Where it has named columns, `y` and `sample_weight` may
         be names of them. If the fit fails, an earlier one still stands.
         """
-        plan, batch = self._plan(), Batch(X, y, sample_weight)
-        if streams.is_batched(X):
-            self._state = Fit.of_sums(streams.measure(batch, plan), plan)
-        else:
-            self._state = Fit.of_batch(batch, plan)
-        self._last_solve = None
+        self._model = NamedModel.fit(Inputs(X, y, sample_weight), self._options())
         return self
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Add rows to those seen so far. The solve waits until a result is asked for."""
-        known = self._state.schema if self._state else None
-        return self._add(streams.measure(Batch(X, y, sample_weight), self._plan(), known))
+        known = self._model.schema if self._model else None
+        return self._add(NamedModel.measure(Inputs(X, y, sample_weight), self._options(), known))
 
     def merge(self, other: "LinearRegression") -> Self:
         """Add the rows that another model has seen. This model's parameters apply."""
         if not isinstance(other, Estimator):
             raise TypeError(f"Only a fastols model can be merged, not {type(other).__name__}.")
-        return self._add(other._sums) if other._state else self
+        return self._add(other._model.unsolved()) if other._model else self
 
-    def _add(self, more: Sums) -> Self:
+    def _add(self, more: NamedModel) -> Self:
         while True:
-            before = self._state
-            after = self._sums.merge(more) if before else more
-            if self._state is before:  # or else another thread came between
-                self._state = after
+            before = self._model
+            after = before.merge(more) if before else more
+            if self._model is before:  # or else another thread came between
+                self._model = after
                 return self
 
     @property
     def loss_history_(self) -> Floats:
         """The loss at the start of each epoch of gradient descent; empty for the closed form."""
-        return self._results.core.solution.loss
+        return self._results().core.solution.loss
 
     @property
     def n_iter_(self) -> int:
@@ -125,4 +92,4 @@ class LinearRegression(Estimator):
     @property
     def converged_(self) -> bool:
         """False if gradient descent ended short of the closed form's answer."""
-        return self._results.core.solution.converged
+        return self._results().core.solution.converged

@@ -1,8 +1,9 @@
-"""What to say of columns that are linear functions of others."""
+"""What a solve has to say, in the user's names for columns and arguments."""
 
 from fastols import _core
 from fastols._common.advice import Message, Use
-from fastols._common.errors import SingularMatrixError, listing
+from fastols._common.errors import ConvergenceWarning, SingularMatrixError, listing, warn
+from fastols._model.options import Options
 
 
 def describe(term: str, on: list[str]) -> str:
@@ -44,3 +45,29 @@ def singular_error(
     lead = f"{note} Otherwise pass " if note else "Pass "
     message = Message(f"X'X is singular: {'; '.join(causes)}. {lead}", advice)
     return SingularMatrixError(message, (names[each.column] for each in examples))
+
+
+def warn_of_solver(core: _core.LinearRegression, options: Options) -> None:
+    parameters = options.parameters
+    if parameters.get("solver") == "gd":
+        _warn_if_short(core.solution, parameters["tol"], parameters["learning_rate"] == "auto")
+    elif options.unused:
+        cause = f"The closed form does not use {' or '.join(options.unused)}."
+        warn(UserWarning(Message(cause, " For gradient descent, pass ", Use("solver", "gd"), ".")))
+
+
+def _warn_if_short(solution: _core.Solution, tol: float, is_automatic: bool) -> None:
+    """A `tol` that is met on the way is what the user asked for. Any other early end is not."""
+    epochs, met_tol = len(solution.loss), solution.loss[-1] < tol
+    if solution.converged or (met_tol and epochs > 1):
+        return
+    if met_tol:
+        cause = f"took no step, as its first loss, {solution.loss[0]:.3g}, is below tol"
+        remedy = Message("Pass ", Use("tol", 0))
+    else:
+        cause = f"did not reach the least-squares solution in {epochs} epochs"
+        remedy = Message("Raise epochs")
+    other = Use("solver", "ldlt") if is_automatic else Use("learning_rate", "auto")
+    gap = f"Its predictions are {solution.distance:.3g} from the optimum's, as a root mean square."
+    message = Message(f"Gradient descent {cause}. {gap} ", remedy, ", or use ", other, ".")
+    warn(ConvergenceWarning(message))

@@ -1,206 +1,126 @@
-"""A solved model with its names. It never changes, so an estimator swaps in a new one whole."""
+"""A core model with its names."""
 
-from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastols import _core
-from fastols._common.advice import Message, Use
-from fastols._common.errors import ConvergenceWarning, DivergenceError, listing, warn
-from fastols._data import frames, inputs
-from fastols._data.arrays import Floats, Source
-from fastols._data.categories import Encoded, check_same_spelling
-from fastols._data.inputs import Batch
+from fastols._common.errors import listing
+from fastols._data import matching, reduction, streams, tables
+from fastols._data.arrays import Floats
+from fastols._data.inputs import Inputs
 from fastols._data.schema import Schema
 from fastols._data.text import check_is_category
-from fastols._model.diagnoses import singular_error
-from fastols._model.options import Plan, Settings
-from fastols._model.sums import Sums
-
-T = TypeVar("T")
+from fastols._model import diagnoses
+from fastols._model.options import Options
 
 
-def explained(schema: Schema, call: Callable[..., T], *arguments: Any) -> T:
-    """Make a call that solves, and word its errors with the names that the user knows."""
-    try:
-        return call(*arguments)
-    except _core.Diverges as error:
-        message, stable_rate = error.args
-        message = Message(message, " Use a smaller one, or ", Use("learning_rate", "auto"), ".")
-        raise DivergenceError(message, stable_rate) from None
-    except _core.Singular as error:
-        raise singular_error(schema.expanded_names(), *error.args) from None
+class NamedModel:
+    """It never changes. An estimator swaps in a new one whole, so that an error or Ctrl-C leaves
+    the old one standing, and other threads can go on reading it."""
 
-
-def _warn_if_short(solution: _core.Solution, settings: Settings) -> None:
-    """A `tol` that is met on the way is what the user asked for. Any other early end is not."""
-    epochs, met_tol = len(solution.loss), solution.loss[-1] < settings.tol
-    if solution.converged or (met_tol and epochs > 1):
-        return
-    if met_tol:
-        cause = f"took no step, as its first loss, {solution.loss[0]:.3g}, is below tol"
-        advice = Message("Pass ", Use("tol", 0))
-    else:
-        cause = f"did not reach the least-squares solution in {epochs} epochs"
-        advice = Message("Raise epochs")
-    warn(
-        ConvergenceWarning(
-            Message(
-                f"Gradient descent {cause}. Its predictions are {solution.distance:.3g} from the "
-                "optimum's, as a root mean square. ",
-                advice,
-                ", or use ",
-                Use("solver", "ldlt")
-                if settings.learning_rate == "auto"
-                else Use("learning_rate", "auto"),
-                ".",
-            )
-        )
-    )
-
-
-def _is_blank(source: Any) -> bool:
-    """A wholly missing column has no kind of its own."""
-    return isinstance(source, np.ndarray) and bool(np.isnan(source).all())
-
-
-class Fit:
-    def __init__(self, core: _core.LinearRegression, schema: Schema, plan: Plan) -> None:
+    def __init__(self, core: _core.LinearRegression, schema: Schema, options: Options) -> None:
         self.core = core
         self.schema = schema
-        self.plan = plan
+        self.options = options
 
     @staticmethod
-    def of_batch(batch: Batch, plan: Plan) -> "Fit":
-        table, schema = inputs.read_to_fit(batch)
-        core = explained(schema, _core.LinearRegression, plan.options, table, plan.descent)
-        return Fit(core, schema, plan)._checked()
+    def fit(inputs: Inputs, options: Options) -> "NamedModel":
+        core = _core.LinearRegression(options)
+        data: _core.Table | _core.Moments
+        if streams.is_batched(inputs.X):
+            measured = NamedModel.measure(inputs, options)
+            measured._check_text()
+            data, schema = measured.core.moments, measured.schema
+        else:
+            data, schema = tables.read_to_fit(inputs)
+        try:
+            core.fit(data)
+        except _core.Singular as error:
+            raise diagnoses.singular_error(schema.column_names(), *error.args) from None
+        diagnoses.warn_of_solver(core, options)
+        return NamedModel(core, schema, options)
 
     @staticmethod
-    def of_sums(sums: Sums, plan: Plan) -> "Fit":
-        moments, schema = sums
-        for position, category, span in schema.spans():
-            if category and category.is_text:
-                shares = moments.mean[span, 0]
-                check_is_category(schema.name(position), category.labels, shares, moments.rows)
-        solve = _core.LinearRegression.of_moments
-        core = explained(schema, solve, plan.options, moments, None, plan.descent)
-        return Fit(core, schema, plan)._checked()
+    def measure(inputs: Inputs, options: Options, known: Schema | None = None) -> "NamedModel":
+        """A model of the moments of any kind of data, not yet solved."""
+        if streams.is_dask(inputs.X) and not options.parameters.get("n_threads"):
+            options = options.changed(n_threads=1)  # Dask runs a task on each core
+
+        def measure_batch(batch: Inputs, so_far: Schema | None) -> NamedModel:
+            return NamedModel.of_table(*tables.read_to_fit(batch, so_far, is_batch=True), options)
+
+        model = reduction.merge_batches(inputs, measure_batch, known)
+        if known and known.spellings:
+            return model
+        return NamedModel(model.core, streams.with_spellings(model.schema, inputs), options)
 
     @staticmethod
-    def restored(sums: Sums, solution: _core.Solution, plan: Plan) -> "Fit":
-        core = _core.LinearRegression.of_moments(plan.options, sums.moments, solution, plan.descent)
-        return Fit(core, sums.schema, plan)
+    def of_table(table: _core.Table, schema: Schema, options: Options) -> "NamedModel":
+        core = _core.LinearRegression(options)
+        core.partial_fit(table)
+        return NamedModel(core, schema, options)
 
-    def __reduce__(self) -> tuple[Any, ...]:  # for Dask's workers; stored models use _storage
-        return Fit.restored, (self.sums, self.core.solution, self.plan)
+    def merge(self, other: "NamedModel") -> "NamedModel":
+        """The model of both sets of rows, with columns and levels matched by name."""
+        ours, theirs = self.core.moments, other.core.moments
+        core, schema = self.core.copy(), other.schema if theirs.rows else self.schema
+        if ours.rows and theirs.rows:
+            schema = matching.union(self.schema, other.schema, ours.rows + theirs.rows)
+            if schema != self.schema:
+                core.restore(matching.rearranged(ours, self.schema, schema), None)
+            if schema != other.schema:
+                theirs = matching.rearranged(theirs, other.schema, schema)
+        core.merge(theirs)
+        return NamedModel(core, schema, self.options)
 
-    def _checked(self) -> "Fit":
-        if self.plan.descent:
-            _warn_if_short(self.core.solution, self.plan.settings)
-        elif unused := self.plan.unused:
-            message = (
-                f"The closed form does not use {' or '.join(unused)}. For gradient descent, pass "
-            )
-            warn(UserWarning(Message(message, Use("solver", "gd"), ".")))
+    def with_options(self, options: Options) -> "NamedModel":
+        core = self.core.copy()
+        core.set_options(options)
+        return NamedModel(core, self.schema, options)
+
+    def unsolved(self) -> "NamedModel":
+        """Its moments alone."""
+        core = self.core.copy()
+        core.restore(self.core.moments, None)
+        return NamedModel(core, self.schema, self.options)
+
+    def solved(self) -> "NamedModel":
+        """Itself, once the core has a solution, with any error of the solve in the user's terms."""
+        if not self.core.is_solved:
+            self._check_text()
+            try:
+                self.core.solve()
+            except _core.Singular as error:
+                raise diagnoses.singular_error(self.schema.column_names(), *error.args) from None
+            diagnoses.warn_of_solver(self.core, self.options)
         return self
 
-    @property
-    def sums(self) -> Sums:
-        return Sums(self.core.moments, self.schema)
-
-    def names_of(self, columns: NDArray[np.int64]) -> list[str]:
-        names = self.schema.expanded_names()
-        return [names[column] for column in columns]
+    def _check_text(self) -> None:
+        """Whether text is a category is judged on the rows of all batches together."""
+        for position, category in self.schema.categories.items():
+            if category.is_text:
+                name, rows = self.schema.name(position), self.core.moments.rows
+                check_is_category(name, category.labels, self.shares[position], rows)
 
     @cached_property
     def shares(self) -> dict[int, Floats]:
         """For each category, the share of the weight that each level had."""
-        means = self.core.moments.mean[:, 0]
-        spans = self.schema.spans()
-        return {position: means[span].copy() for position, category, span in spans if category}
+        return {position: self.core.moments.shares(position) for position in self.schema.categories}
 
-    def read(self, batch: Batch, unseen: str) -> tuple[_core.Table, NDArray[np.bool_] | None]:
-        """The batch in this fit's own columns and codes, and the rows that `unseen` makes NaN."""
-        X, schema = batch.X, self.schema
-        columns = None if type(X) is np.ndarray else frames.columns_of(X)
-        sources, _, names, dates = inputs.read_features(batch, columns, schema)
-        for position in set(dates) ^ set(schema.dates) if names and schema.names else ():
-            if not _is_blank(sources[position]):
-                schema.check_is_date(position, position in dates)
-        void = None
-        for position, source in enumerate(sources if names else ()):
-            if not isinstance(source, Encoded):
-                continue
-            sources[position], is_new = self._recoded(position, source, unseen)
-            if unseen == "nan":
-                void = is_new if void is None else void | is_new
-        targets = weights = None
-        if batch.y is not None:
-            targets = inputs.read_targets(batch, columns, schema)[0]
-            weights = inputs.read_weights(batch, columns)
-        return _core.Table(sources, targets, weights, names, None, batch.first_row), void
+    def names_of(self, columns: NDArray[np.int64]) -> list[str]:
+        names = self.schema.column_names()
+        return [names[column] for column in columns]
 
-    def _recoded(
-        self, position: int, column: Encoded, unseen: str
-    ) -> tuple[Source, NDArray[np.bool_]]:
-        """The source for a column of labels, and which of its rows have a level that fit lacked."""
-        name, category = self.schema.name(position), self.schema.categories.get(position)
-        if category is None:
-            is_present = column.recoded(lambda _: 0) == 0
-            if is_present.any():
-                raise ValueError(
-                    f"Column {name!r} was numeric in fit, but now holds text or categories. "
-                    "Convert it to a numeric dtype."
-                )
-            return np.full(len(is_present), np.nan), is_present
-        shares, count = self.shares[position], len(category.levels)
+    def read(self, inputs: Inputs) -> _core.Table:
+        """Rows in memory, in the columns and codes of the fit."""
+        refuses = self.options.parameters.get("unseen", "raise") == "raise"
+        return tables.read_as_fitted(inputs, self.schema, self.shares if refuses else None)
 
-        def code_of(level: Any) -> int:
-            code = category.code_of(level)
-            return code if code < count and shares[code] > 0 else count
-
-        codes = column.recoded(code_of)
-        is_new = codes == count
-        if not is_new.any():
-            return _core.Column(codes, levels=count), is_new
-        new = [column.values[code] for code in np.unique(column.codes[is_new])]
-        check_same_spelling(name, category.levels, column.category().levels)
-        if unseen == "raise":
-            raise ValueError(
-                Message(
-                    f"Column {name!r} has levels that fit did not see: {listing(new)}. Pass ",
-                    Use("unseen", "mean"),
-                    " to give them the mean effect of the others, or ",
-                    Use("unseen", "nan"),
-                    ".",
-                )
-            )
-        return _core.Column(codes, levels=count), is_new
-
-    def predict(self, batch: Batch, reading: Plan) -> Floats:
-        return self.predict_table(*self.read(batch, reading.settings.unseen), reading)
-
-    def predict_table(
-        self, table: _core.Table, void: NDArray[np.bool_] | None, reading: Plan
-    ) -> Floats:
-        predictions = self.core.predict(table, reading.options, self.schema.flat)
-        if void is not None:
-            predictions[void] = np.nan
-        return predictions
-
-    def is_estimable(self, batch: Batch, reading: Plan) -> NDArray[np.bool_]:
-        """Whether each row keeps to the relations among the columns that were dependent."""
-        return self._estimability.check(
-            self.read(batch, reading.settings.unseen)[0], reading.options
-        )
-
-    @cached_property
-    def _estimability(self) -> _core.Estimability:
-        return _core.Estimability(self.core)
+    def predict(self, inputs: Inputs) -> Floats:
+        return self.core.predict(self.read(inputs), self.schema.flat)
 
     def target_index(self, target: int | str | None) -> int:
         names, count = self.schema.target_names or (), self.core.moments.targets
@@ -211,6 +131,10 @@ class Fit:
             raise ValueError(f"Say which target is meant: target= one of {choices}.")
         return int(index)
 
+    @cached_property
+    def estimability(self) -> _core.Estimability:
+        return _core.Estimability(self.core)
+
     def inference(self, target: int) -> _core.Inference:
         if target not in self._inferences:
             self._inferences[target] = _core.Inference(self.core, target)
@@ -219,3 +143,22 @@ class Fit:
     @cached_property
     def _inferences(self) -> dict[int, _core.Inference]:
         return {}
+
+    def state(self) -> dict[str, Any]:
+        """Plain values, as docs/file-format.md has them. Reading a result does not change them."""
+        state = {"schema": self.schema.state(), "moments": self.core.moments.state()}
+        if not self.core.follows_options:
+            state["solution"] = self.core.solution.state()
+        return state
+
+    @staticmethod
+    def of_state(state: dict[str, Any], options: Options) -> "NamedModel":
+        core = _core.LinearRegression(options)
+        solution = _core.Solution(state["solution"]) if "solution" in state else None
+        core.restore(_core.Moments(state["moments"]), solution)
+        return NamedModel(core, Schema.of_state(state["schema"]), options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For Dask's workers, which are spared the solve if it has been done."""
+        solved = {"solution": self.core.solution.state()} if self.core.is_solved else {}
+        return NamedModel.of_state, (self.state() | solved, self.options)

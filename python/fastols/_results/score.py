@@ -5,12 +5,11 @@ from typing import Any
 from fastols import _core
 from fastols._common.advice import Message
 from fastols._common.errors import DROP_MISSING
-from fastols._data import frames, inputs, streams
-from fastols._data.inputs import Batch
+from fastols._data import frames, reduction, streams
+from fastols._data.inputs import Inputs, read_numbers, read_targets, read_weights
 from fastols._data.schema import Schema
-from fastols._model.named_model import Fit
-from fastols._model.options import Plan, plan_of
-from fastols._model.sums import Sums
+from fastols._model.named_model import NamedModel
+from fastols._model.options import Options
 
 
 def r2_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
@@ -21,12 +20,12 @@ def r2_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
     >>> r2_score([1, 2, 3], [1, 2, 4])
     0.5
     """
-    actual, names, _ = inputs.read_numbers(y_true, "y_true")
-    predicted = inputs.read_numbers(y_pred, "y_pred", y_true, order=names)[0]
-    weights = inputs.read_weights(Batch(y_true, y_pred, sample_weight))
+    actual, names, _ = read_numbers(y_true, "y_true")
+    predicted = read_numbers(y_pred, "y_pred", y_true, order=names)[0]
+    weights = read_weights(Inputs(y_true, y_pred, sample_weight))
     table = _core.Table(predicted, actual, weights, None, None, 0)
     try:
-        return _core.r2_score(table, plan_of().options)
+        return _core.r2_score(table, Options({}))
     except ValueError as error:
         if DROP_MISSING not in (message := Message.of(error)).advice:
             raise
@@ -34,18 +33,20 @@ def r2_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
         raise ValueError(f"{cause} Fill it in, or leave such rows out.") from None
 
 
-def score(fit: Fit, whole: Batch, reading: Plan) -> float:
-    def beside_predictions(batch: Batch) -> _core.Table:
-        predicted = fit.predict(Batch(batch.X, first_row=batch.first_row), reading)
+def score(model: NamedModel, whole: Inputs) -> float:
+    def beside_predictions(batch: Inputs) -> _core.Table:
+        predicted = model.predict(Inputs(batch.X, first_row=batch.first_row))
         columns = frames.columns_of(batch.X)
-        actual, names, _ = inputs.read_targets(batch, columns, fit.schema)
-        weights = inputs.read_weights(batch, columns)
+        actual, names, _ = read_targets(batch, columns, model.schema)
+        weights = read_weights(batch, columns)
         return _core.Table(predicted, actual, weights, None, names, batch.first_row)
 
-    def measure(batch: Batch, _: Schema | None) -> Sums:
-        moments = _core.moments_of(beside_predictions(batch), reading.options)
-        return Sums(moments, Schema(moments.targets, None, {}, None, fit.schema.flat))
+    if not streams.is_batched(whole.X):
+        return _core.r2_score(beside_predictions(whole), model.options)
+    # R² follows from the moments of y on the predictions, and those merge as any others do.
+    unnamed = Schema(model.core.moments.targets, None, {}, None, model.schema.flat)
 
-    if streams.is_batched(whole.X):
-        return _core.r2_of_moments(streams.total(whole, measure, fit.schema).moments)
-    return _core.r2_score(beside_predictions(whole), reading.options)
+    def measure(batch: Inputs, _: Schema | None) -> NamedModel:
+        return NamedModel.of_table(beside_predictions(batch), unnamed, model.options)
+
+    return _core.r2_of_moments(reduction.merge_batches(whole, measure, model.schema).core.moments)

@@ -59,6 +59,15 @@ class Summary:
     depends_on: dict[str, list[str]]  # for each dropped term; empty if it is constant
     notes: list[str]
 
+    __module__ = "fastols"  # for pickles, so that the private modules are free to move
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"notes": [str(note) for note in self.notes]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        added_in_version_2 = {"is_centred": state["has_intercept"], "depends_on": {}}
+        vars(self).update(added_in_version_2 | state)
+
     @property
     def p(self) -> Floats:
         """Two-sided p-values of the t statistics."""

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from fastols import _core
-from fastols._model.options import Settings, plan_of
 
 State = dict[str, Any]
 
@@ -27,32 +26,41 @@ def _from_version_1(state: State) -> State:
             "centre": np.zeros(len(solution["coef"]) // len(intercept)),
             "at_centre": np.column_stack([intercept, np.zeros_like(intercept)]),
             "distance": 0.0,
+            "has_intercept": bool(state["settings"]["fit_intercept"]),
+            "kind": _kind_in_version_1(solution, state["settings"]),
         }
     return state
 
 
-def _solved_by_version_1(moments: State, attributes: State) -> State:
+def _kind_in_version_1(solution: State, settings: State) -> str:
+    if settings["ridge"] > 0:
+        return "penalised"
+    if not solution["converged"]:
+        return "stopped_short"
+    dependent = solution["coef"].reshape(len(solution["intercept"]), -1)[:, solution["dependent"]]
+    is_shortest = dependent.any() or (dependent.size and settings["singular"] == "min_norm")
+    return "minimum_norm" if is_shortest else "least_squares"
+
+
+def _solved_by_version_1(moments: State, settings: State) -> State:
     """Version 1 left out baselines under a penalty too, and dropped dependent columns from the
     right. Both are what the core does with indicators that it takes for numbers."""
-    settings = Settings(**{name: attributes[name] for name in Settings._fields})
-    if settings.ridge == 0 and settings.singular != "drop":
+    if settings["ridge"] == 0 and settings["singular"] != "drop":
         return {}
-    terms = _terms_of_version_1(moments, settings.fit_intercept)
+    terms = _terms_of_version_1(moments, settings["fit_intercept"])
     features = len(moments["mean"]) - moments["targets"]
     kept = np.r_[terms, features : len(moments["mean"])].astype(int)
     j, i = (kept[index] for index in np.tril_indices(len(kept)))
     numeric = moments | {name: moments[name][kept] for name in ("mean", "error", "epsilon")}
     numeric |= {"levels": [0] * len(terms), "products": moments["products"][j * (j + 1) // 2 + i]}
-    plan = plan_of(*settings)
-    model = _core.LinearRegression.of_moments(
-        plan.options, _core.Moments(numeric), None, plan.descent
-    )
+    model = _core.LinearRegression(_core.Options(settings))
+    model.fit(_core.Moments(numeric))
 
     solution = model.solution.state()
     coef = np.zeros((moments["targets"], features))
     coef[:, terms] = solution["coef"].reshape(-1, len(terms))
     solution |= {"coef": coef.ravel(), "terms": terms, "dependent": kept[solution["dependent"]]}
-    return {"solution": solution, "settings": settings._asdict()}
+    return {"solution": solution, "settings": settings}
 
 
 def _terms_of_version_1(moments: State, needs_baseline: bool) -> list[int]:

@@ -1,0 +1,182 @@
+"""The core's table of some inputs in memory: for a fit, or in the columns of an earlier fit."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastols import _core
+from fastols._common.advice import Message, Use
+from fastols._common.errors import listing
+from fastols._data import arrays, frames
+from fastols._data.arrays import READABLE, Floats, Source
+from fastols._data.categories import COSTLY_LEVELS, Category, Encoded, check_same_spelling
+from fastols._data.inputs import Columns, Inputs, named_columns, pick, read_targets, read_weights
+from fastols._data.schema import Schema
+from fastols._data.text import check_is_category
+
+
+class _Features(NamedTuple):
+    sources: Source  # for a frame a list, in which categories are still Encoded
+    width: int
+    names: tuple[str, ...] | None = None
+    dates: tuple[int, ...] = ()
+
+
+def _check_target_is_no_feature(y: Any, features: Columns) -> None:
+    targets = frames.columns_of(y) or {frames.name_of(y): frames.column_of(y)}
+    for name in targets.keys() & features.keys():
+        pair = [frames.numbers_of(side, name) for side in (targets[name], features[name])]
+        if pair[1] is not None and _core.same_values(*pair):
+            raise ValueError(
+                f"X still holds the target {name!r}, which would predict itself. Pass its name as "
+                f"y, as in fit(X, {name!r}), or drop it from X."
+            )
+
+
+def _read_matrix(X: Any) -> _Features:
+    if type(X) is np.ndarray and X.dtype.char in READABLE:
+        source, shape = X, X.shape
+    else:
+        source, shape = arrays.source_of(X, "X")
+    if len(shape) != 2:
+        raise ValueError(
+            f"Expected 2D array, got {len(shape)}D array instead. Reshape your data with "
+            "np.reshape(X, (-1, 1)) if it has one feature, or np.reshape(X, (1, -1)) if it is one "
+            "sample; from a frame, select with a list, as in df[['a']] or df.iloc[[0]]."
+        )
+    return _Features(source, shape[1])
+
+
+def _feature_columns(inputs: Inputs, columns: Columns, known: Schema | None) -> Columns:
+    if known and known.names:
+        return pick(columns, known.names)
+    taken = {*named_columns(inputs.y), *named_columns(inputs.sample_weight), *inputs.group_names}
+    is_arrow = frames.is_a(inputs.X, "pyarrow", "Table", "RecordBatch")
+    taken.update(frames.stored_index(columns, inputs.X.schema if is_arrow else None))
+    return {name: column for name, column in columns.items() if name not in taken}
+
+
+def _read_columns(columns: Columns, known: Schema | None) -> _Features:
+    sources, dates = [], []
+    for position, (name, column) in enumerate(columns.items()):
+        is_category = known is not None and position in known.categories
+        source = None if is_category else frames.numbers_of(column, name)
+        if type(source) is _core.Column and source.is_time:
+            dates.append(position)
+        sources.append(frames.encode(column) if source is None else source)
+    return _Features(sources, len(sources), tuple(columns), tuple(dates))
+
+
+def _read_features(inputs: Inputs, columns: Columns | None, known: Schema | None) -> _Features:
+    """The columns of X that are features: those of `known`, or else all that have no other role."""
+    if columns is None:
+        if known and known.categories:
+            raise TypeError("This model has categorical columns, so X must be a data frame.")
+        features = _read_matrix(inputs.X)
+    else:
+        features = _read_columns(_feature_columns(inputs, columns, known), known)
+    if known and features.width != known.n_features:
+        raise ValueError(
+            f"X has {features.width} features, but fastols is expecting "
+            f"{known.n_features} features as input."
+        )
+    return features
+
+
+def read_to_fit(
+    inputs: Inputs, known: Schema | None = None, is_batch: bool = False
+) -> tuple[_core.Table, Schema]:
+    """The table with the levels that these rows have, and its schema.
+
+    Text must look like a category. One batch is too few rows to judge by, unless it has so many
+    levels that measuring it would take long.
+    """
+    X = inputs.X
+    columns = None if type(X) is np.ndarray else frames.columns_of(X)
+    sources, width, names, dates = _read_features(inputs, columns, known)
+    if width == 0:
+        raise ValueError(
+            f"Found array with 0 feature(s) (shape={np.shape(X)}) while a minimum of 1 is required."
+        )
+    targets, target_names, shape = read_targets(inputs, columns, known)
+    if columns and names and target_names and not known and set(names) & set(target_names):
+        _check_target_is_no_feature(inputs.y, pick(columns, names))
+    categories = {}
+    for position, source in enumerate(sources if names else ()):
+        if names and isinstance(source, Encoded):
+            category = source.category()
+            codes = source.recoded(category.code_of)
+            if not category.levels:  # wholly missing, so of no particular kind
+                sources[position] = np.full(len(codes), np.nan)
+                continue
+            if category.is_text and (not is_batch or len(category.levels) >= COSTLY_LEVELS):
+                counts = np.bincount(codes + 1, minlength=len(category.levels) + 1)[1:]
+                check_is_category(names[position], category.labels, counts, len(codes))
+            sources[position] = _core.Column(codes, levels=len(category.levels))
+            categories[position] = category
+    weights = read_weights(inputs, columns)
+    table = _core.Table(sources, targets, weights, names, target_names, inputs.first_row)
+    return table, Schema(width, names, categories, target_names, not shape, dates)
+
+
+def read_as_fitted(
+    inputs: Inputs, schema: Schema, shares: dict[int, Floats] | None = None
+) -> _core.Table:
+    """The table in the columns and codes of `schema`. With `shares`, a level that has none is an
+    error; without, it is left to the core's rule for unseen levels."""
+    X = inputs.X
+    columns = None if type(X) is np.ndarray else frames.columns_of(X)
+    sources, _, names, dates = _read_features(inputs, columns, schema)
+    for position in set(dates) ^ set(schema.dates) if names and schema.names else ():
+        if not _is_blank(sources[position]):
+            schema.check_is_date(position, position in dates)
+    for position, source in enumerate(sources if names else ()):
+        if isinstance(source, Encoded):
+            name, category = schema.name(position), schema.categories.get(position)
+            if category is None:
+                sources[position] = _blank(name, source)
+            else:
+                sources[position] = _recoded(name, source, category, shares and shares[position])
+    targets = weights = None
+    if inputs.y is not None:
+        targets, weights = read_targets(inputs, columns, schema)[0], read_weights(inputs, columns)
+    return _core.Table(sources, targets, weights, names, None, inputs.first_row)
+
+
+def _is_blank(source: Source) -> bool:
+    """A wholly missing column has no kind of its own."""
+    return isinstance(source, np.ndarray) and bool(np.isnan(source).all())
+
+
+def _blank(name: str, column: Encoded) -> Source:
+    """Labels may stand in place of numbers only if all are missing."""
+    if (column.recoded(lambda _: 0) == 0).any():
+        raise ValueError(
+            f"Column {name!r} was numeric in fit, but now holds text or categories. Convert it to "
+            "a numeric dtype."
+        )
+    return np.full(len(column.codes), np.nan)
+
+
+def _recoded(name: str, column: Encoded, category: Category, shares: Any) -> Source:
+    unseen = len(category.levels)
+
+    def code_of(level: Any) -> int:
+        code = category.code_of(level)
+        return code if code < unseen and (shares is None or shares[code] > 0) else unseen
+
+    codes = column.recoded(code_of)
+    if (is_unseen := codes == unseen).any():
+        check_same_spelling(name, category.levels, column.category().levels)
+        if shares is not None:
+            new = listing(column.values[code] for code in np.unique(column.codes[is_unseen]))
+            raise ValueError(
+                Message(
+                    f"Column {name!r} has levels that fit did not see: {new}. Pass ",
+                    Use("unseen", "mean"),
+                    " to give them the mean effect of the others, or ",
+                    Use("unseen", "nan"),
+                    ".",
+                )
+            )
+    return _core.Column(codes, levels=unseen)
