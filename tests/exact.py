@@ -32,6 +32,31 @@ def solve(X, y, weights=None, intercept=True, ridge=0):
     return np.array(theta[intercept:], dtype=float), float(theta[0]) * intercept, float(rss)
 
 
+def refine(X, y):
+    """The coefficients with an intercept, for widths at which elimination in fractions would take
+    hours. Each step takes the gradient Xᵀ(y − Xθ) exactly, so its fixed point is the exact solution;
+    a factor in doubles only steers the way there."""
+    n = len(y)
+    whole, units = zip(*map(_integers, [*np.transpose(X), y]), strict=True)
+    centred = np.array([n * column - column.sum() for column in whole])  # n times the centred
+    A, b = centred[:-1], centred[-1]
+    scales = np.linalg.norm(A.astype(float), axis=1)
+    R = np.linalg.qr(A.astype(float).T / scales, mode="r")
+    theta, unit = np.zeros(len(A), dtype=object), 2**300  # in fixed point
+    for _ in range(30):
+        gradient = (A @ (b * unit - theta @ A) / unit).astype(float) / scales
+        step = np.linalg.solve(R, np.linalg.solve(R.T, gradient))
+        theta += [int(value * unit) for value in step / scales]
+        if np.abs(step).max() <= 1e-20 * np.abs((theta / unit).astype(float) * scales).max():
+            return np.array(
+                [
+                    float(Fraction(t, unit) * units[-1] / u)
+                    for t, u in zip(theta, units[:-1], strict=True)
+                ]
+            )
+    raise ArithmeticError("X is too ill-conditioned to refine")
+
+
 def robust_errors(x, y, power):
     """The errors of a line's intercept and slope: HC2 for the power 1, and HC3 for 2."""
     x, y = (np.array([Fraction(float(value)) for value in column]) for column in (x, y))

@@ -84,3 +84,28 @@ def check(seed):
 def test_no_fit_is_below_the_promised_digits(group):
     fitted = [check(seed) for seed in range(group, CASES, GROUPS)]
     assert np.mean(fitted) > 0.8
+
+
+# The LDLT is blocked from 17 columns and has several panels from 97. The pass has several panels
+# from 145 columns of Z = [1 X y], and shares tiles among threads from 641.
+@pytest.mark.parametrize("columns", [16, 17, 33, 97, 142, 143, 260, 638, 639, 700])
+@pytest.mark.parametrize("log_kappa", [0.7, 2.5, 7])
+def test_wide_fits_keep_the_promised_digits(columns, log_kappa):
+    rng = np.random.default_rng([columns, CASES])
+    rows = columns + 300
+    left = np.linalg.qr(rng.normal(size=(rows, columns)))[0] * np.sqrt(rows)
+    right = np.linalg.qr(rng.normal(size=(columns, columns)))[0]
+    scales = 10 ** rng.uniform(-4, 4, columns)
+    X = (left * np.logspace(0, -log_kappa, columns) @ right + rng.normal(size=columns)) * scales
+    y = X @ (rng.normal(size=columns) / scales) + rng.normal(size=rows)
+    order = np.tile(np.arange(rows), 10)  # several rounds of blocks, and the same exact answer
+    model = LinearRegression().fit(LAYOUTS[rng.choice(list(LAYOUTS))](X[order]), y[order])
+    terms = exact.refine(X, y) * X.std(axis=0)
+    error = np.max(np.abs(model.coef_ * X.std(axis=0) - terms)) / np.max(np.abs(terms))
+    assert error <= 10**-model.digits_
+    assert model.digits_ >= 11
+
+
+def test_the_two_oracles_agree():
+    X, y, *_ = draw(1)
+    np.testing.assert_allclose(exact.refine(X, y), exact.solve(X, y)[0], rtol=3e-16)

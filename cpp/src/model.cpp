@@ -31,9 +31,9 @@ struct Model::State {
 Model::Model(Options options) : options_(std::move(options)) {}
 
 void Model::fit(const Table& data, const std::optional<Solver>& solver) {
-  Options options = options_;
-  if (solver) options.solver = *solver;
-  auto [moments, solution] = fitLinearRegression(data, options);
+  std::optional<Options> changed;
+  if (solver) changed.emplace(options_).solver = *solver;
+  auto [moments, solution] = fitLinearRegression(data, solver ? *changed : options_);
   keep(std::move(moments), std::move(solution));
 }
 

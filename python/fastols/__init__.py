@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from fastols._common.errors import ConvergenceWarning, DivergenceError, SingularMatrixError
 from fastols._config import __version__, show_config
 from fastols._estimators.linear_regression import LinearRegression
-from fastols._estimators.loading import load
 from fastols._estimators.ridge_cv import RidgeCV
 from fastols._results.score import r2_score
 
@@ -14,6 +13,7 @@ if TYPE_CHECKING:
     from fastols import datasets as datasets
     from fastols import plot as plot
     from fastols import reference as reference
+    from fastols._estimators.loading import load
     from fastols._results.summary import Summary
     from fastols.files import scan as scan
 
@@ -32,7 +32,7 @@ __all__ = [
 
 # Imported on first use: these are slow to import, or need an extra.
 _SUBMODULES = ("datasets", "plot", "reference")
-_HOMES = {"scan": "files", "Summary": "_results.summary"}
+_HOMES = {"scan": "files", "load": "_estimators.loading", "Summary": "_results.summary"}
 
 # Pickles name these classes by their public path, so that the private modules are free to move.
 for _class in (LinearRegression, RidgeCV, SingularMatrixError, DivergenceError, ConvergenceWarning):

@@ -30,6 +30,7 @@ class Design {
   Index width() const { return terms_.empty() ? 0 : terms_.back().first + terms_.back().width; }
   bool hasCategories() const { return hasCategories_; }
   bool operator==(const Design& other) const;
+  bool fits(const std::vector<Column>& columns) const;  ///< whether they have this design
 
   /// The position among terms() of the one that a column of X belongs to.
   Index termOf(Index column) const;

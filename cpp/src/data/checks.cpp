@@ -116,7 +116,7 @@ void checkSameColumns(const Table& data, const Design& design) {
     refuse("X has ", data.x.size(), " features, but the model is expecting ", terms.size(),
            " features as input.");
   }
-  if (Design(data.x) == design) return;
+  if (design.fits(data.x)) return;
   const std::vector<Index> found = Design(data.x).levels(), fitted = design.levels();
   const auto [ours, theirs] = std::mismatch(found.begin(), found.end(), fitted.begin());
   refuse("Column ", ours - found.begin(), " has ", *ours, " levels, but was fitted with ", *theirs,

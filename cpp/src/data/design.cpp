@@ -37,6 +37,13 @@ bool Design::operator==(const Design& other) const {
   return std::equal(terms_.begin(), terms_.end(), other.terms_.begin(), other.terms_.end(), same);
 }
 
+bool Design::fits(const std::vector<Column>& columns) const {
+  const auto same = [](const Term& term, const Column& column) {
+    return (term.kind == Term::Kind::Category ? term.width : 0) == column.levels;
+  };
+  return std::equal(terms_.begin(), terms_.end(), columns.begin(), columns.end(), same);
+}
+
 Index Design::termOf(Index column) const {
   const auto isBefore = [](Index at, const Term& term) { return at < term.first; };
   return std::upper_bound(terms_.begin(), terms_.end(), column, isBefore) - terms_.begin() - 1;

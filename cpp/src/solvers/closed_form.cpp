@@ -95,7 +95,7 @@ Digits estimateDigits(const Optimum& optimum, const Equations& equations,
 }  // namespace
 
 std::optional<Optimum> findOptimum(const Problem& problem) {
-  const Equations equations = problem.equations.anchored();
+  const Equations& equations = problem.equations;
   if (problem.precision == Precision::Double) {
     const std::optional<Factored<double>> factored = factorInDoubles(equations, problem.workers);
     if (!factored) return std::nullopt;
@@ -114,7 +114,7 @@ std::optional<Optimum> findOptimum(const Problem& problem) {
 
 void checkRank(const Optimum& optimum, const Problem& problem) {
   if (optimum.singular && problem.options.singular == Singular::Raise) {
-    throw singularError(optimum.singular->ldlt, problem.equations.anchored());
+    throw singularError(optimum.singular->ldlt, problem.equations);
   }
 }
 
@@ -123,8 +123,7 @@ Solution solutionOf(Optimum optimum, const Problem& problem) {
   Solution& solution = optimum.solution;
   const bool shortest = optimum.singular && problem.options.singular == Singular::MinNorm;
   if (shortest) {
-    const double error =
-        minimiseNorm(optimum.coef, *optimum.singular, equations.anchored(), problem.workers);
+    const double error = minimiseNorm(optimum.coef, *optimum.singular, equations, problem.workers);
     solution.digits = std::min(solution.digits, digitsOf(error, 1.0));
   }
   if (equations.ridge == 0) {

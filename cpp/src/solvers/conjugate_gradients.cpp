@@ -6,7 +6,7 @@ namespace fastols {
 
 Solution descendConjugate(const Descent& descent, Optimum optimum, const Problem& problem) {
   checkRank(optimum, problem);
-  const Equations equations = problem.equations.anchored();
+  const Equations& equations = problem.equations;
   const Matrix<DoubleDouble>& goal = optimum.coef;
   Solution& solution = optimum.solution;
   Workers& workers = problem.workers;

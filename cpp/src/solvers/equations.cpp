@@ -29,19 +29,17 @@ Equations::Equations(const Moments& data, std::vector<Index> unknowns, bool hasI
   }
 }
 
-Equations Equations::anchored() const {
-  Equations result = *this;
-  if (ridge == 0 || !intercept || !moments.design.hasCategories()) return result;
+void Equations::anchorCategories() {
+  if (ridge == 0 || !intercept || !moments.design.hasCategories()) return;
   // With nₗ the weight of level l, 1/Σ(1/nₗ) is the penalty that has length 1 in unit scale.
-  result.anchors_.resize(moments.design.terms().size());
+  anchors_.resize(moments.design.terms().size());
   for (Index i = 0; i < size_; ++i) {
-    result.terms_.push_back(moments.design.termOf(column(i)));
+    terms_.push_back(moments.design.termOf(column(i)));
     if (moments.design.isNumber(column(i))) continue;
-    result.anchors_[result.terms_[i]] += 1 / (moments.weight.hi * mean(i).hi);
+    anchors_[terms_[i]] += 1 / (moments.weight.hi * mean(i).hi);
   }
-  for (double& anchor : result.anchors_) anchor = anchor > 0 ? 1 / anchor : 0.0;
-  for (Index i = 0; i < size_; ++i) result.norms_[i] = std::sqrt(result.entry(i, i).hi);
-  return result;
+  for (double& anchor : anchors_) anchor = anchor > 0 ? 1 / anchor : 0.0;
+  for (Index i = 0; i < size_; ++i) norms_[i] = std::sqrt(entry(i, i).hi);
 }
 
 }  // namespace fastols

@@ -22,11 +22,10 @@ class Equations {
   Equations(const Moments& moments, std::vector<Index> unknowns, bool intercept, double ridge,
             Precision arithmetic = Precision::Twice);
 
-  /// The same solution from a better conditioned matrix. With an intercept, all the levels of a
-  /// category can move together at no cost but the penalty, which makes them sum to 0. So a further
-  /// penalty on the square of that sum changes nothing, except that the direction is no longer
-  /// flat.
-  Equations anchored() const;
+  /// Get the same solution from a better conditioned matrix. With an intercept, all the levels of a
+  /// category can move together at no cost but the penalty, which makes them sum to 0. A further
+  /// penalty on the square of that sum, the anchor, only takes the flatness from that direction.
+  void anchorCategories();
 
   const Moments& moments;
   const bool intercept;
@@ -43,12 +42,15 @@ class Equations {
     return intercept ? centred : centred + moments.weight * mean(i) * mean(j);
   }
 
-  /// The same, with the penalty.
+  /// The same with the ridge penalty: half the Hessian of the loss.
+  DoubleDouble penalised(Index i, Index j) const {
+    return i == j && i < size_ ? product(i, j) + ridge : product(i, j);
+  }
+
+  /// The same with the anchors too: the matrix that is factored.
   DoubleDouble entry(Index i, Index j) const {
-    DoubleDouble sum = product(i, j);
-    if (i >= size_ || j >= size_) return sum;
-    if (!anchors_.empty() && terms_[i] == terms_[j]) sum += anchors_[terms_[i]];
-    return i == j ? sum + ridge : sum;
+    const bool isAnchored = !anchors_.empty() && i < size_ && j < size_ && terms_[i] == terms_[j];
+    return isAnchored ? penalised(i, j) + anchors_[terms_[i]] : penalised(i, j);
   }
 
   /// √entry(i, i): the unit in which coefficient i is measured.

@@ -16,7 +16,7 @@ void checkStable(const Equations& centred, double rate, Workers& workers) {
   for (Index i = 0; centred.intercept && i < size; ++i)
     mean[i] = i < terms ? centred.mean(i).hi : 1;
   const auto hessian = [&](Index i, Index j) {
-    return mean[i] * mean[j] + (j < terms ? centred.entry(i, j).hi / weight : 0.0);
+    return mean[i] * mean[j] + (j < terms ? centred.penalised(i, j).hi / weight : 0.0);
   };
   for (Index i = 0; i < size; ++i) diagonal[i] = hessian(i, i);
   const auto isStable = [&](double candidate) {
@@ -52,11 +52,11 @@ Solution descendAtFixedRate(const Descent& descent, Optimum optimum, const Probl
   const Packed system(rows, size + targets), product(rows, targets);  // [C c; x̄ᵀ ȳ], and [C; x̄ᵀ] W
   Eigen::VectorXd mean = Eigen::VectorXd::Zero(size + targets);
   for (Index j = 0; j < size + targets; ++j) {
-    for (Index i = 0; i < size; ++i) system.hi(j)[i] = equations.entry(i, j).hi / weight;
+    for (Index i = 0; i < size; ++i) system.hi(j)[i] = equations.penalised(i, j).hi / weight;
     if (equations.intercept) system.hi(j)[size] = mean[j] = equations.mean(j).hi;
   }
   double spread = 0.0;
-  for (Index y = size; y < size + targets; ++y) spread += equations.entry(y, y).hi / weight;
+  for (Index y = size; y < size + targets; ++y) spread += equations.penalised(y, y).hi / weight;
   const std::vector<Index> depth(targets, size);
   const Panel matrix = slice(system.panel(), 0, size);
   const auto combine = kernels().combine;
@@ -94,7 +94,7 @@ Solution descendAtFixedRate(const Descent& descent, Optimum optimum, const Probl
     const double distance = gap.col(t).dot(Eigen::VectorXd::Map(product.hi(t), size)) +
                             square(product.hi(t)[size] + b[t] - best[t].hi);
     solution.distance = std::sqrt(square(solution.distance) + std::max(0.0, distance));
-    solution.converged &= distance <= 1e-16 * equations.entry(size + t, size + t).hi / weight;
+    solution.converged &= distance <= 1e-16 * equations.penalised(size + t, size + t).hi / weight;
   }
   setLine(w.cast<DoubleDouble>(), {b.begin(), b.end()}, equations, solution);
   if (equations.ridge == 0) {

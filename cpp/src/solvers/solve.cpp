@@ -5,8 +5,9 @@ namespace fastols {
 std::optional<Solution> solve(const Moments& moments, const Options& options, Precision precision,
                               Workers& workers) {
   std::vector<Index> unknowns = columnsToFit(moments, options.fitIntercept, options.ridge > 0);
-  const Equations equations(moments, moments.design.inEliminationOrder(std::move(unknowns)),
-                            options.fitIntercept, options.ridge, precision);
+  Equations equations(moments, moments.design.inEliminationOrder(std::move(unknowns)),
+                      options.fitIntercept, options.ridge, precision);
+  equations.anchorCategories();
   const Problem problem{equations, options, precision, workers};
   return std::visit([&](const auto& settings) { return solveBy(settings, problem); },
                     options.solver);

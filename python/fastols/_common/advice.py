@@ -1,7 +1,6 @@
 """Messages that advise an argument. They keep it as data, so that each interface spells it in its
 own way and never has to search text that may quote the user's."""
 
-import json
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
@@ -13,8 +12,9 @@ class Use(NamedTuple):
     value: Any
 
     def in_python(self) -> str:
-        is_text = isinstance(self.value, str) and self.value.isprintable()
-        shown = json.dumps(self.value, ensure_ascii=False) if is_text else repr(self.value)
+        shown = repr(self.value)
+        if isinstance(self.value, str) and '"' not in shown:
+            shown = f'"{shown[1:-1]}"'
         return f"{self.name}={shown}"
 
 

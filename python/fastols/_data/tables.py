@@ -1,6 +1,6 @@
 """The core's table of some inputs in memory: for a fit, or in the columns of an earlier fit."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,11 +15,9 @@ from fastols._data.schema import Schema
 from fastols._data.text import check_is_category
 
 
-class _Features(NamedTuple):
-    sources: Source  # for a frame a list, in which categories are still Encoded
-    width: int
-    names: tuple[str, ...] | None = None
-    dates: tuple[int, ...] = ()
+# The sources (for a frame a list, in which categories are still Encoded), their number, their names
+# and the positions of dates. A plain tuple, since a named one would add a twentieth to a small fit.
+_Features = tuple[Source, int, tuple[str, ...] | None, tuple[int, ...]]
 
 
 def _check_target_is_no_feature(y: Any, features: Columns) -> None:
@@ -44,7 +42,7 @@ def _read_matrix(X: Any) -> _Features:
             "np.reshape(X, (-1, 1)) if it has one feature, or np.reshape(X, (1, -1)) if it is one "
             "sample; from a frame, select with a list, as in df[['a']] or df.iloc[[0]]."
         )
-    return _Features(source, shape[1])
+    return source, shape[1], None, ()
 
 
 def _feature_columns(inputs: Inputs, columns: Columns, known: Schema | None) -> Columns:
@@ -64,7 +62,7 @@ def _read_columns(columns: Columns, known: Schema | None) -> _Features:
         if type(source) is _core.Column and source.is_time:
             dates.append(position)
         sources.append(frames.encode(column) if source is None else source)
-    return _Features(sources, len(sources), tuple(columns), tuple(dates))
+    return sources, len(sources), tuple(columns), tuple(dates)
 
 
 def _read_features(inputs: Inputs, columns: Columns | None, known: Schema | None) -> _Features:
@@ -75,9 +73,10 @@ def _read_features(inputs: Inputs, columns: Columns | None, known: Schema | None
         features = _read_matrix(inputs.X)
     else:
         features = _read_columns(_feature_columns(inputs, columns, known), known)
-    if known and features.width != known.n_features:
+    _, width, _, _ = features
+    if known and width != known.n_features:
         raise ValueError(
-            f"X has {features.width} features, but fastols is expecting "
+            f"X has {width} features, but fastols is expecting "
             f"{known.n_features} features as input."
         )
     return features
@@ -99,24 +98,34 @@ def read_to_fit(
             f"Found array with 0 feature(s) (shape={np.shape(X)}) while a minimum of 1 is required."
         )
     targets, target_names, shape = read_targets(inputs, columns, known)
-    if columns and names and target_names and not known and set(names) & set(target_names):
-        _check_target_is_no_feature(inputs.y, pick(columns, names))
-    categories = {}
-    for position, source in enumerate(sources if names else ()):
-        if names and isinstance(source, Encoded):
-            category = source.category()
-            codes = source.recoded(category.code_of)
-            if not category.levels:  # wholly missing, so of no particular kind
-                sources[position] = np.full(len(codes), np.nan)
-                continue
-            if category.is_text and (not is_batch or len(category.levels) >= COSTLY_LEVELS):
-                counts = np.bincount(codes + 1, minlength=len(category.levels) + 1)[1:]
-                check_is_category(names[position], category.labels, counts, len(codes))
-            sources[position] = _core.Column(codes, levels=len(category.levels))
-            categories[position] = category
+    categories: dict[int, Category] = {}
+    if columns and names:
+        if target_names and not known and set(names) & set(target_names):
+            _check_target_is_no_feature(inputs.y, pick(columns, names))
+        categories = _find_categories(sources, names, COSTLY_LEVELS if is_batch else 0)
     weights = read_weights(inputs, columns)
     table = _core.Table(sources, targets, weights, names, target_names, inputs.first_row)
     return table, Schema(width, names, categories, target_names, not shape, dates)
+
+
+def _find_categories(
+    sources: list[Source], names: tuple[str, ...], least_judged: int
+) -> dict[int, Category]:
+    """Turn each column of labels into codes. Text with `least_judged` levels must be a category."""
+    categories = {}
+    for position, source in enumerate(sources):
+        if not isinstance(source, Encoded):
+            continue
+        category = source.category()
+        codes, count = source.recoded(category.code_of), len(category.levels)
+        if count == 0:  # wholly missing, so of no particular kind
+            sources[position] = np.full(len(codes), np.nan)
+            continue
+        if category.is_text and count >= least_judged:
+            rows_by_level = np.bincount(codes + 1, minlength=count + 1)[1:]
+            check_is_category(names[position], category.labels, rows_by_level, len(codes))
+        sources[position], categories[position] = _core.Column(codes, levels=count), category
+    return categories
 
 
 def read_as_fitted(
@@ -127,20 +136,28 @@ def read_as_fitted(
     X = inputs.X
     columns = None if type(X) is np.ndarray else frames.columns_of(X)
     sources, _, names, dates = _read_features(inputs, columns, schema)
-    for position in set(dates) ^ set(schema.dates) if names and schema.names else ():
+    if names:
+        _match_to_fit(sources, dates, schema, shares)
+    targets = weights = None
+    if inputs.y is not None:
+        targets, weights = read_targets(inputs, columns, schema)[0], read_weights(inputs, columns)
+    return _core.Table(sources, targets, weights, names, None, inputs.first_row)
+
+
+def _match_to_fit(
+    sources: list[Source], dates: tuple[int, ...], schema: Schema, shares: dict[int, Floats] | None
+) -> None:
+    """Check that each of a frame's columns has kept its kind, and give labels the fit's codes."""
+    for position in set(dates) ^ set(schema.dates) if schema.names else ():
         if not _is_blank(sources[position]):
             schema.check_is_date(position, position in dates)
-    for position, source in enumerate(sources if names else ()):
+    for position, source in enumerate(sources):
         if isinstance(source, Encoded):
             name, category = schema.name(position), schema.categories.get(position)
             if category is None:
                 sources[position] = _blank(name, source)
             else:
                 sources[position] = _recoded(name, source, category, shares and shares[position])
-    targets = weights = None
-    if inputs.y is not None:
-        targets, weights = read_targets(inputs, columns, schema)[0], read_weights(inputs, columns)
-    return _core.Table(sources, targets, weights, names, None, inputs.first_row)
 
 
 def _is_blank(source: Source) -> bool:

@@ -19,23 +19,29 @@ from fastols._estimators.protocol import Regressor
 from fastols._model.named_model import NamedModel
 from fastols._model.options import Options
 from fastols._results import predictions, score
-from fastols._storage import archive
 
 if TYPE_CHECKING:
     from fastols._results.summary import Summary
 
 
 @functools.cache
-def _option_names(kind: Any) -> tuple[list[str], Callable[[object], tuple[Any, ...]]]:
-    """The parameters of a class that are options, and a quick way to get their values."""
+def _options_reader(kind: Any) -> Callable[[object], Options]:
+    """A function from an estimator of this class to its options."""
     fields = dataclasses.fields(kind)
     names = [field.name for field in fields if field.init and field.name not in kind._not_options]
-    return names, operator.attrgetter(*names)
+    values_of = operator.attrgetter(*names)
 
+    @functools.lru_cache(maxsize=64, typed=True)  # checking them takes as long as a small fit
+    def checked(*values: Any) -> Options:
+        return Options(dict(zip(names, values, strict=True)) | kind._fixed_options)
 
-@functools.lru_cache(maxsize=64, typed=True)  # checking them takes as long as a small fit
-def _options_of(kind: Any, *values: Any) -> Options:
-    return Options(dict(zip(_option_names(kind)[0], values, strict=True)) | kind._fixed_options)
+    def read(estimator: object) -> Options:
+        try:
+            return checked(*values_of(estimator))
+        except TypeError:  # not hashable, so not valid either: let the checks say which
+            return checked.__wrapped__(*values_of(estimator))
+
+    return read
 
 
 class Estimator(Regressor):
@@ -50,11 +56,7 @@ class Estimator(Regressor):
 
     def _options(self) -> Options:
         kind: Any = type(self)
-        values = _option_names(kind)[1](self)
-        try:
-            return _options_of(kind, *values)
-        except TypeError:  # not hashable, so not valid either: let the checks say which
-            return _options_of.__wrapped__(kind, *values)
+        return _options_reader(kind)(self)
 
     def _fitted(self) -> NamedModel:
         if self._model is None:
@@ -124,6 +126,8 @@ class Estimator(Regressor):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file, for `fastols.load`. An existing file is replaced whole."""
+        from fastols._storage import archive  # it imports zipfile, which is slow to load
+
         state = self._state()
         state["attributes"].pop("_metadata_request", None)  # scikit-learn's own object
         archive.write(path, {"class": self._stored_as, **state})
@@ -140,9 +144,13 @@ class Estimator(Regressor):
         return self
 
     def __getstate__(self) -> dict[str, Any]:
+        from fastols._storage import archive
+
         return archive.for_pickle(self._state())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        from fastols._storage import archive
+
         self._restore(archive.from_pickle(state))
 
     def __sklearn_is_fitted__(self) -> bool:

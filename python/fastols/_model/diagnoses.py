@@ -58,8 +58,10 @@ def warn_of_solver(core: _core.LinearRegression, options: Options) -> None:
 
 def _warn_if_short(solution: _core.Solution, tol: float, is_automatic: bool) -> None:
     """A `tol` that is met on the way is what the user asked for. Any other early end is not."""
+    if solution.converged:
+        return
     epochs, met_tol = len(solution.loss), solution.loss[-1] < tol
-    if solution.converged or (met_tol and epochs > 1):
+    if met_tol and epochs > 1:
         return
     if met_tol:
         cause = f"took no step, as its first loss, {solution.loss[0]:.3g}, is below tol"

@@ -46,13 +46,13 @@ class NamedModel:
     @staticmethod
     def measure(inputs: Inputs, options: Options, known: Schema | None = None) -> "NamedModel":
         """A model of the moments of any kind of data, not yet solved."""
+        if not streams.is_batched(inputs.X):
+            return NamedModel.of_table(*tables.read_to_fit(inputs, known, is_batch=True), options)
         if streams.is_dask(inputs.X) and not options.parameters.get("n_threads"):
             options = options.changed(n_threads=1)  # Dask runs a task on each core
-
-        def measure_batch(batch: Inputs, so_far: Schema | None) -> NamedModel:
-            return NamedModel.of_table(*tables.read_to_fit(batch, so_far, is_batch=True), options)
-
-        model = reduction.merge_batches(inputs, measure_batch, known)
+        model = reduction.merge_batches(
+            inputs, lambda batch, so_far: NamedModel.measure(batch, options, so_far), known
+        )
         if known and known.spellings:
             return model
         return NamedModel(model.core, streams.with_spellings(model.schema, inputs), options)
@@ -65,14 +65,15 @@ class NamedModel:
 
     def merge(self, other: "NamedModel") -> "NamedModel":
         """The model of both sets of rows, with columns and levels matched by name."""
-        ours, theirs = self.core.moments, other.core.moments
-        core, schema = self.core.copy(), other.schema if theirs.rows else self.schema
-        if ours.rows and theirs.rows:
-            schema = matching.union(self.schema, other.schema, ours.rows + theirs.rows)
-            if schema != self.schema:
-                core.restore(matching.rearranged(ours, self.schema, schema), None)
-            if schema != other.schema:
-                theirs = matching.rearranged(theirs, other.schema, schema)
+        core, schema, theirs = self.core.copy(), self.schema, other.core.moments
+        if other.schema != schema and theirs.rows:
+            ours, schema = core.moments, other.schema
+            if ours.rows:  # or else its columns may have been wholly missing, and of no kind
+                schema = matching.union(self.schema, other.schema, ours.rows + theirs.rows)
+                if schema != self.schema:
+                    core.restore(matching.rearranged(ours, self.schema, schema), None)
+                if schema != other.schema:
+                    theirs = matching.rearranged(theirs, other.schema, schema)
         core.merge(theirs)
         return NamedModel(core, schema, self.options)
 
@@ -116,8 +117,8 @@ class NamedModel:
 
     def read(self, inputs: Inputs) -> _core.Table:
         """Rows in memory, in the columns and codes of the fit."""
-        refuses = self.options.parameters.get("unseen", "raise") == "raise"
-        return tables.read_as_fitted(inputs, self.schema, self.shares if refuses else None)
+        shares = self.shares if self.options.refuses_unseen else None
+        return tables.read_as_fitted(inputs, self.schema, shares)
 
     def predict(self, inputs: Inputs) -> Floats:
         return self.core.predict(self.read(inputs), self.schema.flat)

@@ -11,6 +11,7 @@ class Options(_core.Options):
     def __init__(self, parameters: dict[str, Any]) -> None:
         super().__init__(parameters)
         self.parameters = parameters
+        self.refuses_unseen = parameters.get("unseen", "raise") == "raise"
         # Those that are set, but do nothing unless the solver is gradient descent.
         self.unused = [
             name
