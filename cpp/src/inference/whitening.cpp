@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "linalg/ldlt.hpp"
-#include "solvers/line.hpp"
+#include "residuals/from_moments.hpp"
+#include "solvers/equations.hpp"
 
 namespace fastols {
 

@@ -5,7 +5,7 @@
 
 #include "data/checks.hpp"
 #include "linalg/packed.hpp"
-#include "solvers/line.hpp"
+#include "residuals/from_moments.hpp"
 
 namespace fastols {
 namespace {

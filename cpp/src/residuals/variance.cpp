@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "moments/measure.hpp"
+#include "residuals/from_moments.hpp"
 #include "residuals/predict.hpp"
-#include "solvers/line.hpp"
 
 namespace fastols {
 

@@ -4,8 +4,8 @@
 
 #include "data/checks.hpp"
 #include "moments/measure.hpp"
+#include "residuals/from_moments.hpp"
 #include "solvers/ladder.hpp"
-#include "solvers/line.hpp"
 #include "solvers/solve.hpp"
 
 namespace fastols {

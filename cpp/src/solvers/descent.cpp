@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "solvers/line.hpp"
+#include "residuals/from_moments.hpp"
 
 namespace fastols {
 

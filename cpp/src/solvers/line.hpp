@@ -1,4 +1,4 @@
-// The fitted line ŷ = XW + b: putting it into a Solution, and what follows from it and the moments.
+// Putting a solver's line ŷ = XW + b into a Solution.
 #pragma once
 
 #include "fastols/solution.hpp"
@@ -13,26 +13,5 @@ std::vector<DoubleDouble> bestIntercepts(const Matrix<DoubleDouble>& coef,
 /// Number the coefficients as the design does, and choose the centre of the predictions.
 void setLine(const Matrix<DoubleDouble>& coef, std::vector<DoubleDouble> intercepts,
              const Equations& equations, Solution& solution);
-
-/// The prediction at a point, which has an entry for each feature column.
-template <class Scalar>
-DoubleDouble predictionAt(const Scalar* point, const Solution& solution, Index target) {
-  const auto features = static_cast<Index>(solution.centre.size());
-  DoubleDouble sum = solution.atCentre[target];
-  for (Index j = 0; j < features; ++j) {
-    sum += (DoubleDouble(point[j]) - solution.centre[j]) * solution.coef[target * features + j];
-  }
-  return sum;
-}
-
-/// A prediction's error relative to the sum of its terms' sizes: four roundings of 2⁻⁵³, for W, the
-/// shift, the product and the sum.
-constexpr double kPredictionRoundoff = 0x1p-51;
-
-/// Σ |Wⱼ| · ‖xⱼ − centreⱼ‖: the size of what a prediction adds up, and so of its rounding.
-double lengthOfTerms(const Moments& moments, const Solution& solution, Index target);
-
-/// Σw(y − ŷ)² over the rows of any moments.
-double sumOfSquaredErrors(const Moments& moments, const Solution& solution, Index target);
 
 }  // namespace fastols
