@@ -33,9 +33,11 @@ def solve(X, y, weights=None, intercept=True, ridge=0):
 
 
 def refine(X, y):
-    """The coefficients with an intercept, for widths at which elimination in fractions would take
-    hours. Each step takes the gradient Xᵀ(y − Xθ) exactly, so its fixed point is the exact solution;
-    a factor in doubles only steers the way there."""
+    """The slopes, for widths at which elimination in fractions would take hours.
+
+    Each step takes the gradient Xᵀ(y − Xθ) exactly, so its fixed point is the exact solution. A
+    factor in doubles only steers the way there.
+    """
     n = len(y)
     whole, units = zip(*map(_integers, [*np.transpose(X), y]), strict=True)
     centred = np.array([n * column - column.sum() for column in whole])  # n times the centred

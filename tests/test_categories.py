@@ -54,6 +54,14 @@ def test_textbook_descent_under_a_penalty_is_that_behind_an_encoder():
     assert_close(model.loss_history_, losses)
 
 
+@pytest.mark.filterwarnings("ignore::fastols.ConvergenceWarning")
+def test_the_loss_of_automatic_descent_is_the_penalised_one():
+    data, y = shops(80)
+    short, longer = (LinearRegression("gd", ridge=5, epochs=n).fit(data, y) for n in (2, 3))
+    loss = (np.sum((y - short.predict(data)) ** 2) + 5 * np.sum(short.coef_**2)) / 80
+    assert longer.loss_history_[2] == pytest.approx(loss, 1e-12)
+
+
 def test_the_choice_of_a_penalty_ignores_spelling():
     data, y = shops(300)
     found, encoded = RidgeCV().fit(data.replace("a", "z"), y), RidgeCV().fit(one_hot(data), y)

@@ -72,6 +72,14 @@ def test_extreme_magnitudes_are_refused_by_name(rows, factor, singular):
         LinearRegression(singular=singular).fit(X, np.tanh(y) * factor)
 
 
+def test_underflow_is_judged_with_the_weights():
+    x, y = np.array([[1e-50], [2e-50], [5e-50], [9e-50]]), [1, 2, 3, 4]
+    with pytest.raises(ValueError, match="column 0 are too small"):
+        LinearRegression(singular="drop").fit(x, y, np.full(4, 1e-240))
+    model = LinearRegression(singular="drop").fit([[0], [0], [0], [1e-200]], y, [1, 1, 1, 0])
+    assert theta(model).tolist() == [2, 0]
+
+
 def test_ten_million_float32_rows():
     X = np.random.default_rng(0).integers(1000, 10_000, (10_000_000, 2), np.int16).astype("f4")
     model = LinearRegression().fit(X, X @ np.float32([3, -2]) + 7)

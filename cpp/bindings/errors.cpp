@@ -15,8 +15,8 @@ void translate(std::exception_ptr thrown) {
   try {
     std::rethrow_exception(thrown);
   } catch (const SingularMatrixError& error) {
-    py::set_error(singularError,
-                  py::make_tuple(error.examples, error.count, error.repeatsIntercept, error.rows));
+    py::set_error(singularError, py::make_tuple(error.examples, error.count, error.repeatsIntercept,
+                                                error.rows, error.coefficients));
   } catch (const MissingValueError& error) {
     raise(wordMissingValue(error.cause));
   } catch (const DivergenceError& error) {

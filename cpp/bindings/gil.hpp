@@ -27,6 +27,7 @@ inline void takeGil() {
 }
 
 /// Releases the GIL, unless the work is so short that handing the GIL over would cost more.
+/// Work is counted in multiplications, a million of which take about 20 microseconds.
 class ReleaseFor {
  public:
   explicit ReleaseFor(double work = HUGE_VAL) : releases_(work > 1e6) {

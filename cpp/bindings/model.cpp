@@ -10,13 +10,13 @@ namespace {
 py::array_t<double> coefficients(const LinearRegression& model, bool flat) {
   const Solution& solution = model.solution();
   const Index targets = model.moments().targets,
-              terms = static_cast<Index>(solution.columns.size());
+              columns = static_cast<Index>(solution.columns.size());
   auto result =
-      flat && targets == 1 ? py::array_t<double>(terms) : py::array_t<double>({targets, terms});
+      flat && targets == 1 ? py::array_t<double>(columns) : py::array_t<double>({targets, columns});
   double* out = result.mutable_data();
   for (Index t = 0; t < targets; ++t) {
-    for (Index term : solution.columns)
-      *out++ = solution.coef[t * model.moments().features() + term];
+    for (Index column : solution.columns)
+      *out++ = solution.coef[t * model.moments().features() + column];
   }
   py::detail::array_proxy(result.ptr())->flags &= ~py::detail::npy_api::NPY_ARRAY_WRITEABLE_;
   return result;
@@ -65,7 +65,7 @@ void bindModel(py::module_& module) {
       .def("set_options", &LinearRegression::setOptions)
       .def(
           "solve", [](const LinearRegression& model) { model.solution(); }, Released())
-      .def_property_readonly("follows_options", &LinearRegression::followsOptions)
+      .def_property_readonly("solves_on_demand", &LinearRegression::solvesOnDemand)
       .def_property_readonly("is_solved", &LinearRegression::isSolved)
       .def_property_readonly("moments", &LinearRegression::moments)
       .def_property_readonly("solution", &LinearRegression::solution)

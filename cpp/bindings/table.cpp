@@ -104,7 +104,7 @@ PinnedTable makeTable(py::handle x, py::handle y, py::handle weights, py::handle
 }  // namespace
 
 double PinnedTable::work() const {
-  double width = 4;
+  double width = 4;  // for the packing, and the column of ones
   for (const Column& column : x) width += static_cast<double>(column.width());
   width += static_cast<double>(y.size());
   return (static_cast<double>(rows()) + width) * width * width;

@@ -11,7 +11,7 @@ namespace fastols {
 namespace {
 
 /// With no rows to read again, the most precise solve is the only one worth trying.
-Solution solveAlone(const Moments& moments, const Options& options) {
+Solution solveFromMoments(const Moments& moments, const Options& options) {
   checkNotEmpty(moments);
   Workers workers(options);
   return *solve(moments, options, Precision::Twice, workers);
@@ -22,7 +22,7 @@ Solution solveAlone(const Moments& moments, const Options& options) {
 // A state never changes, except that its solution is set once. So copies of a model share it.
 struct Model::State {
   std::shared_ptr<const Moments> moments;
-  bool followsOptions = true;
+  bool solvesOnDemand = true;
   mutable std::atomic<const Solution*> solution{nullptr};
 
   ~State() { delete solution.load(); }
@@ -39,7 +39,7 @@ void Model::fit(const Table& data, const std::optional<Solver>& solver) {
 
 void Model::fit(Moments moments) {
   checkOptions(options_);
-  Solution solution = solveAlone(moments, options_);
+  Solution solution = solveFromMoments(moments, options_);
   keep(std::move(moments), std::move(solution));
 }
 
@@ -61,7 +61,7 @@ void Model::restore(Moments moments, std::optional<Solution> solution) {
 
 void Model::setOptions(Options options) {
   checkOptions(options);
-  if (followsOptions()) {
+  if (solvesOnDemand()) {
     auto unsolved = std::make_shared<State>();
     unsolved->moments = state_->moments;
     state_ = std::move(unsolved);
@@ -80,7 +80,7 @@ void Model::predictInto(const Table& data, double* out) const {
 void Model::keep(Moments moments, std::optional<Solution> solution) {
   auto next = std::make_shared<State>();
   next->moments = std::make_shared<const Moments>(std::move(moments));
-  next->followsOptions = !solution;
+  next->solvesOnDemand = !solution;
   if (solution) next->solution = new Solution(std::move(*solution));
   state_ = std::move(next);
 }
@@ -90,7 +90,7 @@ const Model::State& Model::state() const {
   return *state_;
 }
 
-bool Model::followsOptions() const { return state_ && state_->followsOptions; }
+bool Model::solvesOnDemand() const { return state_ && state_->solvesOnDemand; }
 
 bool Model::isSolved() const { return state_ && state_->solution; }
 
@@ -99,7 +99,7 @@ const Moments& Model::moments() const { return *state().moments; }
 const Solution& Model::solution() const {
   if (const Solution* known = state().solution) return *known;
   checkOptions(options_);
-  auto solved = std::make_unique<Solution>(solveAlone(moments(), options_));
+  auto solved = std::make_unique<Solution>(solveFromMoments(moments(), options_));
   // Threads that ask at once all solve, and the first one's answer is kept. A lock could deadlock
   // with whatever options_.poll waits for.
   const Solution* first = nullptr;

@@ -93,7 +93,7 @@ class Solution:
 class LinearRegression:
     moments: Moments
     solution: Solution
-    follows_options: bool
+    solves_on_demand: bool
     is_solved: bool
     def __init__(self, options: Options, /) -> None: ...
     def copy(self) -> LinearRegression: ...

@@ -1,5 +1,5 @@
-// How the columns of a table become the columns of the matrix X. Only this knows their widths,
-// their places and which of them are baselines.
+// How the columns of a table become the columns of the matrix X. Once the rows are gone, this
+// is what knows their widths, their places and which of them are baselines.
 #pragma once
 
 #include <functional>

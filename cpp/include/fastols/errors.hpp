@@ -19,12 +19,12 @@ struct Dependency {
 
 struct SingularMatrixError : std::invalid_argument {
   SingularMatrixError(std::vector<Dependency> firstFew, Index dependentCount, bool onesColumn,
-                      Index rowCount);
+                      Index rowCount, Index coefficientCount);
 
   std::vector<Dependency> examples;
   Index count;            ///< of all dependent columns
   bool repeatsIntercept;  ///< the only trouble is a constant column, which can be the intercept
-  Index rows;
+  Index rows, coefficients;
 };
 
 struct OptionError : std::invalid_argument {

@@ -40,7 +40,7 @@ class Model {
   void predictInto(const Table& data, double* out) const;
 
   bool isFitted() const { return state_ != nullptr; }
-  bool followsOptions() const;  ///< whether rows have been added since the last `fit`
+  bool solvesOnDemand() const;  ///< whether rows have been added since the last `fit`
   bool isSolved() const;        ///< if not, the next result that is asked for takes a solve
   const Options& options() const { return options_; }
   const Moments& moments() const;

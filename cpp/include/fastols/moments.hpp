@@ -33,6 +33,7 @@ struct Moments {
   Index size() const { return static_cast<Index>(mean.size()); }
   Index features() const { return size() - targets; }
   static Index slot(Index i, Index j) { return i <= j ? j * (j + 1) / 2 + i : slot(j, i); }
+  static Index triangleSize(Index columns) { return columns * (columns + 1) / 2; }
   const DoubleDouble& product(Index i, Index j) const { return products[slot(i, j)]; }
 
   /// √Σw(zⱼ − origin)²

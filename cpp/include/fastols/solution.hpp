@@ -1,6 +1,8 @@
 // What a solver returns.
 #pragma once
 
+#include <algorithm>
+#include <iterator>
 #include <vector>
 
 #include "fastols/precision.hpp"
@@ -18,7 +20,7 @@ struct Solution {
     StoppedShort,
   };
 
-  Kind kind = Kind::Penalised;
+  Kind kind = Kind::Penalised;  ///< unless the solver claims otherwise
   bool hasIntercept = true;
   std::vector<double> coef;       ///< columns × targets, one target after the other
   std::vector<double> intercept;  ///< per target
@@ -30,13 +32,18 @@ struct Solution {
   std::vector<Index> columns;          ///< those with a coefficient: no baseline or unused level
   std::vector<Index> dependent;        ///< those of them that are combinations of others
   double condition = 1.0;    ///< estimate of κ for the centred, unit-scaled, independent columns
-  double digits = 0.0;       ///< correct digits of the closed form, against its largest term
+  double digits = 0.0;       ///< of the closed form's slopes, against the largest |Wⱼ|·‖xⱼ‖
   std::vector<double> loss;  ///< gradient descent's, per epoch
   bool converged = true;     ///< false if gradient descent ended short of the closed form
   double distance = 0.0;     ///< by how much: √(loss − the closed form's loss)
 
   Index rank() const { return static_cast<Index>(columns.size() - dependent.size()); }
-  std::vector<Index> independent() const;
+  std::vector<Index> independent() const {
+    std::vector<Index> result;
+    std::set_difference(columns.begin(), columns.end(), dependent.begin(), dependent.end(),
+                        std::back_inserter(result));
+    return result;
+  }
 };
 
 }  // namespace fastols

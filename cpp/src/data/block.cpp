@@ -2,7 +2,8 @@
 
 #include <Eigen/Core>
 #include <cmath>
-#include <cstdlib>
+
+#include "data/prefetch.hpp"
 
 namespace fastols {
 
@@ -38,56 +39,70 @@ Block& Block::start(Rows rows) {
   if (data_.weights) plan(*data_.weights, 0);
   forEachColumn(data_, [&](const Column& column, Index j) { plan(column, j + 1); });
   // A table of 2¹⁶ doubles, half a megabyte, is in cache already.
-  if (rows.count > kBlockRows && data_.x.front().rows() * z_.columns > 1 << 16) planPrefetch();
+  if (rows.count > kBlockRows && data_.x.front().rows() * z_.columns > 1 << 16)
+    planPrefetch(strips_, runs_);
   return *this;
 }
 
+// In doubles the shift is subtracted while packing. In twice the precision the values are packed as
+// they are and shifted last, since that takes both planes.
 RowCounts Block::read() {
-  const Kernels& kernel = kernels();
-  const Rows rows = current_ = left_.from(0, kBlockRows);
-  const bool twice = z_.precision == Precision::Twice;
-  left_ = left_.from(rows.count, left_.count);
-  paddedRows_ = wholeLines(rows.count);
+  current_ = left_.from(0, kBlockRows);
+  left_ = left_.from(current_.count, left_.count);
+  paddedRows_ = wholeLines(current_.count);
+  packValues();
 
+  RowCounts counts{current_.count, reading_.missing == Missing::Drop ? dropIncomplete() : 0};
+  counts.used -= counts.missing;
+  leadingOnes_ = counts.missing > 0 ? 0 : current_.count;
   double* const weights = packed_.hi(0);
-  if (!data_.weights && leadingOnes_ < rows.count) std::fill_n(weights, rows.count, 1.0);
+  if (isTwice()) packed_.norms()[0] = std::sqrt(valuesOf(z_, 0, current_.count).sum());
+  if (data_.weights) {
+    const WeightTotals totals = kernels().takeRoots(weights, packed_.lo(0), paddedRows_);
+    counts.used = totals.positive;
+    counts.logWeight = totals.logSum;
+  }
+  if (isTwice()) {
+    shiftAndWeighExactly();
+  } else if (data_.weights) {
+    kernels().scaleRows(slice(z_, 1, z_.columns), weights, paddedRows_);
+  }
+  return counts;
+}
+
+/// The weights, or ones, go to the first column.
+void Block::packValues() {
+  const Rows rows = current_;
+  if (!data_.weights && leadingOnes_ < rows.count) std::fill_n(packed_.hi(0), rows.count, 1.0);
   if (blocksRead_++ > 0) {
     for (Strip& strip : strips_) strip.data += kBlockRows * strip.stride;
   }
   for (const auto& [column, at] : toDecode_) place(*column, rows, at);
-  kernel.pack(strips_.data(), twice ? zeros_.data() : shift_.data(), rows.count, z_);
+  kernels().pack(strips_.data(), isTwice() ? zeros_.data() : shift_.data(), rows.count, z_);
   for (const auto& [column, at] : toDecode_) strips_[at] = {};
   shiftLongValues(rows);
-  for (Index j = 0; rows.count < paddedRows_ && j < z_.columns; ++j) {
-    std::fill(packed_.hi(j) + rows.count, packed_.hi(j) + paddedRows_, twice ? shift_[j] : 0.0);
-  }
+  for (Index r = rows.count; r < paddedRows_; ++r) clearRow(r);
+}
 
-  RowCounts counts{rows.count, reading_.missing == Missing::Drop ? dropIncomplete(rows.count) : 0};
-  counts.used -= counts.missing;
-  leadingOnes_ = counts.missing > 0 ? 0 : rows.count;
-  if (twice) packed_.norms()[0] = std::sqrt(Eigen::VectorXd::Map(weights, rows.count).sum());
-  if (data_.weights) {
-    const WeightTotals totals = kernel.takeRoots(weights, packed_.lo(0), paddedRows_);
-    counts.used = totals.positive;
-    counts.logWeight = totals.logSum;
-  }
-  const Panel values = slice(packed_.panel(), 1, z_.columns);
-  if (twice) {
-    const double* roots = data_.weights ? weights : nullptr;
-    if (!roots) std::fill_n(packed_.lo(0), paddedRows_, 0.0);
-    const bool inexact = kernel.shiftExactly(values, &shift_[1], roots, packed_.lo(0), paddedRows_,
-                                             packed_.norms() + 1);
-    z_.lo = addLowParts() || inexact || roots ? packed_.lo(0) : nullptr;
-  } else if (data_.weights) {
-    kernel.scaleRows(values, weights, paddedRows_);
-  }
-  return counts;
+/// Make a packed row zero, once all of the shift is taken off.
+void Block::clearRow(Index row) {
+  for (Index j = 0; j < z_.columns; ++j) packed_.hi(j)[row] = isTwice() ? shift_[j] : 0.0;
+}
+
+void Block::shiftAndWeighExactly() {
+  const double* roots = data_.weights ? packed_.hi(0) : nullptr;
+  if (!roots) std::fill_n(packed_.lo(0), paddedRows_, 0.0);
+  const bool inexact =
+      kernels().shiftExactly(slice(packed_.panel(), 1, z_.columns), &shift_[1], roots,
+                             packed_.lo(0), paddedRows_, packed_.norms() + 1);
+  z_.lo = addLowParts() || inexact || roots ? packed_.lo(0) : nullptr;
 }
 
 // Point the strip at the source if the kernel can read it there, or else at a decoded copy.
 void Block::place(const Column& column, Rows rows, Index at) {
   double* const out = packed_.hi(at);
-  if (column.ticksPerDay > 0 && at > 0) return;  // shiftLongValues reads it
+  const bool isWeights = at == 0;
+  if (column.ticksPerDay > 0 && !isWeights) return;  // shiftLongValues reads it
   if (column.isCategory()) {
     return Category(column, at - 1, reading_).writeIndicators(rows, slice(z_, at, column.levels));
   }
@@ -98,16 +113,15 @@ void Block::place(const Column& column, Rows rows, Index at) {
 }
 
 void Block::shiftLongValues(Rows rows) {
-  const bool twice = z_.precision == Precision::Twice;
   for (auto& [column, at, shift, lowParts] : longColumns_) {
     // Twice the precision has room for every digit, however small the shift. Its values are not
     // shifted yet, so they show whether any was rounded. NaN hides that.
     const auto packed = Eigen::ArrayXd::Map(packed_.hi(at), rows.count);
     const bool exactly = needsExactShift(*column, shift) || !(packed.abs().sum() < 0x1p53);
     shift_[at] = exactly ? 0.0 : shift;
-    lowParts.resize(exactly && twice ? rows.count : 0);
+    lowParts.resize(exactly && isTwice() ? rows.count : 0);
     if (!exactly) continue;
-    decodeShifted(*column, rows, shift, packed_.hi(at), twice ? lowParts.data() : nullptr);
+    decodeShifted(*column, rows, shift, packed_.hi(at), isTwice() ? lowParts.data() : nullptr);
   }
 }
 
@@ -125,7 +139,8 @@ bool Block::addLowParts() {
   return added;
 }
 
-Index Block::dropIncomplete(Index rows) {
+Index Block::dropIncomplete() {
+  const Index rows = current_.count;
   double probe[kBlockRows] = {};  // NaN where a row is not all finite
   kernels().dot(packedStrips_.data(), zeros_.data(), zeros_.data(), z_.columns, rows, probe);
   Index dropped = 0;
@@ -134,54 +149,15 @@ Index Block::dropIncomplete(Index rows) {
     for (Index j = 0; probe[r] != 0.0 && !incomplete && j < z_.columns; ++j) {
       incomplete = std::isnan(packed_.hi(j)[r]);
     }
-    for (Index j = 0; incomplete && j < z_.columns; ++j) {
-      packed_.hi(j)[r] = z_.precision == Precision::Twice ? shift_[j] : 0.0;  // zero, once shifted
-    }
+    if (incomplete) clearRow(r);
     dropped += incomplete;
   }
   return dropped;
 }
 
-void Block::planPrefetch() {
-  constexpr Index kLineBytes = kLine * sizeof(double), kRun = Prefetch::kRunLength;
-  const auto address = [&](Index j) { return reinterpret_cast<std::intptr_t>(strips_[j].data); };
-  runs_.clear();
-  for (Index j = 0, end = 0; j < z_.columns; j = end) {
-    end = j + 1;
-    if (!strips_[j].data) continue;
-    // Neighbours in one row of the source share its cache lines.
-    const Index stride = strips_[j].stride;
-    while (end < z_.columns && strips_[end].stride == stride &&
-           std::abs(address(end) - address(end - 1)) <= kLineBytes) {
-      ++end;
-    }
-    const Index start = std::min(address(j), address(end - 1));
-    const Index rowBytes = std::abs(address(end - 1) - address(j)) + kLineBytes;
-    const auto add = [&](Index offset, Index step) {
-      const auto bits = [](Index value) { return static_cast<std::uintptr_t>(value); };
-      runs_.push_back({bits(start + offset), bits(step), bits(kBlockRows * stride)});
-    };
-    if (std::abs(stride) <= rowBytes) {  // every line in the span is needed
-      // Prefetches compete with the arithmetic's own loads for the few misses that can be in
-      // flight. Where there are tiles enough, each line is asked for twice, which spreads them over
-      // more.
-      const bool atHalfPace = kernels().hasNarrowVectors && (end - j > 1 || z_.columns > 16);
-      const Index step = (atHalfPace ? kLineBytes / 2 : kLineBytes) * (stride < 0 ? -1 : 1);
-      const Index count = piecesOf(kBlockRows * std::abs(stride), kRun * std::abs(step));
-      for (Index i = 0; i < count; ++i) {  // both halves at once: two streams get more bandwidth
-        add((i / 2 + i % 2 * piecesOf(count, 2)) * kRun * step, step);
-      }
-    } else {
-      for (Index r = 0; r < kBlockRows; r += kRun) {
-        for (Index byte = 0; byte < rowBytes; byte += kLineBytes) add(r * stride + byte, stride);
-      }
-    }
-  }
-}
-
 Index partLength(Index rows, Index width) {
   constexpr Index kShortest = 4 * kBlockRows, kFewest = 8;
-  if (width > kWidestPrivate) return kShortest;
+  if (width > kWidestPerThread) return kShortest;
   return std::clamp(piecesOf(rows, kFewest * kBlockRows) * kBlockRows, kShortest, kLongestPart);
 }
 

@@ -45,11 +45,14 @@ class Block {
   }
 
  private:
+  bool isTwice() const { return z_.precision == Precision::Twice; }
+  void packValues();
+  void clearRow(Index row);
+  void shiftAndWeighExactly();
   void place(const Column& column, Rows rows, Index at);
   void shiftLongValues(Rows rows);
   bool addLowParts();
-  Index dropIncomplete(Index rows);
-  void planPrefetch();
+  Index dropIncomplete();
 
   /// A column whose values a double may not hold, and which is then shifted before it is rounded.
   struct LongColumn {
@@ -68,8 +71,8 @@ class Block {
   std::vector<Strip> strips_, packedStrips_;
   std::vector<double> zeros_;
   std::vector<Prefetch::Run> runs_;
-  std::vector<std::pair<const Column*, Index>>
-      toDecode_;  // columns that the kernels cannot read in place for all of the rows
+  // The columns that the kernels cannot read in place for all of the rows.
+  std::vector<std::pair<const Column*, Index>> toDecode_;
   Rows current_, left_;
   std::uintptr_t blocksRead_ = 0;
   Index paddedRows_ = 0;
@@ -81,7 +84,7 @@ constexpr Index kLongestPart = 32 * kBlockRows;
 
 // Up to this width each thread takes rows and keeps a matrix of its own. Beyond it that matrix
 // would not stay in cache, so threads take tiles of a shared one where they can.
-constexpr Index kWidestPrivate = 640;
+constexpr Index kWidestPerThread = 640;
 
 /// Long enough to outweigh its merge, and short enough to leave several for each thread and not to
 /// keep Ctrl-C waiting.

@@ -45,12 +45,13 @@ std::string describe(const std::vector<Dependency>& examples, Index count, bool 
 }  // namespace
 
 SingularMatrixError::SingularMatrixError(std::vector<Dependency> firstFew, Index dependentCount,
-                                         bool onesColumn, Index rowCount)
+                                         bool onesColumn, Index rowCount, Index coefficientCount)
     : std::invalid_argument(describe(firstFew, dependentCount, onesColumn)),
       examples(std::move(firstFew)),
       count(dependentCount),
       repeatsIntercept(onesColumn),
-      rows(rowCount) {}
+      rows(rowCount),
+      coefficients(coefficientCount) {}
 
 OptionError::OptionError(const std::string& option, const std::string& range,
                          const std::string& value)
@@ -69,7 +70,7 @@ void checkOptions(const Options& options) {
   const auto require = [](bool holds, const char* option, const char* wanted, auto value) {
     if (!holds) throw OptionError(option, wanted, text(value));
   };
-  require(options.ridge >= 0 && options.ridge <= 1e250, "ridge", "a number from 0 to 1e250",
+  require(options.ridge >= 0 && options.ridge <= kWidestRange, "ridge", "a number from 0 to 1e250",
           options.ridge);
   require(options.threads >= 0, "threads", "0 or more", options.threads);
   if (const auto* descent = std::get_if<Descent>(&options.solver)) {

@@ -10,6 +10,10 @@
 
 namespace fastols {
 
+/// Sums of squares and penalties lie between this and its inverse. That leaves a double room for
+/// pivots of 1e-30 of such a sum, and for the second half of a double-double.
+constexpr double kWidestRange = 1e250;
+
 template <class... Parts>
 std::string text(const Parts&... parts) {
   std::ostringstream stream;
@@ -41,7 +45,8 @@ void checkSolution(const Solution& solution, const Moments& moments);
 /// the sums, and only then is this slow search made.
 void checkValues(const Table& data, Rows rows, Missing missing);
 
-/// Refuse column `index` of [X y], counted with categories expanded, as too large or too small.
+/// Refuse column `index` of [X y weights], counted with categories expanded, as too large or too
+/// small.
 [[noreturn]] void refuseMagnitude(const Table& data, Index index, bool tooLarge);
 
 }  // namespace fastols

@@ -10,8 +10,6 @@
 namespace fastols {
 namespace {
 
-using Stretch = Eigen::Array<double, Eigen::Dynamic, 1, 0, kBlockRows>;
-
 bool bitAt(const void* bits, Index position) {
   return (static_cast<const std::uint8_t*>(bits)[position >> 3] >> (position & 7)) & 1;
 }
@@ -119,7 +117,7 @@ void decode(const Column& column, Rows rows, double* out) {
 
 bool haveSameValues(const Column& first, const Column& second) {
   if (first.rows() != second.rows()) return false;
-  Stretch a, b;
+  BlockValues a, b;
   bool anyEqual = false;
   for (Index row = 0; row < first.rows(); row += kBlockRows) {
     const Rows some = Rows{0, first.rows()}.from(row, kBlockRows);
@@ -186,7 +184,7 @@ bool isWhole(const Column& column, Rows rows) {
   const double limit = column.type == Type::Float16   ? 0x1p11
                        : column.type == Type::Float32 ? 0x1p24
                                                       : 0x1p53;
-  Stretch sizes;
+  BlockValues sizes;
   for (Index first = 0; first < rows.count; first += kBlockRows) {
     const Rows some = rows.from(first, kBlockRows);
     sizes.resize(some.count);

@@ -1,6 +1,7 @@
 // Reading a Column, whatever its type, chunks and masks.
 #pragma once
 
+#include <Eigen/Core>
 #include <vector>
 
 #include "fastols/table.hpp"
@@ -20,6 +21,9 @@ struct Rows {
     return {first + i, most < count - i ? most : count - i, list};
   }
 };
+
+/// A block's worth of one column, on the stack.
+using BlockValues = Eigen::Array<double, Eigen::Dynamic, 1, 0, kBlockRows>;
 
 /// Write the rows' values to `out` as doubles, NaN where missing.
 void decode(const Column& column, Rows rows, double* out);
@@ -43,6 +47,9 @@ inline Strip stripOf(const double* values) {
 
 /// The number of columns once categories are expanded.
 Index widthOf(const std::vector<Column>& columns);
+
+/// The columns of Z = [1 X y].
+inline Index widthOfZ(const Table& data) { return 1 + widthOf(data.x) + widthOf(data.y); }
 
 /// Call visit(column, j) for each column of [X y], j being its first column in the Moments.
 template <class Visit>

@@ -4,6 +4,7 @@
 #include "data/checks.hpp"
 #include "fastols/inference.hpp"
 #include "inference/whitening.hpp"
+#include "moments/measure.hpp"
 #include "solvers/rank.hpp"
 
 namespace fastols {
@@ -39,7 +40,7 @@ Estimability::Estimability(const Model& model) : model_(model) {
     }
     relation[0] = atShift.hi;
     // No row is further from the relation than all rows together; 4 allows for uneven weights.
-    const double length = ldlt.residual(j) + 1e-12 * equations.norms()[j];
+    const double length = ldlt.residual(j) + kLeastResidual * equations.norms()[j];
     slack_.push_back(4 * length / std::sqrt(meanWeight));
     workers.poll();
   }

@@ -6,6 +6,7 @@
 #include "data/block.hpp"
 #include "data/checks.hpp"
 #include "inference/whitening.hpp"
+#include "residuals/variance.hpp"
 #include "solvers/rank.hpp"
 
 namespace fastols {
@@ -19,7 +20,7 @@ WhyNoErrors whyNoErrors(const Model& model, Index target, Index dfResidual) {
   if (dfResidual <= 0) return WhyNoErrors::NoDegreesOfFreedom;
   // Only after a merge with moments taken in doubles, whose rows cannot be read again.
   if (model.moments().precision == Precision::Double &&
-      solution.rssError[target] > 1e-4 * solution.rss[target]) {
+      solution.rssError[target] > kUsableRssError * solution.rss[target]) {
     return WhyNoErrors::ImpreciseVariance;
   }
   return WhyNoErrors::Given;
@@ -72,8 +73,8 @@ Inference::Inference(const Model& model, Index target)
                tss = square(equations.norms()[equations.size() + target]);
 
   if (intercept) s.coef.push_back(solution.intercept[target]);
-  for (Index term : solution.columns)
-    s.coef.push_back(solution.coef[target * moments.features() + term]);
+  for (Index column : solution.columns)
+    s.coef.push_back(solution.coef[target * moments.features() + column]);
   s.standardError.assign(s.coef.size(), NAN);
   s.t = s.vif = s.standardError;
   s.dfModel = solution.rank() - !constant.empty();

@@ -82,7 +82,7 @@ Whitening::Whitening(const Model& model, Index target, bool spansConstant, Worke
   // Residuals carry a few roundings of the terms, and one of y unless y is exact. That of y differs
   // from row to row, so a sum of scores takes only a row's share of it. Errors in W, which lie
   // mostly along the weakest direction, go into the scores in full.
-  const double terms = lengthOfTerms(moments, solution, target);
+  const double terms = sizeOfContributions(moments, solution, target);
   const double origin = moments.epsilon[y] > 0 ? 0.0 : moments.mean[y].hi;
   const double ofTerms = kPredictionRoundoff * terms,
                ofY = 0x1p-52 * moments.lengthAbout(y, origin);

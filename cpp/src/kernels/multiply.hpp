@@ -36,7 +36,8 @@ struct Tile {
     for (int i = 0; i < Height; ++i) inRow(i, visit);
   }
 
-  /// Call step(k, i, j, aᵢ, bⱼ) for the k-th vector of each line of rows. Each line prefetches two.
+  /// Call step(k, i, j, aᵢ, bⱼ) for the k-th vector of each line of rows. Each line also advances
+  /// both fetchers.
   template <class Step>
   EIGEN_ALWAYS_INLINE static void sweep(const double* a, Index aStride, const double* b,
                                         Index bStride, Index rows, Fetcher& first, Fetcher& second,
@@ -59,7 +60,7 @@ struct Tile {
   }
 };
 
-struct Plain {
+struct InDoubles {
   // 12 sums and 4 operands fill 16 registers; AVX-512 has 32.
   static constexpr int kHeight = kLanes == 8 ? 8 : 4, kWidth = 3;
 
@@ -99,9 +100,10 @@ struct Plain {
   }
 };
 
-// Each sum starts at σ = 3‖a‖‖b‖, and by Cauchy-Schwarz stays within a third of that. So the step
-// from one partial sum to the next is exact, and what rounding took from a product is a·b − step.
-struct Precise {
+// Each sum starts at σ = 3‖a‖‖b‖, and by Cauchy-Schwarz stays between 2σ/3 and 4σ/3. So two partial
+// sums are within a factor of 2, the step between them is exact (Sterbenz's lemma), and what
+// rounding took from a product is a·b − step.
+struct InTwice {
   static constexpr int kHeight = kLanes == 8 ? 4 : 2, kWidth = 2;
 
   template <class T>
@@ -116,7 +118,8 @@ struct Precise {
     });
     const auto add = [&](int, int i, int j, Vec a, Vec b)
                          FASTOLS_INLINE { accumulateExactly(hi[j][i], lo[j][i], a, b); };
-    // With repeated values lo grows steadily, and its own roundings with it: hand it over to hi.
+    // With repeated values lo grows steadily, and its own roundings with it: hand it over to hi
+    // after 16 steps, while it is below 16 of hi's last bits.
     constexpr Index kStretch = 16 * kLanes;
     for (Index row = 0; row < in.rows; row += kStretch) {
       T::sweep(in.a.hi + i0 * in.a.stride + row, in.a.stride, in.b.hi + j0 * in.b.stride + row,
@@ -153,34 +156,53 @@ EIGEN_ALWAYS_INLINE void runTile(Index height, Index width, const Arguments&... 
   Method::template run<Tile<Height, Width, Corner>>(arguments...);
 }
 
+/// Deals out the runs of a Prefetch evenly over the tiles, as Bresenham's line does pixels, so that
+/// memory is never asked for more than it can give.
+class PrefetchSchedule {
+ public:
+  PrefetchSchedule(Prefetch source, Index tiles)
+      : prefetch_(source), runs_(source.end - source.next), tiles_(tiles) {}
+
+  /// With no source to fetch, fetch these columns, which a wide problem has only in L3.
+  void offer(const double* columns, Index stride, Index count) {
+    if (runs_ > 0) return;
+    for (Index k = 0; k < count; ++k) {
+      const auto first = reinterpret_cast<std::uintptr_t>(columns) + k * stride * sizeof(double);
+      offered_[k] = {first, kLine * sizeof(double), 0};
+    }
+    prefetch_ = {offered_, offered_ + count};
+  }
+
+  void beginTile() { credit_ = runs_ > 0 ? credit_ + runs_ : 1; }
+
+  Fetcher next() {
+    const bool due = credit_ > 0;
+    credit_ -= due ? tiles_ : 0;
+    return Fetcher(prefetch_, due);
+  }
+
+ private:
+  Prefetch prefetch_;
+  Index runs_, tiles_, credit_ = 0;
+  Prefetch::Run offered_[InDoubles::kWidth];
+};
+
 template <class Method>
 void multiplyBy(const Operands& in, Index diagonal, Prefetch prefetch) {
   constexpr Index kHeight = Method::kHeight, kWidth = Method::kWidth;
-  // Spread the prefetch over the tiles, so that memory is never asked for more than it can give.
-  const Index tiles = 1 + in.a.columns * (in.b.columns + 2) / (2 * kHeight * kWidth);
-  const Index runs = prefetch.end - prefetch.next;
-  Prefetch::Run nextColumns[kWidth];
-  Index credit = 0;
-  const auto nextFetcher = [&] {
-    const bool due = credit > 0;
-    credit -= due ? tiles : 0;
-    return Fetcher(prefetch, due);
-  };
+  constexpr Index kColumnsInL2 = 64;
+  // The tiles of the upper triangle, with those that the diagonal cuts.
+  PrefetchSchedule schedule(prefetch,
+                            1 + in.a.columns * (in.b.columns + 2) / (2 * kHeight * kWidth));
   // Remainders come first, so that the narrow tiles are few and the corner tiles are whole.
   for (Index j = 0, width = (in.b.columns - 1) % kWidth + 1; j < in.b.columns;
        j += width, width = kWidth) {
-    // With no source to fetch, fetch the next columns of b, which a wide problem has only in L3.
-    if (runs == 0 && in.b.columns > 64) {
-      for (Index k = 0; k < kWidth; ++k) {
-        const auto first = reinterpret_cast<std::uintptr_t>(in.b.hi + (j + width) * in.b.stride);
-        nextColumns[k] = {first + k * in.b.stride * sizeof(double), kLine * sizeof(double), 0};
-      }
-      prefetch = {nextColumns, nextColumns + kWidth};
-    }
-    const Index reach = j + width + diagonal, top = smaller(in.a.columns, reach);
-    for (Index i = 0, height = (top - 1) % kHeight + 1; i < top; i += height, height = kHeight) {
-      credit = runs > 0 ? credit + runs : 1;
-      const Fetcher first = nextFetcher(), second = nextFetcher();
+    if (in.b.columns > kColumnsInL2)
+      schedule.offer(in.b.hi + (j + width) * in.b.stride, in.b.stride, kWidth);
+    const Index reach = j + width + diagonal, end = smaller(in.a.columns, reach);
+    for (Index i = 0, height = (end - 1) % kHeight + 1; i < end; i += height, height = kHeight) {
+      schedule.beginTile();
+      const Fetcher first = schedule.next(), second = schedule.next();
       if (i + height == reach) {
         runTile<Method, true>(height, width, in, i, j, first, second);
       } else {
@@ -192,14 +214,15 @@ void multiplyBy(const Operands& in, Index diagonal, Prefetch prefetch) {
 
 void multiply(Panel a, Panel b, Index rows, Index diagonal, Panel c, Prefetch prefetch) {
   if (a.precision == Precision::Double)
-    return multiplyBy<Plain>({a, b, c, rows}, diagonal, prefetch);
-  multiplyBy<Precise>({a, b, c, rows}, diagonal, prefetch);
-  // The cross terms of (hi + lo)(hi + lo) are small enough for plain precision.
+    return multiplyBy<InDoubles>({a, b, c, rows}, diagonal, prefetch);
+  multiplyBy<InTwice>({a, b, c, rows}, diagonal, prefetch);
+  // The cross terms of (hi + lo)(hi + lo) are small enough for doubles, and lo·lo is
+  // below the last bit.
   const auto low = [](Panel whole) {
     return Panel{whole.lo, nullptr, nullptr, whole.stride, whole.columns};
   };
-  if (a.lo) multiplyBy<Plain>({low(a), b, low(c), rows}, diagonal, {});
-  if (b.lo) multiplyBy<Plain>({a, low(b), low(c), rows}, diagonal, {});
+  if (a.lo) multiplyBy<InDoubles>({low(a), b, low(c), rows}, diagonal, {});
+  if (b.lo) multiplyBy<InDoubles>({a, low(b), low(c), rows}, diagonal, {});
 }
 
 void drain(Panel part, Panel total, Index diagonal) {

@@ -77,7 +77,8 @@ inline Eigen::Map<Eigen::ArrayXd> valuesOf(Panel panel, Index column, Index rows
 /// c(i, j) += aᵢ · bⱼ for i ≤ j + diagonal, in pieces that fit the cache.
 inline void addProducts(Panel a, Panel b, Index rows, Index diagonal, Panel c,
                         Prefetch prefetch = {}) {
-  // Panels of equal height, a multiple of every tile's.
+  // Panels of equal height, at most half as much again as kPanelColumns so that a few columns more
+  // do not make a second one. 24 is a multiple of every tile's height and width.
   const Index panels = piecesOf(a.columns, kPanelColumns * 3 / 2);
   const Index height = piecesOf(a.columns, 24 * panels) * 24;
   for (Index i = 0; i < a.columns; i += height) {

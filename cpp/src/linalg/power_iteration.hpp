@@ -8,7 +8,8 @@
 
 namespace fastols {
 
-/// A fixed vector with no pattern that data could share: a linear congruential sequence.
+/// A fixed vector with no pattern that data could share: a linear congruential sequence. It is
+/// off centre, in [−0.8, 1.2), so that it is not nearly orthogonal to a vector of ones.
 inline Eigen::VectorXd patternless(Index size) {
   Eigen::VectorXd x(size);
   std::uint32_t bits = 1;

@@ -16,7 +16,8 @@ struct Pass {
 
   Block newBlock() const { return {data, shift, {missing}, rows.count, precision}; }
 
-  /// Each cell is packed, and multiplied with half of the others at eight products a cycle.
+  /// Packing a cell takes about 1.2 cycles. It is then multiplied with half of the others, at eight
+  /// products a cycle.
   double cycles(Index someRows) const {
     return static_cast<double>(someRows * width) * (width / 16.0 + 1.2) *
            (precision == Precision::Twice ? 3 : 1);
@@ -40,6 +41,7 @@ bool addUnpacked(const Pass& pass, Rows rows, Panel sums) {
   return true;
 }
 
+/// Each thread takes parts of the rows, and sums a whole matrix of its own.
 void sumByRows(const Pass& pass, Gram& total, Workers& workers) {
   struct Part {
     Block block;
@@ -67,12 +69,14 @@ void sumByRows(const Pass& pass, Gram& total, Workers& workers) {
       });
 }
 
+/// The threads pack a round of blocks together, and then share out the tiles of one matrix.
 void sumByTiles(const Pass& pass, Gram& total, Workers& workers) {
   constexpr Index kHeight = kPanelColumns, kWidth = 2 * kPanelColumns;
   std::vector<std::pair<Index, Index>> tiles;
   for (Index j = 0; j < pass.width; j += kWidth) {
     for (Index i = 0; i < std::min(j + kWidth, pass.width); i += kHeight) tiles.emplace_back(i, j);
   }
+  // Roughly its entries on or above the diagonal.
   const auto area = [&](const std::pair<Index, Index>& tile) {
     const auto [i, j] = tile;
     const Index right = std::min(j + kWidth, pass.width);
@@ -81,7 +85,8 @@ void sumByTiles(const Pass& pass, Gram& total, Workers& workers) {
   std::stable_sort(tiles.begin(), tiles.end(),  // so that the threads finish together
                    [&](const auto& a, const auto& b) { return area(a) > area(b); });
 
-  // A round packs enough blocks to be worth starting threads for, and few enough to stay in L3.
+  // A round packs enough blocks to be worth starting threads for, and few enough to stay in L3:
+  // 6,144 packed columns are 12 MB.
   const Index perRound =
       std::min(piecesOf(pass.rows.count, kBlockRows), std::clamp<Index>(6144 / pass.width, 2, 8));
   std::vector<Block> blocks;
@@ -104,6 +109,7 @@ void sumByTiles(const Pass& pass, Gram& total, Workers& workers) {
         }
       });
     }
+    // Draining costs about as much as 16 rows do.
     workers.forEach(piecesOf(pass.width, kWidth), pass.cycles(16), [&](Index stripe) {
       const Index j = stripe * kWidth;
       kernels().drain(slice(sums.panel(), j, kWidth), slice(total.sums.panel(), j, kWidth), j);
@@ -118,9 +124,10 @@ Gram gramOf(const Table& data, Rows rows, const std::vector<double>& shift, Miss
             Precision precision, Workers& workers) {
   const auto width = static_cast<Index>(shift.size());
   const Pass pass{data, rows, shift, missing, precision, width};
+  // The two planes of the total, one of a part, and the moments' triangle of double-doubles.
   requireMemory(32.0 * static_cast<double>(width * width));
   Gram total{Packed(width, width, Precision::Twice), {}};
-  (width <= kWidestPrivate ? sumByRows : sumByTiles)(pass, total, workers);
+  (width <= kWidestPerThread ? sumByRows : sumByTiles)(pass, total, workers);
   return total;
 }
 

@@ -16,6 +16,7 @@ struct Gram {
   DoubleDouble operator()(Index i, Index j) const { return {sums.hi(j)[i], sums.lo(j)[i]}; }
 };
 
+/// `shift` has an entry for each column of Z.
 Gram gramOf(const Table& data, Rows rows, const std::vector<double>& shift, Missing missing,
             Precision precision, Workers& workers);
 

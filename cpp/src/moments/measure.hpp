@@ -5,6 +5,12 @@
 
 namespace fastols {
 
+/// A column whose part that is independent of the others is below this share of its length counts
+/// as dependent. Then κ > 1e12, and the 27 − 2·log₁₀ κ digits of twice the precision are fewer
+/// than 3.
+constexpr double kLeastResidual = 1e-12;
+
+/// One pass, or rarely two. Throws for values that are not finite, or too large or small to square.
 Moments measure(const Table& data, Rows rows, Precision precision, Missing missing,
                 Workers& workers);
 

@@ -46,16 +46,17 @@ void Moments::merge(const Moments& other) {
   missingRows = allMissing;
   if (other.precision == Precision::Double) precision = Precision::Double;
   const DoubleDouble share = other.weight / (weight + other.weight);
-  const DoubleDouble ownShare = weight / (weight + other.weight), harmonic = weight * share;
+  const DoubleDouble ownShare = weight / (weight + other.weight), reducedWeight = weight * share;
   std::vector<DoubleDouble> delta(mean.size());
   for (Index j = 0; j < size(); ++j) {
     delta[j] = other.mean[j] - mean[j];
-    const DoubleDouble weighted = harmonic * delta[j];
+    const DoubleDouble weighted = reducedWeight * delta[j];
     for (Index i = 0; i <= j; ++i) {
       products[slot(i, j)] += other.product(i, j) + weighted * delta[i];
     }
-    // This sum is rounded, and so are the means. The error that they have from their passes does
-    // not count here: it moves all rows of a pass alike, which Equations::displacement allows for.
+    // This sum is rounded, and so are the means, to a few units of 2⁻¹⁰⁶. The error that they have
+    // from their passes does not count here: it moves all rows of a pass alike, which
+    // Equations::displacement allows for.
     error[j] += other.error[j] +
                 std::abs(weighted.hi) * (roundoffOf(Precision::Twice) * std::abs(delta[j].hi) +
                                          0x1p-104 * std::abs(mean[j].hi));
@@ -85,7 +86,7 @@ Moments Moments::rearranged(Design wider, const std::vector<Placement>& placemen
   wide.mean.assign(width, 0.0);
   wide.error.assign(width, 0.0);
   wide.epsilon.assign(width, 0.0);
-  wide.products.assign(slot(0, width), 0.0);
+  wide.products.assign(triangleSize(width), 0.0);
   for (Index j = 0; j < size(); ++j) {
     wide.mean[position[j]] = mean[j];
     wide.error[position[j]] = error[j];
@@ -98,7 +99,7 @@ Moments Moments::rearranged(Design wider, const std::vector<Placement>& placemen
 void Moments::validate() const {
   const auto isFinite = [](DoubleDouble value) { return std::isfinite(value.hi + value.lo); };
   const bool sound = design.width() > 0 && targets > 0 && features() == design.width() &&
-                     static_cast<Index>(products.size()) == slot(0, size()) &&
+                     static_cast<Index>(products.size()) == triangleSize(size()) &&
                      error.size() == mean.size() && epsilon.size() == mean.size() && rows >= 0 &&
                      (rows == 0 || weight.hi > 0) &&
                      std::all_of(mean.begin(), mean.end(), isFinite) &&

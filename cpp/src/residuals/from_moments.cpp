@@ -4,7 +4,7 @@
 
 namespace fastols {
 
-double lengthOfTerms(const Moments& moments, const Solution& solution, Index target) {
+double sizeOfContributions(const Moments& moments, const Solution& solution, Index target) {
   double length = 0.0;
   for (Index j = 0; j < moments.features(); ++j) {
     length += std::abs(solution.coef[target * moments.features() + j]) *

@@ -23,7 +23,7 @@ DoubleDouble predictionAt(const Scalar* point, const Solution& solution, Index t
 constexpr double kPredictionRoundoff = 0x1p-51;
 
 /// Σ |Wⱼ| · ‖xⱼ − centreⱼ‖: the size of what a prediction adds up, and so of its rounding.
-double lengthOfTerms(const Moments& moments, const Solution& solution, Index target);
+double sizeOfContributions(const Moments& moments, const Solution& solution, Index target);
 
 /// Σw(y − ŷ)² over the rows of any moments.
 double sumOfSquaredErrors(const Moments& moments, const Solution& solution, Index target);

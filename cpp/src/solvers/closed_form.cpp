@@ -9,14 +9,16 @@
 
 #include <algorithm>
 
-#include "solvers/line.hpp"
+#include "solvers/coefficients.hpp"
 #include "solvers/minimum_norm.hpp"
 
 namespace fastols {
 namespace {
 
+constexpr double kMostDigits = 15;  // that a double holds
+
 double digitsOf(double error, double size) {
-  return error <= 1e-15 * size ? 15 : std::max(0.0, std::log10(size / error));
+  return error == 0 ? kMostDigits : std::clamp(std::log10(size / error), 0.0, kMostDigits);
 }
 
 template <class Scalar>
@@ -49,9 +51,11 @@ Optimum substitute(const Equations& equations, const Factored<Scalar>& factored)
 }
 
 struct Digits {
-  double slopes = 15, intercept = 15;
+  double slopes = kMostDigits, intercept = kMostDigits;
 };
 
+/// The correct digits by the two formulas at the top. Roundings are taken to be independent, so
+/// they add in squares: this is an estimate with a wide margin, and not a worst-case bound.
 template <class Scalar>
 Digits estimateDigits(const Optimum& optimum, const Equations& equations,
                       const Factored<Scalar>& factored) {
@@ -68,25 +72,31 @@ Digits estimateDigits(const Optimum& optimum, const Equations& equations,
   Digits digits;
   for (Index t = 0, y = size; t < equations.targets(); ++t, ++y) {
     // Coefficients that are all below the rounding of y are measured against that rounding.
-    double largest = 0x1p-53 * norms[y], squaredTerms = 0.0;
-    double squaredDisplacement = square(equations.displacement(y)), b = equations.mean(y).hi;
+    double largestContribution = 0x1p-53 * norms[y], squaredContributions = 0.0;
+    double squaredDisplacement = square(equations.displacement(y)),
+           intercept = equations.mean(y).hi;
     for (Index i = 0; i < size; ++i) {
       const double w = optimum.coef(i, t).hi;
-      largest = std::max(largest, std::abs(w) * norms[i]);
-      squaredTerms += square(w * norms[i]);
+      largestContribution = std::max(largestContribution, std::abs(w) * norms[i]);
+      squaredContributions += square(w * norms[i]);
       squaredDisplacement += square(w * equations.displacement(i));
-      b -= w * equations.mean(i).hi;
+      intercept -= w * equations.mean(i).hi;
     }
     const double inverseNorm = factored.inverseNorm;
+    // Entry i of δ(Xᵀy) − δA·W is within noiseᵢ · (noise of y + √Σ(Wⱼ·noiseⱼ)²), and that sum of
+    // two is at most √2 times their root sum of squares, which is √rssError.
     const double fromProducts =
         inverseNorm * worstNoise * std::sqrt(2 * optimum.solution.rssError[t]);
+    // ‖A⁻¹Xᵀ‖ = √‖A⁻¹‖. For one pass this is the smaller error, and the two are not independent; it
+    // takes over when passes that lie far apart are merged.
     const double fromRows = inverseNorm * worstDisplacement * std::sqrt(optimum.solution.rss[t]) +
                             std::sqrt(inverseNorm * squaredDisplacement);
     const double error = std::max(fromProducts, fromRows);
-    digits.slopes = std::min(digits.slopes, digitsOf(error, largest));
+    digits.slopes = std::min(digits.slopes, digitsOf(error, largestContribution));
     if (!equations.intercept) continue;
     // b = ȳ − x̄·W sums the errors of all slopes, so it is measured against all of them together.
-    const double scale = std::max({largest, rootWeight * std::abs(b), std::sqrt(squaredTerms)});
+    const double scale = std::max(
+        {largestContribution, rootWeight * std::abs(intercept), std::sqrt(squaredContributions)});
     digits.intercept = std::min(digits.intercept, digitsOf(error * std::sqrt(squaredMeans), scale));
   }
   return digits;
@@ -108,28 +118,29 @@ std::optional<Optimum> findOptimum(const Problem& problem) {
   Factored<DoubleDouble> factored = factorPrecisely(equations, problem.workers);
   Optimum optimum = substitute(equations, factored);
   optimum.solution.digits = estimateDigits(optimum, equations, factored).slopes;
-  if (!factored.ldlt.dependent().empty()) optimum.singular.emplace(std::move(factored));
+  if (!factored.ldlt.dependent().empty()) optimum.singularFactor.emplace(std::move(factored));
   return optimum;
 }
 
 void checkRank(const Optimum& optimum, const Problem& problem) {
-  if (optimum.singular && problem.options.singular == Singular::Raise) {
-    throw singularError(optimum.singular->ldlt, problem.equations);
+  if (optimum.singularFactor && problem.options.singular == Singular::Raise) {
+    throw singularError(optimum.singularFactor->ldlt, problem.equations);
   }
 }
 
 Solution solutionOf(Optimum optimum, const Problem& problem) {
   const Equations& equations = problem.equations;
   Solution& solution = optimum.solution;
-  const bool shortest = optimum.singular && problem.options.singular == Singular::MinNorm;
+  const bool shortest = optimum.singularFactor && problem.options.singular == Singular::MinNorm;
   if (shortest) {
-    const double error = minimiseNorm(optimum.coef, *optimum.singular, equations, problem.workers);
+    const double error =
+        minimiseNorm(optimum.coef, *optimum.singularFactor, equations, problem.workers);
     solution.digits = std::min(solution.digits, digitsOf(error, 1.0));
   }
   if (equations.ridge == 0) {
     solution.kind = shortest ? Solution::Kind::MinimumNorm : Solution::Kind::LeastSquares;
   }
-  setLine(optimum.coef, bestIntercepts(optimum.coef, equations), equations, solution);
+  setCoefficients(optimum.coef, bestIntercepts(optimum.coef, equations), equations, solution);
   return std::move(solution);
 }
 

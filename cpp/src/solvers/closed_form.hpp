@@ -10,7 +10,7 @@ namespace fastols {
 struct Optimum {
   Matrix<DoubleDouble> coef;  ///< unknowns × targets
   Solution solution;          ///< its rank, digits and rss; the coefficients are not set
-  std::optional<Factored<DoubleDouble>> singular;  ///< the factor, if any column is dependent
+  std::optional<Factored<DoubleDouble>> singularFactor;  ///< if any column is dependent
 };
 
 /// In doubles: nothing, unless it has the promised digits.

@@ -1,3 +1,7 @@
+// Conjugate gradients on A W = Xᵀy, preconditioned by D = diag(A) (Golub and Van Loan, "Matrix
+// Computations", section 11.5). With the residual r = Xᵀy − AW, each epoch takes
+//   ρ = rᵀD⁻¹r,   p ← D⁻¹r + (ρ / ρ before) p,   α = ρ / pᵀAp,   W += αp,   r −= αAp.
+// The loss is then yᵀy − Wᵀ(Xᵀy + r), less what the anchors add to it.
 #include <algorithm>
 
 #include "solvers/descent.hpp"
@@ -11,7 +15,8 @@ Solution descendConjugate(const Descent& descent, Optimum optimum, const Problem
   Solution& solution = optimum.solution;
   Workers& workers = problem.workers;
   // Both solve the same moments, so they can agree as far as the closed form's own arithmetic goes,
-  // which in twice the precision is well beyond the error of the pass.
+  // which in twice the precision is a thousand times finer than the error of the pass. Two of those
+  // three digits are asked for, up to the 14 that survive rounding W to doubles.
   const double digits = solution.digits + (problem.precision == Precision::Twice ? 2.0 : 0.0);
   const double closeEnough = std::pow(10.0, -std::min(digits, 14.0));
   using Direction = Vector<DoubleDouble>;
@@ -22,7 +27,7 @@ Solution descendConjugate(const Descent& descent, Optimum optimum, const Problem
   Direction scale(size);  // 1/‖x‖², and 0 to leave dependent columns out
   for (Index j = 0; j < size; ++j) {
     for (Index i = 0; i < j; ++i) system(j, i) = system(i, j);
-    const bool dependent = optimum.singular && optimum.singular->ldlt.isDependent(j);
+    const bool dependent = optimum.singularFactor && optimum.singularFactor->ldlt.isDependent(j);
     scale[j] = dependent ? 0.0 : 1 / square(norms[j]);
   }
   const auto dot = [](const auto& a, const auto& b) { return a.cwiseProduct(b).sum(); };
@@ -31,8 +36,8 @@ Solution descendConjugate(const Descent& descent, Optimum optimum, const Problem
   };
 
   Matrix<DoubleDouble> w = Matrix<DoubleDouble>::Zero(size, targets), direction = w;
-  Matrix<DoubleDouble> downhill = system.rightCols(targets);  // Xᵀ(y − XW) − λW
-  Direction steepness = Direction::Zero(targets), bent(size);
+  Matrix<DoubleDouble> residual = system.rightCols(targets);  // Xᵀ(y − XW) − λW
+  Direction rhoBefore = Direction::Zero(targets), image(size);
   const auto hasArrived = [&](Index t) {
     return length(w.col(t) - goal.col(t)) <= closeEnough * length(goal.col(t));
   };
@@ -47,30 +52,33 @@ Solution descendConjugate(const Descent& descent, Optimum optimum, const Problem
     for (Index t = 0, y = size; t < targets; ++t, ++y) {
       loss += equations.entry(y, y);
       if (epoch == 0 && equations.intercept) loss += weight * equations.mean(y) * equations.mean(y);
-      if (epoch > 0 && size > 0) loss -= dot(w.col(t), system.col(y) + downhill.col(t));
+      if (epoch > 0 && size > 0)
+        loss -= dot(w.col(t), system.col(y) + residual.col(t)) + equations.anchorPenalty(w.col(t));
     }
     if (!recordLoss((loss / weight).hi, descent, problem.options, solution) ||
         (epoch > 0 && allArrived()))
       break;
     for (Index t = 0; t < targets; ++t) {
       if (hasArrived(t)) continue;
-      const Direction scaled = scale.cwiseProduct(downhill.col(t));
-      const DoubleDouble now = dot(scaled, downhill.col(t));
-      const DoubleDouble momentum = steepness[t].hi > 0 ? now / steepness[t] : 0.0;
-      direction.col(t) = scaled + direction.col(t) * momentum;
+      const Direction scaled = scale.cwiseProduct(residual.col(t));
+      const DoubleDouble rho = dot(scaled, residual.col(t));
+      const DoubleDouble beta = rhoBefore[t].hi > 0 ? rho / rhoBefore[t] : 0.0;
+      direction.col(t) = scaled + direction.col(t) * beta;
       workers.forEach(size, 25.0 * static_cast<double>(size * size),
-                      [&](Index j) { bent[j] = dot(system.col(j), direction.col(t)); });
-      const DoubleDouble curvature = dot(direction.col(t), bent);
-      const DoubleDouble step = curvature.hi > 0 ? now / curvature : 0.0;
-      w.col(t) += direction.col(t) * step;
-      downhill.col(t) -= bent * step;
-      steepness[t] = now;
+                      [&](Index j) { image[j] = dot(system.col(j), direction.col(t)); });
+      const DoubleDouble curvature = dot(direction.col(t), image);
+      const DoubleDouble alpha = curvature.hi > 0 ? rho / curvature : 0.0;
+      w.col(t) += direction.col(t) * alpha;
+      residual.col(t) -= image * alpha;
+      rhoBefore[t] = rho;
     }
   }
   solution.converged = allArrived();
-  DoubleDouble excess;  // of the loss: (W* − W)ᵀA(W* − W), and A(W* − W) is the way downhill
-  for (Index t = 0; size > 0 && t < targets; ++t)
-    excess += dot(goal.col(t) - w.col(t), downhill.col(t));
+  DoubleDouble excess;  // of the loss: (W* − W)ᵀA(W* − W), and A(W* − W) is the residual
+  for (Index t = 0; size > 0 && t < targets; ++t) {
+    excess += dot(goal.col(t) - w.col(t), residual.col(t)) -
+              equations.anchorPenalty(goal.col(t) - w.col(t));
+  }
   solution.distance = std::sqrt(std::max(0.0, (excess / weight).hi));
   optimum.coef = std::move(w);
   return solutionOf(std::move(optimum), problem);

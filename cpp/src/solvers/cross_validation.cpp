@@ -56,12 +56,11 @@ Selection crossValidate(const Table& data, const Folds& folds, const Candidates&
     std::vector<Options> candidates = candidatesFor(moments.ofAllRows());
     std::optional<std::vector<double>> mse = heldOutErrors(moments, candidates, precision, workers);
     if (!mse) return std::nullopt;
-    const Options& best = candidates[std::min_element(mse->begin(), mse->end()) - mse->begin()];
-    std::optional<Fit> fit = solveWithRows(moments.ofAllRows(), data, folds.all, best, workers);
+    const Index best = std::min_element(mse->begin(), mse->end()) - mse->begin();
+    std::optional<Fit> fit =
+        solveWithRows(moments.ofAllRows(), data, folds.all, candidates[best], workers);
     if (!fit) return std::nullopt;
-    Model model(best);
-    model.restore(std::move(fit->moments), std::move(fit->solution));
-    return Selection{std::move(candidates), std::move(*mse), std::move(model)};
+    return Selection{std::move(candidates), std::move(*mse), best, std::move(*fit)};
   };
   return inEnoughPrecision(data, folds.all, options, workers, attempt);
 }

@@ -5,15 +5,16 @@
 #include <functional>
 #include <vector>
 
-#include "fastols/model.hpp"
 #include "moments/folds.hpp"
+#include "solvers/ladder.hpp"
 
 namespace fastols {
 
 struct Selection {
   std::vector<Options> candidates;
   std::vector<double> mse;  ///< for each, the mean over splits and targets of the held-out error
-  Model model;              ///< fitted on all rows, with the options of the best
+  Index best;
+  Fit fit;  ///< of all rows, by the best
 };
 
 /// The options to compare, which may suit the scale of the moments of all rows.

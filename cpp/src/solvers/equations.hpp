@@ -23,8 +23,9 @@ class Equations {
             Precision arithmetic = Precision::Twice);
 
   /// Get the same solution from a better conditioned matrix. With an intercept, all the levels of a
-  /// category can move together at no cost but the penalty, which makes them sum to 0. A further
-  /// penalty on the square of that sum, the anchor, only takes the flatness from that direction.
+  /// category can move together at no cost but the ridge penalty, so the optimum has 1ᵀW = 0 over
+  /// them. Adding the anchor α·11ᵀ to their block therefore moves no solution, but takes the
+  /// flatness from that direction.
   void anchorCategories();
 
   const Moments& moments;
@@ -53,14 +54,17 @@ class Equations {
     return isAnchored ? penalised(i, j) + anchors_[terms_[i]] : penalised(i, j);
   }
 
+  /// Σ α·(1ᵀW)²: what the anchors add to WᵀAW.
+  double anchorPenalty(const Vector<DoubleDouble>& w) const;
+
   /// √entry(i, i): the unit in which coefficient i is measured.
   const Eigen::VectorXd& norms() const { return norms_; }
 
   /// entry(i, j) is within noiseᵢ · noiseⱼ of the truth.
   const Eigen::VectorXd& noise() const { return noise_; }
 
-  /// The moments may also be those of rows moved by the error in the mean of their pass. This is
-  /// the length of that move in column i.
+  /// The mean of a pass with the roundoff u is off by δ ≤ u‖z‖/√Σw. That is as if every row had
+  /// been moved by δ, a vector of length u‖z‖ = √(u · error). This is that length for column i.
   double displacement(Index i) const {
     return std::sqrt(roundoffOf(moments.precision) * moments.error[columns_[i]]);
   }

@@ -1,22 +1,22 @@
 #include <algorithm>
 
 #include "linalg/ldlt.hpp"
+#include "solvers/coefficients.hpp"
 #include "solvers/descent.hpp"
-#include "solvers/line.hpp"
 
 namespace fastols {
 namespace {
 
 /// Descent is stable if rate < 2/λmax(H), for H = ([X 1]ᵀ[X 1] + λ)/m: if 2/rate − H has only
 /// positive pivots.
-void checkStable(const Equations& centred, double rate, Workers& workers) {
-  const Index terms = centred.size(), size = terms + centred.intercept;
-  const double weight = centred.moments.weight.hi;
+void checkStable(const Equations& equations, double rate, Workers& workers) {
+  const Index slopes = equations.size(), size = slopes + equations.intercept;
+  const double weight = equations.moments.weight.hi;
   Eigen::VectorXd mean = Eigen::VectorXd::Zero(size), diagonal = mean;
-  for (Index i = 0; centred.intercept && i < size; ++i)
-    mean[i] = i < terms ? centred.mean(i).hi : 1;
+  for (Index i = 0; equations.intercept && i < size; ++i)
+    mean[i] = i < slopes ? equations.mean(i).hi : 1;
   const auto hessian = [&](Index i, Index j) {
-    return mean[i] * mean[j] + (j < terms ? centred.penalised(i, j).hi / weight : 0.0);
+    return mean[i] * mean[j] + (j < slopes ? equations.penalised(i, j).hi / weight : 0.0);
   };
   for (Index i = 0; i < size; ++i) diagonal[i] = hessian(i, i);
   const auto isStable = [&](double candidate) {
@@ -96,10 +96,11 @@ Solution descendAtFixedRate(const Descent& descent, Optimum optimum, const Probl
     solution.distance = std::sqrt(square(solution.distance) + std::max(0.0, distance));
     solution.converged &= distance <= 1e-16 * equations.penalised(size + t, size + t).hi / weight;
   }
-  setLine(w.cast<DoubleDouble>(), {b.begin(), b.end()}, equations, solution);
+  setCoefficients(w.cast<DoubleDouble>(), {b.begin(), b.end()}, equations, solution);
   if (equations.ridge == 0) {
     // On singular data the iterates share an effect among the dependent columns.
-    solution.kind = optimum.singular ? Solution::Kind::MinimumNorm : Solution::Kind::LeastSquares;
+    solution.kind =
+        optimum.singularFactor ? Solution::Kind::MinimumNorm : Solution::Kind::LeastSquares;
   }
   return std::move(solution);
 }

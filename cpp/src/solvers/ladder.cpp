@@ -35,7 +35,7 @@ bool looksIllConditioned(const Table& data, Rows sample, const Options& options,
 }  // namespace
 
 Precision firstPrecision(const Table& data, Rows rows, const Options& options, Workers& workers) {
-  const Index width = 1 + widthOf(data.x) + widthOf(data.y);
+  const Index width = widthOfZ(data);
   if (rows.count <= kFewProducts / (width * width)) return Precision::Twice;
   // A few rows for each column give a fair κ. Scattered rows are slow to read, so the sample pays
   // only if it is under a thousandth of the table.

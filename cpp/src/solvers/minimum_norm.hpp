@@ -6,7 +6,7 @@
 namespace fastols {
 
 /// Turn each column of `coef` into the shortest vector that gives the same fit. Returns an estimate
-/// of the error that this adds, relative to the largest term.
+/// of the error that this adds, relative to the largest contribution.
 double minimiseNorm(Matrix<DoubleDouble>& coef, const Factored<DoubleDouble>& factored,
                     const Equations& equations, Workers& workers);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "linalg/power_iteration.hpp"
+#include "moments/measure.hpp"
 
 namespace fastols {
 namespace {
@@ -19,44 +20,49 @@ struct Tolerance {
       // A penalty makes the answer unique whatever the columns are.
       rounding[i] =
           equations.ridge > 0 ? 0.0 : moments.epsilon[column] * moments.lengthAbout(column, 0.0);
-      floor[i] = std::max(1e-12 * equations.norms()[i], 32 * equations.noise()[i]);
+      // With 32 ≈ √1000, a pivot at the floor is a thousand times its error: three digits.
+      floor[i] = std::max(kLeastResidual * equations.norms()[i], 32 * equations.noise()[i]);
     }
   }
 
-  double alone(Index j) const { return std::max(rounding[j], floor[j]); }
+  double ofColumn(Index j) const { return std::max(rounding[j], floor[j]); }
 
-  double floorWith(const Eigen::VectorXd& c) const {
+  double floorOfCombination(const Eigen::VectorXd& c) const {
     return std::hypot(floor[c.size()], c.cwiseProduct(floor.head(c.size())).norm());
   }
 
-  double with(const Eigen::VectorXd& c) const {
-    return std::max(rounding[c.size()] + c.cwiseAbs().dot(rounding.head(c.size())), floorWith(c));
+  double ofCombination(const Eigen::VectorXd& c) const {
+    return std::max(rounding[c.size()] + c.cwiseAbs().dot(rounding.head(c.size())),
+                    floorOfCombination(c));
   }
 };
 
-/// Factor, and say whether the rank is certain. Unless `thorough`, only c = eⱼ is tried, which
-/// spares a back-substitution for each column.
+/// Factor, and say whether the rank is certain. Unless `testCombinations`, only c = eⱼ is tried,
+/// which spares a back-substitution for each column.
 template <class Scalar>
-std::pair<Factored<Scalar>, bool> factor(const Equations& equations, bool thorough,
+std::pair<Factored<Scalar>, bool> factor(const Equations& equations, bool testCombinations,
                                          Workers& workers) {
   const Tolerance tolerance(equations);
   const auto isDependent = [&](const Ldlt<Scalar>& done, Index j, double pivot) {
     const double residual = std::sqrt(pivot);
-    return residual <= tolerance.alone(j) ||
-           (thorough && residual <= tolerance.with(done.template regress<double>(j)));
+    return residual <= tolerance.ofColumn(j) ||
+           (testCombinations &&
+            residual <= tolerance.ofCombination(done.template regress<double>(j)));
   };
   Ldlt<Scalar> ldlt(equations.augmented<Scalar>(workers), std::ref(isDependent), workers);
 
   const Index size = equations.size();
   Eigen::ArrayXd norms(size), inverseNorms(size);
-  double inverseNorm = 1.0, slack = 0.0;
+  double inverseNorm = 1.0, squaredTolerance = 0.0;
   for (Index j = 0; j < size; ++j) {
     const auto inversePivot = static_cast<double>(ldlt.inversePivot()[j]);
     norms[j] = inversePivot > 0 ? equations.norms()[j] : 0.0;
     inverseNorms[j] = inversePivot > 0 ? 1 / norms[j] : 0.0;
     inverseNorm = std::max(inverseNorm, inversePivot * square(norms[j]));
-    slack += square(tolerance.alone(j) * inverseNorms[j]);
+    squaredTolerance += square(tolerance.ofColumn(j) * inverseNorms[j]);
   }
+  // Only the order of magnitude matters, so a few iterations do: one more for the norm that
+  // decides.
   inverseNorm = std::max(inverseNorm, largestEigenvalue(size, 4, [&](Eigen::VectorXd& x) {
                            x.array() *= norms;
                            ldlt.applyInverse(x);
@@ -67,9 +73,10 @@ std::pair<Factored<Scalar>, bool> factor(const Equations& equations, bool thorou
                                  ldlt.apply(x);
                                  x.array() *= inverseNorms;
                                }));
-  // In unit scale a residual is at least ‖c‖/√inverseNorm, and a tolerance at most ‖c‖√slack. The
-  // margin allows for an estimate that is too low.
-  const bool certain = inverseNorm * slack < 1e-2;
+  // In unit scale a residual is at least ‖c‖/√inverseNorm, and a tolerance at most
+  // ‖c‖√squaredTolerance. A few power iterations from a random start are almost never too low by a
+  // factor of 100.
+  const bool certain = inverseNorm * squaredTolerance < 1e-2;
   return {{std::move(ldlt), inverseNorm, std::sqrt(norm * inverseNorm)}, certain};
 }
 
@@ -91,7 +98,7 @@ Factored<DoubleDouble> factorPrecisely(const Equations& equations, Workers& work
 Vector<DoubleDouble> combinationOf(Index j, const Ldlt<DoubleDouble>& ldlt,
                                    const Equations& equations) {
   Vector<DoubleDouble> c = ldlt.regress(j);
-  const double negligible = Tolerance(equations).alone(j);
+  const double negligible = Tolerance(equations).ofColumn(j);
   for (Index i = 0; i < j; ++i) {
     if (std::abs(c[i].hi) * equations.norms()[i] <= negligible) c[i] = 0.0;
   }
@@ -108,7 +115,8 @@ Dependency describeDependency(Index j, const Vector<DoubleDouble>& c,
     result.rounding = std::max(result.rounding, epsilon[equations.column(i)]);
   }
   std::sort(result.on.begin(), result.on.end());
-  if (ldlt.residual(j) <= Tolerance(equations).floorWith(c.cast<double>())) result.rounding = 0.0;
+  if (ldlt.residual(j) <= Tolerance(equations).floorOfCombination(c.cast<double>()))
+    result.rounding = 0.0;
   return result;
 }
 
@@ -125,7 +133,7 @@ SingularMatrixError singularError(const Ldlt<DoubleDouble>& ldlt, const Equation
                                 equations.mean(dependent[0]).hi != 0.0 &&
                                 !equations.moments.design.hasCategories();
   return {std::move(examples), static_cast<Index>(dependent.size()), repeatsIntercept,
-          equations.moments.rows};
+          equations.moments.rows, equations.size() + equations.intercept};
 }
 
 }  // namespace fastols

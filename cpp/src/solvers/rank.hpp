@@ -3,7 +3,8 @@
 // Regress column j on the independent columns before it, giving c, with cⱼ = −1. It is dependent if
 // its residual is no longer than
 //   Σ εᵢ |cᵢ| ‖xᵢ‖   what rounding each value to its type could explain (uncentred norms), or
-//   √Σ (cᵢ floorᵢ)²  the length below which not even three digits of a fit could be promised.
+//   √Σ (cᵢ floorᵢ)²  the length below which not even three digits of a fit could be promised,
+//                    floorᵢ being the larger of kLeastResidual · ‖xᵢ‖ and 32 times xᵢ's noise.
 #pragma once
 
 #include <optional>
@@ -18,7 +19,7 @@ template <class Scalar>
 struct Factored {
   Ldlt<Scalar> ldlt;
   double inverseNorm;  ///< ‖A⁻¹‖₂ of the unit-scaled independent columns, estimated
-  double condition;    ///< κ of those columns
+  double condition;    ///< κ of those columns, which is √κ(A)
 };
 
 /// In doubles: nothing, unless every column is independent beyond doubt.

@@ -8,6 +8,7 @@
 
 namespace fastols {
 
+/// What docs/accuracy.md promises for the slopes. A solve in doubles that has fewer is not used.
 constexpr double kPromisedDigits = 11;
 
 /// What every solver is given.

@@ -37,6 +37,8 @@ def is_frame(value: object) -> bool:
 
 def columns_of(frame: Any) -> dict[str, Any] | None:
     """The columns of an eager frame by name, or None if it is something else."""
+    if type(frame) is np.ndarray:
+        return None
     if is_a(frame, "pandas", "DataFrame"):
         # items() is public, but makes a Series of each column, which takes longer than a small fit.
         quick = getattr(frame, "_iter_column_arrays", None)

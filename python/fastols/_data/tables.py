@@ -14,7 +14,6 @@ from fastols._data.inputs import Columns, Inputs, named_columns, pick, read_targ
 from fastols._data.schema import Schema
 from fastols._data.text import check_is_category
 
-
 # The sources (for a frame a list, in which categories are still Encoded), their number, their names
 # and the positions of dates. A plain tuple, since a named one would add a twentieth to a small fit.
 _Features = tuple[Source, int, tuple[str, ...] | None, tuple[int, ...]]
@@ -91,8 +90,10 @@ def read_to_fit(
     levels that measuring it would take long.
     """
     X = inputs.X
-    columns = None if type(X) is np.ndarray else frames.columns_of(X)
+    columns = frames.columns_of(X)
     sources, width, names, dates = _read_features(inputs, columns, known)
+    if width == 0 and columns:
+        raise ValueError("X has no column left as a feature, beside the target and the weights.")
     if width == 0:
         raise ValueError(
             f"Found array with 0 feature(s) (shape={np.shape(X)}) while a minimum of 1 is required."
@@ -104,14 +105,15 @@ def read_to_fit(
             _check_target_is_no_feature(inputs.y, pick(columns, names))
         categories = _find_categories(sources, names, COSTLY_LEVELS if is_batch else 0)
     weights = read_weights(inputs, columns)
+    flat = not shape
     table = _core.Table(sources, targets, weights, names, target_names, inputs.first_row)
-    return table, Schema(width, names, categories, target_names, not shape, dates)
+    return table, Schema(width, names, categories, target_names, flat, dates)
 
 
 def _find_categories(
-    sources: list[Source], names: tuple[str, ...], least_judged: int
+    sources: list[Source], names: tuple[str, ...], min_levels_to_check: int
 ) -> dict[int, Category]:
-    """Turn each column of labels into codes. Text with `least_judged` levels must be a category."""
+    """Turn each column of labels into codes. Text with enough levels must look like a category."""
     categories = {}
     for position, source in enumerate(sources):
         if not isinstance(source, Encoded):
@@ -121,7 +123,7 @@ def _find_categories(
         if count == 0:  # wholly missing, so of no particular kind
             sources[position] = np.full(len(codes), np.nan)
             continue
-        if category.is_text and count >= least_judged:
+        if category.is_text and count >= min_levels_to_check:
             rows_by_level = np.bincount(codes + 1, minlength=count + 1)[1:]
             check_is_category(names[position], category.labels, rows_by_level, len(codes))
         sources[position], categories[position] = _core.Column(codes, levels=count), category
@@ -134,7 +136,7 @@ def read_as_fitted(
     """The table in the columns and codes of `schema`. With `shares`, a level that has none is an
     error; without, it is left to the core's rule for unseen levels."""
     X = inputs.X
-    columns = None if type(X) is np.ndarray else frames.columns_of(X)
+    columns = frames.columns_of(X)
     sources, _, names, dates = _read_features(inputs, columns, schema)
     if names:
         _match_to_fit(sources, dates, schema, shares)

@@ -76,7 +76,7 @@ class Estimator(Regressor):
         """`_solved` for attributes, of which a model that cannot be solved has none."""
         model = self._fitted()
         try:
-            return self._solved() if model.core.follows_options else model
+            return self._solved() if model.core.solves_on_demand else model
         except ValueError as error:
             raise as_attribute_error(error) from None
 

@@ -25,7 +25,8 @@ class LinearRegression(Estimator):
         levels over the fitted rows), "baseline" or "nan".
     learning_rate : a number for the textbook iterates; "auto" reaches the closed form's answer.
     epochs : the most epochs of gradient descent.
-    tol : gradient descent stops once its loss, the mean squared error, is below this.
+    tol : gradient descent stops once its loss is below this. That is the mean squared error, plus
+        the penalty for each row, summed over the targets.
     verbose : print the loss every 500 epochs.
     n_threads : None for as many as the process is allowed. It never changes the result.
 

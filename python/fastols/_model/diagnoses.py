@@ -1,5 +1,7 @@
 """What a solve has to say, in the user's names for columns and arguments."""
 
+import numpy as np
+
 from fastols import _core
 from fastols._common.advice import Message, Use
 from fastols._common.errors import ConvergenceWarning, SingularMatrixError, listing, warn
@@ -16,7 +18,9 @@ def rounding_note(dependencies: list[_core.Dependency], names: list[str]) -> str
     if not rounded:
         return ""
     epsilon = max(each.rounding for each in rounded)
-    dtype = "float16" if epsilon > 1e-4 else "float32" if epsilon > 1e-8 else "float64"
+    dtype = next(
+        name for name in ("float16", "float32", "float64") if epsilon >= np.finfo(name).eps
+    )
     remedy = "with their offsets taken off" if dtype == "float64" else "in float64"
     return (
         f"For {listing(names[each.column] for each in rounded)} that holds only to within the "
@@ -25,13 +29,18 @@ def rounding_note(dependencies: list[_core.Dependency], names: list[str]) -> str
 
 
 def singular_error(
-    names: list[str], examples: list[_core.Dependency], count: int, is_intercept: bool, rows: int
+    names: list[str],
+    examples: list[_core.Dependency],
+    count: int,
+    is_intercept: bool,
+    rows: int,
+    parameters: int,
 ) -> SingularMatrixError:
     causes = [describe(names[each.column], [names[i] for i in each.on]) for each in examples]
     if count > len(examples):
         causes.append(f"so are {count - len(examples)} more columns")
-    if rows <= len(names):
-        causes.insert(0, f"there are only {rows} sample(s) for {len(names)} columns")
+    if rows < parameters:
+        causes.insert(0, f"there are only {rows} sample(s) for {parameters} coefficients")
     advice = Message(
         Use("singular", "drop"),
         " to give such columns the coefficient 0, ",

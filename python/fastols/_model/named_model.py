@@ -1,5 +1,6 @@
 """A core model with its names."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -36,12 +37,7 @@ class NamedModel:
             data, schema = measured.core.moments, measured.schema
         else:
             data, schema = tables.read_to_fit(inputs)
-        try:
-            core.fit(data)
-        except _core.Singular as error:
-            raise diagnoses.singular_error(schema.column_names(), *error.args) from None
-        diagnoses.warn_of_solver(core, options)
-        return NamedModel(core, schema, options)
+        return NamedModel(core, schema, options)._solve(core.fit, data)
 
     @staticmethod
     def measure(inputs: Inputs, options: Options, known: Schema | None = None) -> "NamedModel":
@@ -89,14 +85,19 @@ class NamedModel:
         return NamedModel(core, self.schema, self.options)
 
     def solved(self) -> "NamedModel":
-        """Itself, once the core has a solution, with any error of the solve in the user's terms."""
-        if not self.core.is_solved:
-            self._check_text()
-            try:
-                self.core.solve()
-            except _core.Singular as error:
-                raise diagnoses.singular_error(self.schema.column_names(), *error.args) from None
-            diagnoses.warn_of_solver(self.core, self.options)
+        """Itself, once the core has a solution."""
+        if self.core.is_solved:
+            return self
+        self._check_text()
+        return self._solve(self.core.solve)
+
+    def _solve(self, call: Callable[..., None], *data: Any) -> "NamedModel":
+        """Have the core solve, and give its errors and warnings in the user's terms."""
+        try:
+            call(*data)
+        except _core.Singular as error:
+            raise diagnoses.singular_error(self.schema.column_names(), *error.args) from None
+        diagnoses.warn_of_solver(self.core, self.options)
         return self
 
     def _check_text(self) -> None:
@@ -148,7 +149,7 @@ class NamedModel:
     def state(self) -> dict[str, Any]:
         """Plain values, as docs/file-format.md has them. Reading a result does not change them."""
         state = {"schema": self.schema.state(), "moments": self.core.moments.state()}
-        if not self.core.follows_options:
+        if not self.core.solves_on_demand:
             state["solution"] = self.core.solution.state()
         return state
 

@@ -21,7 +21,8 @@ std::vector<double> defaultRidges(const Moments& moments, bool intercept) {
   }
   if (greatest == 0) return {1.0};
   constexpr int kCount = 30;
-  const double low = std::log(1e-6 * least), high = std::log(std::min(100 * greatest, 1e249));
+  const double low = std::log(1e-6 * least),
+               high = std::log(std::min(100 * greatest, kWidestRange / 10));
   std::vector<double> ridges;
   for (int i = 0; i < kCount; ++i)
     ridges.push_back(std::exp(low + (high - low) * i / (kCount - 1)));
@@ -43,7 +44,8 @@ RidgeSelection select(const Table& data, const Folds& folds, const std::vector<d
     return given.empty() ? withRidges(defaultRidges(all, options.fitIntercept)) : given;
   };
   Selection found = crossValidate(data, folds, candidatesFor, options);
-  RidgeSelection result{{}, std::move(found.mse), std::move(found.model)};
+  RidgeSelection result{{}, std::move(found.mse), Model(found.candidates[found.best])};
+  result.model.restore(std::move(found.fit.moments), std::move(found.fit.solution));
   for (const Options& candidate : found.candidates) result.ridges.push_back(candidate.ridge);
   return result;
 }

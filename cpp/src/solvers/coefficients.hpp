@@ -1,4 +1,4 @@
-// Putting a solver's line ŷ = XW + b into a Solution.
+// Putting a solver's W and b into a Solution.
 #pragma once
 
 #include "fastols/solution.hpp"
@@ -11,7 +11,7 @@ std::vector<DoubleDouble> bestIntercepts(const Matrix<DoubleDouble>& coef,
                                          const Equations& equations);
 
 /// Number the coefficients as the design does, and choose the centre of the predictions.
-void setLine(const Matrix<DoubleDouble>& coef, std::vector<DoubleDouble> intercepts,
-             const Equations& equations, Solution& solution);
+void setCoefficients(const Matrix<DoubleDouble>& coef, std::vector<DoubleDouble> intercepts,
+                     const Equations& equations, Solution& solution);
 
 }  // namespace fastols

@@ -1,7 +1,6 @@
-#include "solvers/line.hpp"
+#include "solvers/coefficients.hpp"
 
 #include <algorithm>
-#include <iterator>
 
 namespace fastols {
 namespace {
@@ -12,17 +11,11 @@ double centreOf(const Moments& moments, Index column) {
   const double variance = moments.product(column, column).hi / moments.weight.hi;
   if (square(mean) <= 256 * variance) return 0.0;  // the offset costs at most four bits
   if (variance == 0) return mean;
+  // A multiple of a power of two near the spread: whole values less that stay whole.
   return mean - std::remainder(mean, std::ldexp(1.0, std::ilogb(variance) / 2));
 }
 
 }  // namespace
-
-std::vector<Index> Solution::independent() const {
-  std::vector<Index> result;
-  std::set_difference(columns.begin(), columns.end(), dependent.begin(), dependent.end(),
-                      std::back_inserter(result));
-  return result;
-}
 
 std::vector<DoubleDouble> bestIntercepts(const Matrix<DoubleDouble>& coef,
                                          const Equations& equations) {
@@ -34,8 +27,8 @@ std::vector<DoubleDouble> bestIntercepts(const Matrix<DoubleDouble>& coef,
   return intercepts;
 }
 
-void setLine(const Matrix<DoubleDouble>& coef, std::vector<DoubleDouble> intercepts,
-             const Equations& equations, Solution& solution) {
+void setCoefficients(const Matrix<DoubleDouble>& coef, std::vector<DoubleDouble> intercepts,
+                     const Equations& equations, Solution& solution) {
   const Index features = equations.moments.features();
   solution.coef.assign(features * equations.targets(), 0.0);
   solution.hasIntercept = equations.intercept;
@@ -59,6 +52,7 @@ void setLine(const Matrix<DoubleDouble>& coef, std::vector<DoubleDouble> interce
       solution.atCentre[t] += term;
       offsets += std::abs(term.hi);
     }
+    // The centre gains at least a bit.
     cancels |= offsets > 2 * std::abs(solution.atCentre[t].hi);
   }
   // A line through the origin is most accurate from there, unless its offsets cancel each other.
