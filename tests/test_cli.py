@@ -127,7 +127,11 @@ def test_published_results(cli, shared_data, flags, term, coef, stderr, n_obs):
 def test_real_files(cli, shared_data, monkeypatch, name, target, left_out, reading):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 200_000)
     path = shared_data / "real" / name
-    result = cli.fit(shlex.join([str(path), "--target", target]))
+    flags = shlex.join([str(path), "--target", target])
+    if "na_values" in reading and "NA" in reading["na_values"]:  # its missing numbers are empty
+        assert "--keep-na Alley" in cli.error(f"fit {flags}")
+        flags += " --na NA"
+    result = cli.fit(flags)
     frame = pd.read_csv(path, **reading).drop(columns=left_out.split(",") if left_out else [])
     frame = frame.dropna()
     y = frame.pop(target).to_numpy(float)
@@ -284,21 +288,19 @@ def test_plots(cli, data, tmp_path, kind):
         ([*[f"v{i}" for i in range(38)], "v0", "v1"], "--features 'a, b'", "--categorical 'a, b'"),
         (["1,234", "987"] * 20, "", "--decimal '.'"),
         (["01/02/2024", "01/03/2024"] * 20, "--features 'a, b'", "--date-format %d/%m/%Y"),
-        (range(1, 41), "", "--features"),
     ],
 )
 def test_advice_can_be_pasted(cli, column, flags, advice):
     pd.DataFrame({"a, b": column, "y": np.sin(range(40))}).to_csv("data.csv", index=False)
     assert advice in cli.error(f"fit data.csv --target y {flags}")
-    value = "'a, b'" if advice == "--features" else ""
-    assert cli.fit(f"data.csv --target y {flags} {advice} {value}")["n_obs"] >= 39
+    assert cli.fit(f"data.csv --target y {flags} {advice}")["n_obs"] >= 39
 
 
 @pytest.mark.parametrize(
     ("command", "message"),
     [
         ("fit data.csv --target y --features color", "Did you mean 'colour'?"),
-        ("fit data.csv --target colour", "is not a number"),
+        ("fit data.csv --target colour", "The target must be numeric"),
         ("fit data.csv --target y --features x,y", "is the target"),
         ("fit data.csv --target y --test-rows 600", "none of the 600 rows"),
         ("fit data.csv --target y --epochs 5", "needs --solver gd"),

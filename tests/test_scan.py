@@ -36,7 +36,8 @@ def write(tmp_path):
 
 
 def read(paths, *args, **options):
-    return pl.concat(scan(paths, *args, **options).to_batches()).to_dict(as_series=False)
+    batches = scan(paths, *args, **options).to_batches()
+    return pl.concat(batches, how="vertical_relaxed").to_dict(as_series=False)
 
 
 def column(*cells, separator=";"):
@@ -121,7 +122,7 @@ def test_own_missing_values(write):
 
 
 @pytest.mark.parametrize("row", [0, 1, 150, 299])
-@pytest.mark.parametrize("word", ["oops", "inf", "5%", "1.2.3"])
+@pytest.mark.parametrize("word", ["oops", "inf", "5 x", "1.2.3"])
 @pytest.mark.usefixtures("any_blocks")
 def test_a_stray_word_is_placed(write, row, word):
     cells = [i + 0.5 for i in range(300)]

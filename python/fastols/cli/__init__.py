@@ -8,6 +8,7 @@ import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 
+from fastols._advice import Message
 from fastols.cli.arguments import make_parser
 from fastols.cli.messages import tell
 
@@ -18,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: _warn(message)
             _run(make_parser().parse_args(argv))
         sys.stdout.flush()
     except SystemExit as stop:
@@ -30,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (ValueError, TypeError, OSError, ImportError) as error:
-        tell(f"error: {error}")
+        tell("error: ", Message.of(error))
         return 1
     except MemoryError:
         tell("error: Out of memory. Is there a categorical column with very many levels?")
@@ -39,6 +40,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         tell(f"unexpected {type(error).__name__}: {error}")
         return 1
     return 0
+
+
+def _warn(warning: Warning | str) -> None:
+    tell("warning: ", warning if isinstance(warning, str) else Message.of(warning))
 
 
 def _run(args: Namespace) -> None:

@@ -4,13 +4,14 @@ from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any, NoReturn
 
 import fastols
+from fastols._printing import printable
 
 _COLUMNS: dict[str, Any] = {"action": "append", "default": [], "metavar": "A,B"}
 
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"fastols: error: {message}. See {self.prog} --help.\n")
+        self.exit(2, f"fastols: error: {printable(message)}. See {self.prog} --help.\n")
 
 
 def make_parser() -> ArgumentParser:
@@ -30,7 +31,9 @@ def make_parser() -> ArgumentParser:
 
 
 def _add_fit(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="CSV or Parquet, or a pattern")
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="CSV, Parquet, a folder or a pattern"
+    )
 
     add = parser.add_argument_group("columns").add_argument
     add("--target", required=True, metavar="COL", help="the column to predict")
@@ -63,7 +66,7 @@ def _add_fit(parser: ArgumentParser) -> None:
 def _add_predict(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="from fit --save, or model.save in Python")
-    add("files", nargs="+", metavar="FILE", help="CSV or Parquet, or a pattern")
+    add("files", nargs="+", metavar="FILE", help="CSV, Parquet, a folder or a pattern")
     add("--interval", choices=["prediction", "confidence"], help="add lower and upper bounds")
     add("--level", type=float, help="the interval's coverage (default: 0.95)")
     add("--features", **_COLUMNS, help="the columns in order, for a model that has no names")
@@ -77,10 +80,14 @@ def _add_reading(parser: ArgumentParser) -> None:
     add("--encoding", default="utf-8", metavar="NAME", help="such as cp1252, gbk or utf-16")
     add("--separator", type=_separator, metavar="CHAR", help="default: found from the file")
     add("--decimal", metavar="MARK", help="a point or a comma; default: found from the file")
+    add("--percent", choices=["fraction", "number"], help="read 5%% as a plain 0.05, or a plain 5")
+    add("--no-header", dest="header", action="store_false", help="call columns column_1 and so on")
     add("--header-row", type=int, metavar="LINE", help="the line with the column names, from 1")
+    add("--units-rows", type=_count, metavar="N", help="rows below the names that are not data")
     add("--footer-rows", type=_count, metavar="N", help="rows at the end that are not data")
     add("--skip-ragged", action="store_true", help="count rows of the wrong width as incomplete")
     add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
+    add("--years-from", type=int, metavar="YEAR", help="the earliest that two digits can mean")
 
 
 def _count(text: str) -> int:

@@ -1,5 +1,6 @@
 """`fastols fit`."""
 
+import copy
 import math
 from argparse import Namespace
 from pathlib import Path
@@ -24,7 +25,7 @@ def run(args: Namespace) -> None:
     """Fit, report, and save what was asked for."""
     _check_flags(args)
     files = open_files(args)
-    check_outputs([args.save, args.plot], [table.path for table in files.tables])
+    check_outputs([args.save, args.plot], files.paths)
     training = Training(files, args)
 
     settings = {name: getattr(args, name) for name in _SETTINGS if getattr(args, name) is not None}
@@ -34,9 +35,9 @@ def run(args: Namespace) -> None:
     except FeaturesChangedError:
         model.fit(training, training.target, sample_weight=training.weights)
     summary = _summarise(model, training, args.cov)
+    test = _test(model, training) if args.test_rows else None
     if args.save:
         model.save(args.save)
-    test = _test(model, training) if args.test_rows else None
 
     write = report.as_json if args.json else report.as_text
     print(write(model, summary, training, files.notes, test))
@@ -81,16 +82,21 @@ def _summarise(model: "fastols.LinearRegression", training: Training, cov: str |
 
 
 def _test(model: "fastols.LinearRegression", training: Training) -> report.Test:
-    model.set_params(unseen="nan")
+    model = copy.copy(model).set_params(unseen="nan")
     actual = training.held_out[training.target].cast(pl.Float64).to_numpy()
     predicted = model.predict(training.encode(training.held_out))
     is_scored = ~np.isnan(actual - predicted)
+    if not is_scored.any():
+        raise ValueError(
+            f"None of the {len(actual):,} test rows can be predicted: each is incomplete or has an "
+            "unseen level. Shuffle the rows, or hold out more with --test-rows."
+        )
     actual, predicted = actual[is_scored], predicted[is_scored]
     return report.Test(
         n_obs=len(actual),
         n_skipped=len(is_scored) - len(actual),
         r2=fastols.r2_score(actual, predicted) if len(np.unique(actual)) > 1 else math.nan,
-        rmse=math.sqrt(np.mean((actual - predicted) ** 2)) if len(actual) else math.nan,
+        rmse=math.sqrt(np.mean((actual - predicted) ** 2)),
     )
 
 

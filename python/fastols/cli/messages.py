@@ -1,42 +1,37 @@
-"""Messages on stderr, with advice on Python arguments put in terms of flags."""
+"""Messages for the terminal, with their advice spelled as flags."""
 
-import ast
-import re
 import shlex
 import sys
 
-_ARGUMENTS = (
-    "categorical|cov|date_format|decimal|encoding|epochs|exclude|features|fit_intercept|"
-    "footer_rows|header_row|keep_na|learning_rate|na|ridge|separator|singular|skip_ragged|"
-    "solver|tol"
-)
-_STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
-_VALUE = rf"{_STRING}|\[{_STRING}(?:, {_STRING})*\]|True|False|\d+(?:\.\d+)?(?:e-?\d+)?"
-_ADVICE = re.compile(rf"(?<![\w'\"])({_ARGUMENTS})=({_VALUE})")
+from fastols._advice import Message, Use
+from fastols._printing import printable
+
+_SWITCHED_OFF = {"fit_intercept": "--no-intercept", "header": "--no-header"}
 
 
-def tell(message: str) -> None:
-    """Print a message as one line."""
-    line = " ".join(in_flags(message).splitlines())
-    print(f"fastols: {line}", file=sys.stderr)
+def tell(*parts: str) -> None:
+    """Print a message as one line on stderr."""
+    line = " ".join(in_flags(Message(*parts)).split("\n"))
+    print(f"fastols: {printable(line)}", file=sys.stderr)
 
 
 def in_flags(message: str) -> str:
-    """Rewrite `singular="drop"` as `--singular drop`, ready to paste."""
-    return _ADVICE.sub(_as_flag, message)
+    """A message or plain text, with `--singular drop` where it advises `singular="drop"`."""
+    return Message(message).spelled(_as_flag)
 
 
-def _as_flag(match: re.Match[str]) -> str:
-    name, value = match[1], ast.literal_eval(match[2])
-    flag = "--" + name.replace("_", "-")
-    if name == "fit_intercept":
-        return "an intercept" if value else "--no-intercept"
-    if value is True:
+def _as_flag(use: Use) -> str:
+    if use.name in _SWITCHED_OFF:
+        return ("no " if use.value else "") + _SWITCHED_OFF[use.name]
+    flag = "--" + use.name.replace("_", "-")
+    if use.value is True:
         return flag
-    texts = value if isinstance(value, list) else [str(value)]
+    texts = map(str, use.value if isinstance(use.value, list) else [use.value])
     return " ".join(flag + ("=" if text.startswith("-") else " ") + _quote(text) for text in texts)
 
 
 def _quote(text: str) -> str:
+    if printable(text) != text:  # Shells read escapes in this form, so the text can be pasted.
+        return "$'" + printable(text.replace("\\", "\\\\").replace("'", "\\'")) + "'"
     # Bare punctuation would be lost in the sentence around it.
     return f"'{text}'" if text in (".", ",") else shlex.quote(text)

@@ -1,32 +1,27 @@
 """Opening the inputs, and writing outputs so that nothing is lost."""
 
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
-from dataclasses import fields, replace
+from collections.abc import Iterable
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 from fastols.files import Scan
 from fastols.files.options import Options
-from fastols.files.table import find
 
 
-def open_files(args: Namespace, keep_na: Sequence[str] = (), **settings: Any) -> Scan:
+def open_files(args: Namespace, keep_empty_rows: bool = False) -> Scan:
     """The input files, read as the flags say."""
     flags = {f.name: getattr(args, f.name) for f in fields(Options) if f.name in args}
-    options = Options(**flags | settings)
-    files = Scan(args.files, replace(options, keep_na=()))
-    # Splitting the flag's lists takes the column names, which are known only now.
-    if keep_na := [*keep_na, *column_names(files, args.keep_na)]:
-        return Scan(args.files, replace(options, keep_na=keep_na))
-    return files
+    files = Scan(args.files, Options(**flags, keep_empty_rows=keep_empty_rows))
+    return files.keeping_na(column_names(files, args.keep_na))
 
 
 def column_names(files: Scan, lists: Iterable[str]) -> list[str]:
     """The columns that a repeatable A,B flag names. A name with a comma in it is given alone."""
     names: list[str] = []
     for text in lists:
-        names += [text] if find(text, files.columns) else filter(str.strip, text.split(","))
+        is_one = any(table.find(text) for table in files.tables)
+        names += [text] if is_one else filter(str.strip, text.split(","))
     return list(dict.fromkeys(map(files.resolve, names)))
 
 

@@ -17,8 +17,8 @@ from fastols._streams import batches
 from fastols.cli.messages import tell
 from fastols.cli.paths import check_outputs, column_names, open_files
 from fastols.files import Scan
-from fastols.files.cells import to_labels
-from fastols.files.options import Options
+from fastols.files.labels import as_labels
+from fastols.files.options import USUAL_NA
 
 
 def run(args: Namespace) -> None:
@@ -32,11 +32,12 @@ def run(args: Namespace) -> None:
         for name, values in model.categories_.items()
         if all(isinstance(value, str) for value in values)
     }
-    keep_na = [name for name in levels if set(levels[name]) & set(Options().missing())]
-    files = open_files(args, keep_na, keep_empty_rows=True)
-    check_outputs([args.output], [Path(args.model), *(table.path for table in files.tables)])
+    files = open_files(args, keep_empty_rows=True)
+    check_outputs([args.output], [Path(args.model), *files.paths])
     names = _feature_names(model, files, args)
-    files = files.select(names, list(levels), [name for name in names if name not in levels])
+    files = files.keeping_na(name for name in levels if set(levels[name]) & set(USUAL_NA))
+    files = files.held_to(model._sums.schema.spellings or {})
+    files = files.select(names, levels, [name for name in names if name not in levels])
 
     n_rows = n_incomplete = n_empty = 0
     source = SimpleNamespace(to_batches=files.frames, estimated_rows=files.estimated_rows)
@@ -77,7 +78,7 @@ def _feature_names(model: Any, files: Scan, args: Namespace) -> list[str]:
 def _respell(frame: pl.DataFrame, levels: dict[str, list[str]]) -> pl.DataFrame:
     """Give back the model's own spelling to levels that reading tidies."""
     for name, values in levels.items():
-        labels = to_labels(pl.Series(values, dtype=pl.String), [])
+        labels = as_labels(pl.Series(values, dtype=pl.String))
         known = set(values)
         if changed := {a: b for a, b in zip(labels, values, strict=True) if a not in known}:
             frame = frame.with_columns(frame[name].replace(changed))

@@ -1,11 +1,13 @@
 """The result of `fastols fit`, as text or JSON."""
 
+import dataclasses
 import json
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastols._printing import printable
 from fastols.cli.messages import in_flags
 from fastols.cli.training import Training
 
@@ -33,10 +35,12 @@ def as_text(
         lines.append("Columns left out (--features overrides this):")
         lines += (f"  {name}: {reason}" for name, reason in training.left_out.items())
     if test:
-        lines.append(f"Test on {test.n_obs:,} rows: R² {test.r2:.4f}, RMSE {test.rmse:.6g}")
+        r2 = "" if math.isnan(test.r2) else f"R² {test.r2:.4f}, "  # a constant target has none
+        lines.append(f"Test on {test.n_obs:,} rows: {r2}RMSE {test.rmse:.6g}")
         if test.n_skipped:
             lines.append(f"  {test.n_skipped:,} more left out: incomplete, or with an unseen level")
-    return "\n\n".join(filter(None, (in_flags(str(summary)).rstrip(), "\n".join(lines))))
+    table = dataclasses.replace(summary, notes=list(map(in_flags, summary.notes)))
+    return "\n\n".join(filter(None, (str(table).rstrip(), "\n".join(map(printable, lines)))))
 
 
 def as_json(

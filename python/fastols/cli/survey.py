@@ -1,18 +1,27 @@
 """Which columns make sound features, judged by every row in constant memory."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
 
 import polars as pl
 
+from fastols._advice import Use
 from fastols._text import is_identifier
 from fastols.files import Scan
+from fastols.files.options import refusal
 from fastols.files.table import fold
 
 MOST_LEVELS = 2000  # The moments grow with the square of the number of levels.
 _MOST_MISSING = 0.1
 _INDEX_NAME = re.compile(r"row[._ ]?names|unnamed: \d+|__index_level_\d+__")
+# A column that counts is an index only under such a name: a month or a dose may count too.
+_COUNTER_NAME = re.compile(
+    r"(?i:(.*[-._ ])?(id|idx|index)|#|序号|"
+    r"(row|obs|observation|order|case|record|line|serial|seq)([._ ]?(id|no|nr|num|number))?|"
+    r"((s|sl|sr)[._ ]*)?no\.?|nr\.?)|.*[a-z](Id|ID)"
+)
 
 
 def unfit_by_name_or_kind(files: Scan) -> dict[str, str]:
@@ -25,6 +34,22 @@ def unfit_by_name_or_kind(files: Scan) -> dict[str, str]:
     }
 
 
+class _Counter:
+    """Follows a column for as long as it counts rows. Each file may start again at 0 or 1."""
+
+    def __init__(self, n_files: int) -> None:
+        self._starts_left, self._last = n_files, math.inf
+
+    def goes_on(self, column: pl.Series) -> bool:
+        if column.has_nulls():
+            return False
+        column = column.cast(pl.Float64)
+        starts = column.filter(column != column.shift(fill_value=self._last) + 1)
+        self._last = column[-1]
+        self._starts_left -= len(starts)
+        return self._starts_left >= 0 and starts.is_in([0.0, 1.0]).all()
+
+
 class Survey:
     """A running tally of the rows so far."""
 
@@ -32,14 +57,15 @@ class Survey:
         self.n_rows = 0
         self.missing: Counter[str] = Counter()
         self._judged = judged
-        kinds, table = files.kinds(), files.tables[0]
+        kinds = files.kinds()
         self._levels: dict[str, set[str]] = {
             name: set() for name in judged if kinds[name] in ("text", "category")
         }
-        first = next(name for i, name in enumerate(table.names) if name or i in table.unnamed)
-        self._counter = first if first in judged and kinds[first] == "number" else None
-        self._last_count = 0.0
-        self._fresh_starts = len(files.tables) - 1  # Each further file may count from 1 again.
+        self._counters = {
+            name: _Counter(len(files.paths))
+            for name in judged
+            if kinds[name] == "number" and _COUNTER_NAME.fullmatch(name)
+        }
 
     def add(self, frame: pl.DataFrame) -> None:
         """Take in the next rows."""
@@ -48,14 +74,13 @@ class Survey:
         for name, levels in self._levels.items():
             if len(levels) <= MOST_LEVELS:
                 levels.update(frame[name].drop_nulls().unique().head(MOST_LEVELS + 1))
-        if self._counter and not self._goes_on_counting(frame[self._counter]):
-            self._counter = None
+        self._counters = {n: c for n, c in self._counters.items() if c.goes_on(frame[n])}
 
     def unfit(self) -> dict[str, str]:
         """The columns to leave out, and why."""
         reasons = {}
         for name in self._judged:
-            if name == self._counter:
+            if name in self._counters:
                 reasons[name] = "a row index"
             elif self.missing[name] > _MOST_MISSING * self.n_rows:
                 reasons[name] = f"{self.missing[name] / self.n_rows:.1%} missing"
@@ -78,22 +103,14 @@ class Survey:
 
     def check_levels(self, name: str) -> None:
         """Refuse a feature that names rows, or that spells one level in two ways."""
+        declared = Use("categorical", [name])
         if reason := self.identifier(name):
-            raise ValueError(
-                f"Column {name!r} is {reason}. Leave it out, or pass categorical={[name]!r}."
-            )
+            raise refusal(f"Column {name!r} is {reason}. Leave it out, or pass ", declared, ".")
         spellings: dict[str, str] = {}
         for level in sorted(self._levels.get(name, ())):
             if (other := spellings.setdefault(fold(level).rstrip("."), level)) != level:
-                raise ValueError(
-                    f"Column {name!r} has both {other!r} and {level!r}. Spell them alike, or pass "
-                    f"categorical={[name]!r} if they are different levels."
+                raise refusal(
+                    f"Column {name!r} has both {other!r} and {level!r}. Spell them alike, or pass ",
+                    declared,
+                    " if they are different levels.",
                 )
-
-    def _goes_on_counting(self, column: pl.Series) -> bool:
-        if column.has_nulls():
-            return False
-        breaks = column.filter(column != column.shift(fill_value=self._last_count) + 1)
-        self._last_count = column[-1]
-        self._fresh_starts -= len(breaks)
-        return self._fresh_starts >= 0 and bool((breaks == 1).all())

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from fastols._schema import Spellings
 from fastols.cli.paths import column_names
 from fastols.cli.survey import Survey, unfit_by_name_or_kind
 from fastols.files import Scan
@@ -49,6 +50,7 @@ class Training:
                 f"{min(unused)!r} is categorical but no feature. Add it to --features."
             )
         self._files = self._select(files, self._candidates)
+        self._check_numeric(files)
 
     @property
     def missing(self) -> dict[str, int]:
@@ -59,6 +61,10 @@ class Training:
     def to_batches(self) -> Iterator[Any]:
         """The rows to fit, as the estimator takes them."""
         return map(self.encode, self.frames())
+
+    def spellings(self) -> Spellings:
+        """How the columns were read, for the model to keep."""
+        return self._files.spellings()
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """The rows to fit, which are all but the last `--test-rows`."""
@@ -87,8 +93,16 @@ class Training:
         columns = dict.fromkeys(filter(None, (*self.features, *self._numeric, also)))
         return self._files.encode(frame[list(columns)], text)
 
+    def _check_numeric(self, files: Scan) -> None:
+        kinds = files.select(self._numeric).kinds()
+        for name, role in ((self.target, "target"), (self.weights, "weights")):
+            if name and kinds[name] == "text":
+                raise ValueError(f"The {role} must be numeric, but column {name!r} holds text.")
+
     def _leave_out_unread(self, files: Scan) -> None:
-        self.left_out = {f"column {i + 1}": "unnamed" for i in files.tables[0].unnamed}
+        self.left_out = {
+            name: why for name, why in files.indexes.items() if name not in self._roles
+        }
         free = [name for name in self._candidates if name not in (*self._roles, *self._categorical)]
         if free:
             self.left_out |= unfit_by_name_or_kind(files.select(free))

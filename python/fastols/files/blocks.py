@@ -13,6 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastols._advice import Use
+from fastols.files.options import refusal
+
 FIRST_BLOCK_BYTES = 1 << 18  # Small, since it is also read as a sample.
 BLOCK_BYTES = 1 << 23
 _MOST_LINES_IN_A_CELL = 10_000  # An inch mark opens a quote that nothing closes.
@@ -68,9 +71,10 @@ def read_blocks(path: Path, encoding: str, first_line: int = 1, width: int = 1) 
 
 def wrong_encoding(path: Path, encoding: str) -> ValueError:
     """The error for bytes that are not text."""
-    return ValueError(
-        f'{path} is not {encoding} text. Name its encoding, such as encoding="cp1252" (Western '
-        'Windows), encoding="gbk" (Chinese) or encoding="utf-16" (Excel\'s Unicode text).'
+    return refusal(
+        f"{path} is not {encoding} text. Name its encoding, such as ",
+        *(Use("encoding", "cp1252"), " (Western Windows), ", Use("encoding", "gbk")),
+        *(" (Chinese) or ", Use("encoding", "utf-16"), " (Excel's Unicode text)."),
     )
 
 

@@ -1,113 +1,193 @@
-"""A CSV file. Polars reads each regular block, and the csv module any other."""
+"""CSV files. Polars reads each regular block, and the csv module any other."""
 
 import csv
 import itertools
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from fastols._advice import Message, Use
+from fastols.files import footer
 from fastols.files.blocks import DECOMPRESSORS, Block, count, read_blocks, wrong_encoding
+from fastols.files.diagnosis import diagnose
 from fastols.files.layout import Row, find_layout, split_rows
-from fastols.files.numbers import find_decimal
-from fastols.files.options import Options
-from fastols.files.table import Piece, find, fold, suggest
+from fastols.files.marks import Marks
+from fastols.files.numbers import would_round
+from fastols.files.options import Options, refusal
+from fastols.files.table import File, Names, Piece, Table
 
 _BLOCKS_AHEAD = 3  # Polars spreads each block over all cores; a few keep them busy in between.
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|итого|合计|总计|合計):?")
+_WHOLE = re.compile(r"[-+]?[0-9]+")
 
 
-class CsvTable:
+class CsvTable(Table):
     """A table in delimited text."""
 
-    has_nulls = False
+    separator: str
 
-    def __init__(self, path: Path, options: Options) -> None:
-        self.path, self._options = path, options
-        start = next(read_blocks(path, options.encoding))
-        missing = set(options.missing())
-        layout = find_layout(self._decode(start), options.separator, options.header_row, missing)
-        if layout is None:
-            where = f" on line {options.header_row}" if options.header_row else ""
-            raise ValueError(f"{path} is empty{where}, where column names are expected.")
-        self._layout, self.names = layout, layout.names
-        filled = {i for row in layout.body for i, cell in enumerate(row.cells) if cell}
-        self.unnamed = [i for i, name in enumerate(self.names) if not name and i in filled]
+    def __init__(self, file: File, options: Options) -> None:
+        self.path, self._options = file.path, options
+        start = next(read_blocks(file.path, options.encoding))
+        self._layout = layout = find_layout(file.path, self._decode(start, file.path), options)
+        super().__init__(file, layout.names)
+        self.separator, self.numeric = layout.separator, layout.numeric
+        self.notes = [f"{self.path}: {note}" for note in layout.notes]
+        self._head = self._head_of(start.data) if start.is_last else None
 
-        self.notes = []
-        if layout.header != layout.sample[0]:
-            self.notes.append(f"{path}: the column names were found on line {layout.header.line}.")
-        if layout.units:
-            self.notes.append(f"{path}: line {layout.units.line} was skipped as a row of units.")
+        whole_rows = [row.cells for row in layout.body if len(row.cells) == self.width]
+        self._sample = list(zip(*whole_rows, strict=True)) or [()] * self.width
+        unnamed = (i for i, cells in enumerate(self._sample) if any(cells) and not self.names[i])
+        self.indexes = {f"column {i + 1}": "unnamed" for i in unnamed}
+        self.has_gaps = any("" in self._sample[i] for i in self.numeric if i < self.width)
+        cells = pl.Series(list({cell for row in whole_rows for cell in row}), dtype=pl.String)
+        self.marks = Marks(options.decimal) if options.decimal else Marks.of_text([cells])
+        # Commas between the cells all but rule out decimal commas.
+        if self.separator == "," and self.width > 1 and self.marks.decimal != ",":
+            self.marks = Marks(".", self.marks.thousands.replace(".", ""))
 
-        cells = {cell for row in layout.body for cell in row.cells}
-        # Semicolons go with either decimal mark, so there it takes evidence.
-        usual = None if layout.separator == ";" else "."
-        self.decimal = options.decimal or find_decimal(cells) or usual
-        # Every spelling that Polars must look for slows it, so it gets only those in use.
-        self._nulls = [] if options.keep_na else sorted(cells & missing - {""})
+        if start.data and file.path.suffix.lower() not in DECOMPRESSORS:
+            self.estimated_rows = count(start.data, "\n") * file.size // len(start.data)
 
-        self.estimated_rows = None
-        if start.data and path.suffix.lower() not in DECOMPRESSORS:
-            lines = count(start.data, "\n")
-            self.estimated_rows = lines * path.stat().st_size // len(start.data)
+    def alone(self, file: File) -> Table:
+        return CsvTable(file, self._options)
 
     def explain_absence(self, name: str) -> str:
-        """Say why there may be no such column, and what to do."""
+        if not self._options.header:
+            return super().explain_absence(name)
         for row in self._layout.sample:
-            if find(name, row.cells):
-                return f"If line {row.line} holds the column names, pass header_row={row.line}."
-        if len(self.names) == 1 and name in self.names[0]:
-            return f'It has one, {self.names[0][:60]!r}. Name the separator, as in separator=";".'
-        return suggest(name, self.names)
+            if Names(row.cells).find(name):
+                way_out = Use("header_row", row.line)
+                return Message(f"If line {row.line} holds the column names, pass ", way_out, ".")
+        if self.width == 1 and (
+            beside := re.search(rf"{re.escape(name)}(\W)|(\W){re.escape(name)}", self.names[0])
+        ):
+            way_out = Use("separator", beside[1] or beside[2])
+            return Message(
+                f"It has one, {self.names[0][:60]!r}. If that is several, pass ", way_out, "."
+            )
+        return super().explain_absence(name)
 
-    def pieces(self, positions: Sequence[int], numeric: Collection[int] = ()) -> Iterator[Piece]:
-        """Read the columns at these positions; those in `numeric` are expected to be numbers."""
-        blocks = read_blocks(
-            self.path, self._options.encoding, self._layout.first_line, len(self.names)
-        )
+    def error_at(self, place: int, message: str) -> ValueError:
+        blocks = self._blocks(self.path, check_footer=False)
+        rows = (row for block in blocks for row in self._split(block, self.path, strict=False))
+        rest = (row for row in rows if row.line >= place and any(row.cells))
+        advice = diagnose(message, rest, self._layout, self._options)
+        return refusal(f"{self.path}, line {place}: ", advice)
+
+    def _admit(self, file: File) -> bool:
+        if self._head is None:
+            return False
+        start = next(read_blocks(file.path, self._options.encoding))
+        if not start.is_last or self._head_of(start.data) != self._head:
+            return False
+        self._bytes += max(len(start.data) - file.size, 0)  # what decompressing adds
+        if self.estimated_rows is not None:
+            self.estimated_rows += start.data.count(b"\n")
+        return True
+
+    def _head_of(self, data: bytes) -> tuple[list[bytes], int]:
+        """The lines above the data, and the separators in its first line."""
+        *above, first = data.split(b"\n", self._layout.first_line)[: self._layout.first_line]
+        return above, first.count(self.separator.encode())
+
+    def _read(self, positions: Sequence[int], numeric: Collection[int]) -> Iterator[Piece]:
+        types = {i: self._native_type(i) for i in numeric if i < self.width}
+        if len(self.files) > 1:
+            blocks = [(f.path, block) for f in self.files for block in self._blocks(f.path)]
+            yield self._piece(blocks, positions, types)
+            return
         with ThreadPoolExecutor(_BLOCKS_AHEAD) as pool:
             pending: deque[Future[Piece]] = deque()
-            for i, block in enumerate(blocks):
-                pending.append(pool.submit(self._piece, block, positions, numeric))
+            for i, block in enumerate(self._blocks(self.path)):
+                pending.append(pool.submit(self._piece, [(self.path, block)], positions, types))
                 # A caller that wants only a sample should not pay for reading ahead.
                 if i == 0 or len(pending) > _BLOCKS_AHEAD:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
 
-    def _piece(self, block: Block, positions: Sequence[int], numeric: Collection[int]) -> Piece:
-        if block.is_last:
-            block = self._without_footer(block)
-        frame = self._read_regular(block.data, numeric if self.decimal == "." else ())
-        if frame is None:
-            schema = {str(i): pl.String for i in range(len(self.names))}
-            frame = pl.DataFrame([row.cells for row in self._rows(block)], schema, orient="row")
+    def _blocks(self, path: Path, check_footer: bool = True) -> Iterator[Block]:
+        n_footer = self._options.footer_rows
+        blocks = read_blocks(path, self._options.encoding, self._layout.first_line, self.width)
+        for block in (
+            footer.without_footer(blocks, n_footer, self.separator) if n_footer else blocks
+        ):
+            if block.is_last:
+                if check_footer and n_footer is None:
+                    footer.check_labels(path, block, self.separator)
+                data = block.data.rstrip(b"\r\n")
+                block = block._replace(data=data and data + b"\n")
+            yield block
 
-        def locate(row: int) -> str:
-            return f"line {next(itertools.islice(self._rows(block), row, None)).line}"
+    def _native_type(self, position: int) -> Any:
+        """The type as which Polars may parse a column of numbers: 1.200 needs a proven point."""
+        cells = [cell for cell in self._sample[position] if cell not in self._missing]
+        if self.marks.decimal == "." and not any(
+            len(c) > 15 and _WHOLE.fullmatch(c) for c in cells
+        ):
+            return pl.Float64
+        return pl.Int64 if position in self._whole else pl.String
 
-        return Piece(frame[:, list(positions)], locate)
+    @cached_property
+    def _missing(self) -> set[str]:
+        return self._options.missing
 
-    def _read_regular(self, data: bytes, numeric: Collection[int]) -> pl.DataFrame | None:
+    @cached_property
+    def _whole(self) -> set[int]:
+        """The columns whose first numbers are all integers."""
+        columns = ((c for c in cells if c not in self._missing) for cells in self._sample)
+        return {i for i, cells in enumerate(columns) if all(map(_WHOLE.fullmatch, cells))}
+
+    @cached_property
+    def _nulls(self) -> list[str]:
+        """For each column, the word for a missing value that Polars is to look for, if any."""
+        used = [Counter(c for c in cells if c and c in self._missing) for cells in self._sample]
+        anywhere = next((words for words in used if words), Counter([""]))
+        return [(words or anywhere).most_common(1)[0][0] for words in used]
+
+    def _piece(
+        self, blocks: list[tuple[Path, Block]], positions: Sequence[int], types: dict[int, Any]
+    ) -> Piece:
+        path, block = blocks[-1]
+        frame = self._read_regular(b"".join(block.data for _, block in blocks), types)
+        lengths = [block.data.count(b"\n") for _, block in blocks] if len(self.files) > 1 else []
+        if frame is None or (lengths and sum(lengths) != len(frame)):
+            parts = [[row.cells for row in self._rows(block, path)] for path, block in blocks]
+            schema = {str(i): pl.String for i in range(self.width)}
+            frame = pl.DataFrame(list(itertools.chain(*parts)), schema, orient="row")
+            lengths = list(map(len, parts))
+
+        def place(row: int) -> int:
+            return next(itertools.islice(self._rows(block, path), row, None)).line
+
+        return Piece(frame[:, list(positions)], lengths or [len(frame)], place, block.is_last)
+
+    def _read_regular(self, data: bytes, types: dict[int, Any]) -> pl.DataFrame | None:
         """Read a block whose rows are all whole and not empty; None for any other."""
-        separator, width = self._layout.separator, len(self.names)
+        separator, width = self.separator, self.width
         if separator == " " or (b'"' in data and f'{separator} "'.encode() in data):
             return None
+        parsed = [i for i in types if types[i] != pl.String]
         try:
             # All columns are split off, since Polars overlooks surplus cells when it skips any.
             frame = pl.read_csv(
                 data,
                 has_header=False,
                 separator=separator,
-                schema={str(i): pl.Float64 if i in numeric else pl.String for i in range(width)},
-                null_values=self._nulls or None,
+                schema={str(i): types.get(i, pl.String) for i in range(width)},
+                null_values={str(i): self._nulls[i] for i in parsed if self._nulls[i]} or None,
             )
         except (pl.exceptions.PolarsError, OSError):
-            return self._read_regular(data, ()) if numeric else None
+            return self._read_regular(data, {}) if parsed else None
+        late_integers = (i for i in parsed if types[i] == pl.Float64 and i in self._whole)
+        if any(would_round(frame.to_series(i)) for i in late_integers):
+            return self._read_regular(data, {})
         last = frame.to_series(width - 1)
         if last.has_nulls():  # Polars pads a short row, whose cells may have slid to the left.
             unquoted = b"".join(data.split(b'"')[::2])
@@ -119,45 +199,33 @@ class CsvTable:
                 return None
         return frame
 
-    def _rows(self, block: Block) -> Iterator[Row]:
+    def _rows(self, block: Block, path: Path) -> Iterator[Row]:
         """The rows of data in a block, each of the table's width."""
-        width = len(self.names)
+        for row in self._split(block, path):
+            if not any(row.cells):
+                if self._options.keep_empty_rows and (len(row.cells) > 1 or self.width == 1):
+                    yield row._replace(cells=[""] * self.width)
+            elif len(row.cells) == self.width:
+                yield row
+            elif self._options.skip_ragged:
+                yield row._replace(cells=[""] * self.width)
+            else:
+                table = self if path == self.path else self.alone(File(path, 0, {}))
+                message = Message(
+                    f"the row has {len(row.cells)} cell(s), and the table has {self.width}. ",
+                    *("Correct it, or pass ", Use("skip_ragged", True)),
+                    " to count such rows as incomplete.",
+                )
+                raise table.error_at(row.line, message)
+
+    def _split(self, block: Block, path: Path, strict: bool = True) -> Iterator[Row]:
         try:
-            for row in split_rows(self._decode(block), self._layout.separator, block.line):
-                if not any(row.cells):
-                    if self._options.keep_empty_rows and (len(row.cells) > 1 or width == 1):
-                        yield row._replace(cells=[""] * width)
-                elif len(row.cells) == width:
-                    yield row
-                elif self._options.skip_ragged:
-                    yield row._replace(cells=[""] * width)
-                else:
-                    raise ValueError(
-                        f"{self.path}, line {row.line}: the row has {len(row.cells)} cell(s), and "
-                        f"the header on line {self._layout.header.line} has {width}. Correct it, "
-                        "or pass skip_ragged=True to count such rows as incomplete."
-                    )
+            yield from split_rows(self._decode(block, path), self.separator, block.line, strict)
         except csv.Error as error:
-            raise ValueError(f"{self.path}, {error}. Correct its quotes.") from None
+            raise ValueError(f"{path}, {error}. Correct its quotes.") from None
 
-    def _without_footer(self, block: Block) -> Block:
-        separator, footer_rows = self._layout.separator, self._options.footer_rows
-        blank = f'{separator} \t\r\n"'.encode()
-        data = block.data.rstrip(b"\r\n")
-        for _ in range(footer_rows or 0):
-            data = data.rstrip(blank).rpartition(b"\n")[0]
-        above, newline, last = data.rstrip(blank).rpartition(b"\n")
-        label = last.lstrip(blank).partition(separator.encode())[0].strip(blank)
-        if footer_rows is None and _TOTAL.fullmatch(fold(label.decode(errors="replace"))):
-            line = block.line + count(above + newline, "\n")
-            raise ValueError(
-                f"{self.path}, line {line}: the last row looks like a row of totals. Pass "
-                "footer_rows=1 to leave it out, or footer_rows=0 if it is data."
-            )
-        return block._replace(data=data and data + b"\n")
-
-    def _decode(self, block: Block) -> str:
+    def _decode(self, block: Block, path: Path) -> str:
         try:
             return block.data.decode()
         except UnicodeError:
-            raise wrong_encoding(self.path, self._options.encoding) from None
+            raise wrong_encoding(path, self._options.encoding) from None

@@ -4,15 +4,20 @@ import contextlib
 import csv
 import io
 import itertools
+import re
 import statistics
 import unicodedata
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
-from fastols._text import is_number
+from fastols._advice import Use
+from fastols._text import is_date, is_number, is_unit
+from fastols.files.options import Options, refusal
 
 _SAMPLE_ROWS = 200
 _SEPARATORS = "\t;|,"  # Commas last: on a tie they are decimal commas.
+_YEAR = re.compile(r"(1[89]|2[01])\d\d")
 
 
 class Row(NamedTuple):
@@ -22,20 +27,21 @@ class Row(NamedTuple):
     line: int
     last_line: int
 
+    @property
+    def has_numbers(self) -> bool:
+        return any(map(is_number, self.cells))
+
 
 class Layout(NamedTuple):
     """The shape of a table, and the rows that it was judged by."""
 
     separator: str
     names: list[str]
-    header: Row
-    units: Row | None
+    numeric: set[int]  # the columns that hold mostly numbers
+    first_line: int  # where the data start
+    units: list[Row]  # the rows between the column names and the data
     sample: list[Row]
-
-    @property
-    def first_line(self) -> int:
-        """The line on which the data start."""
-        return (self.units or self.header).last_line + 1
+    notes: list[str]  # on the lines that were not taken for data
 
     @property
     def body(self) -> list[Row]:
@@ -44,10 +50,10 @@ class Layout(NamedTuple):
 
 
 def split_rows(text: str, separator: str, line: int = 1, strict: bool = True) -> Iterator[Row]:
-    """Split text into rows of unpadded cells."""
+    """Split text into rows of unpadded cells. A space stands for any run of spaces and tabs."""
     lines: Iterator[str] = io.StringIO(text, newline="")
     if separator == " ":
-        lines = (aligned.strip(" \r\n") + "\n" for aligned in lines)
+        lines = (aligned.replace("\t", " ").strip(" \r\n") + "\n" for aligned in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     before = line - 1
     try:
@@ -58,31 +64,44 @@ def split_rows(text: str, separator: str, line: int = 1, strict: bool = True) ->
         raise csv.Error(f"line {line}: a quoted cell does not end properly ({error})") from None
 
 
-def find_layout(
-    text: str, separator: str | None, header_row: int | None, missing: Collection[str]
-) -> Layout | None:
-    """Judge the layout by the start of a file; None if that holds no header."""
-    separator = separator or _find_separator(text, header_row or 1)
-    sample = _sample(text, separator, header_row or 1)
-    if not sample or header_row not in (None, sample[0].line):
-        return None
-    numeric = _numeric_columns(sample[len(sample) // 2 :], missing)
+def has_letters(cell: str) -> bool:
+    return any(map(str.isalpha, cell))
 
-    def numbers(row: Row) -> int:
-        return sum(is_number(cell) for i, cell in enumerate(row.cells) if i in numeric)
 
-    def words(row: Row) -> int:
-        filled = sum(cell not in missing for i, cell in enumerate(row.cells) if i in numeric)
-        return filled - numbers(row)
+def find_layout(path: Path, text: str, options: Options) -> Layout:
+    """Judge the layout by the start of a file."""
+    start, missing = options.header_row, options.missing
+    separator = options.separator or _find_separator(text, start or 1)
+    sample = _sample(text, separator, start or 1)
+    if not sample or start not in (None, sample[0].line):
+        where = f" on line {start}" if start else ""
+        raise ValueError(f"{path} is empty{where}, where a table is expected.")
+    width = _usual_width(sample)
+    numeric = _numeric_columns(sample, missing)
 
-    # The header has the most words above columns of numbers. The search ends at the first row of
-    # data, so that nothing further down can make rows vanish.
-    end = next((i for i, row in enumerate(sample) if 2 * numbers(row) > len(numeric)), len(sample))
-    candidates = sample[: 1 if header_row else end + 1]
-    header = max(candidates, key=lambda row: (words(row), sum(map(bool, row.cells[1:]))))
+    if not options.header:
+        titles = itertools.takewhile(lambda row: _is_title(row, width, numeric), sample[:-1])
+        first = sample[0 if start else len(list(titles))]
+        notes = [f"the data were found to start on line {first.line}."] * (first != sample[0])
+        names = [f"column_{i + 1}" for i in range(width)]
+        first_line = first.line if notes else start or 1
+        return Layout(separator, names, numeric, first_line, [], sample, notes)
+
+    header = sample[0] if start else _find_header(sample, width, numeric, missing)
     below = sample[sample.index(header) + 1 :]
-    units = below.pop(0) if below and words(below[0]) > 1 and not numbers(below[0]) else None
-    return Layout(separator, _names(header, below), header, units, sample)
+    if not start and _may_be_data(header, below, numeric, missing):
+        raise refusal(
+            f"{path}, line {header.line}: the first row looks like data, not column names. Pass ",
+            *(Use("header", False), " to call the columns column_1, column_2 and so on, or "),
+            *(Use("header_row", header.line), " if it does hold the names."),
+        )
+    n_units = options.units_rows
+    units = below[: _count_units_rows(below, numeric) if n_units is None else n_units]
+    notes = [f"the column names were found on line {header.line}."] * (header != sample[0])
+    notes += [f"line {row.line} was skipped as part of the header." for row in units]
+    first_line = [header, *units][-1].last_line + 1
+    names = _names(header, below[len(units) :])
+    return Layout(separator, names, numeric, first_line, units, sample, notes)
 
 
 def _sample(text: str, separator: str, first_line: int) -> list[Row]:
@@ -95,32 +114,123 @@ def _sample(text: str, separator: str, first_line: int) -> list[Row]:
     return sample
 
 
+def _usual_width(rows: list[Row]) -> int:
+    """The commonest number of cells. Titles and notes have no say beside rows of numbers."""
+    data = [row for row in rows[:50] if row.has_numbers] or rows
+    return statistics.mode([len(row.cells) for row in reversed(data)] or [1])
+
+
 def _find_separator(text: str, first_line: int) -> str:
-    """The separator that gives the most rows one width."""
+    """Of the separators that give the rows one width, the one that leaves most numbers whole."""
+    samples = {one: _sample(text, one, first_line) for one in _SEPARATORS + " " if one in text}
+    widths = {one: _usual_width(rows) for one, rows in samples.items()}
 
     def agreement(separator: str) -> float:
-        widths = [len(row.cells) for row in _sample(text, separator, first_line)]
-        usual = statistics.mode(widths[::-1] or [1])
-        return widths.count(usual) / len(widths) if usual > 1 else 0
+        return statistics.fmean(len(row.cells) == widths[separator] for row in samples[separator])
 
-    scores = {separator: agreement(separator) for separator in _SEPARATORS}
-    if any(scores.values()):
-        return max(scores, key=scores.__getitem__)
-    # Spaces also occur within a lone column of text, so they must split every row alike.
-    return " " if agreement(" ") == 1 else ","
+    def digits(separator: str) -> int:
+        cells = (cell for row in samples[separator][:50] for cell in row.cells[:50])
+        whole = (cell for cell in cells if is_number(cell) and not cell.endswith(","))
+        return sum(sum(map(str.isdigit, cell)) for cell in whole)
+
+    candidates = [one for one in samples if widths[one] > 1 and one != " "]
+    candidates = [one for one in candidates if agreement(one) == 1] or candidates
+    if widths.get(" ", 1) > 1 and _is_aligned(samples[" "], widths[" "]):
+        candidates.append(" ")
+    if len(candidates) < 2:
+        return candidates[0] if candidates else ","
+    return max(candidates, key=lambda one: (digits(one), one != " ", agreement(one)))
 
 
-def _numeric_columns(rows: list[Row], missing: Collection[str]) -> set[int]:
-    columns = itertools.zip_longest(*(row.cells for row in rows[-20:]), fillvalue="")
-    votes = ([is_number(cell) for cell in cells if cell not in missing] for cells in columns)
+def _is_aligned(rows: list[Row], width: int) -> bool:
+    """Spaces also occur within text, so they must split the data and the row above it alike."""
+    data = [i for i, row in enumerate(rows) if len(row.cells) == width and row.has_numbers]
+    table = rows[max(data[0] - 1, 0) : data[-1]] if data else rows
+    return all(len(row.cells) == width for row in table)
+
+
+def _numeric_columns(sample: list[Row], missing: Collection[str]) -> set[int]:
+    rows = [row.cells for row in sample[len(sample) // 2 :] if row.has_numbers]
+    columns = itertools.zip_longest(*(rows or [r.cells for r in sample if r.has_numbers])[-20:])
+    votes = ([is_number(c) for c in cells if c and c not in missing] for cells in columns)
     return {i for i, vote in enumerate(votes) if 2 * sum(vote) > len(vote)}
+
+
+def _above_numbers(
+    row: Row, numeric: Collection[int], missing: Collection[str]
+) -> tuple[dict[int, str], list[str]]:
+    """The numbers, by column, and the words that a row has in the columns of numbers."""
+    cells = {i: cell for i, cell in enumerate(row.cells) if i in numeric and cell not in missing}
+    numbers = {i: cell for i, cell in cells.items() if is_number(cell)}
+    return numbers, [c for i, c in cells.items() if i not in numbers and any(map(str.isalnum, c))]
+
+
+def _find_header(
+    sample: list[Row], width: int, numeric: Collection[int], missing: Collection[str]
+) -> Row:
+    """The row with the most words above columns of numbers.
+
+    The search ends at the first row of data, so that nothing further down can make rows vanish.
+    """
+    scores = []
+    for row in sample:
+        numbers, words = _above_numbers(row, numeric, missing)
+        is_data = 2 * len(numbers) > len(numeric) and len(row.cells) >= width
+        fits = len(row.cells) >= width or (len(row.cells) == width - 1 and len(words) > 1)
+        scores.append((fits, len(words), sum(map(bool, row.cells[1:]))))
+        if is_data:
+            break
+    return sample[scores.index(max(scores))]
+
+
+def _may_be_data(
+    header: Row, below: list[Row], numeric: Collection[int], missing: Collection[str]
+) -> bool:
+    """Whether a header has numbers for names, other than a series such as years."""
+    numbers, words = _above_numbers(header, numeric, missing)
+    if len(numbers) <= len(words):
+        return False
+    if not all(map(str.isdecimal, numbers.values())):
+        return True
+    values = [int(name) for name in numbers.values()]
+    steps = [after - before for before, after in itertools.pairwise(values)]
+    cells = [row.cells[i] for row in below[:20] for i in numbers if i < len(row.cells)]
+    if words:
+        return min(steps) <= 0 <= max(steps)
+    if all(map(_YEAR.fullmatch, numbers.values())):
+        is_series = all(0 < step <= 10 for step in steps) or all(-10 <= step < 0 for step in steps)
+        alike = sum(cell.isdecimal() and len(cell) == 4 for cell in cells)
+        return not is_series or (2 * alike > len(cells) if len(steps) > 1 else alike > 0)
+    # pandas numbers its columns from 0, which is no data above fractions.
+    return values != list(range(max(len(values), 2))) or 2 * sum("." in c for c in cells) <= len(
+        cells
+    )
+
+
+def _count_units_rows(below: list[Row], numeric: Collection[int]) -> int:
+    """How many rows below the header are certainly no data."""
+    rows = list(itertools.takewhile(lambda row: not row.has_numbers, below))
+    if len(rows) in (0, len(below)):
+        return 0
+    # Below a header of several rows, pandas gives the name of the index a row of its own.
+    index, index_name = below[len(rows)].cells[0], rows[-1].cells[0]
+    is_named = (is_number(index) or is_date(index)) and not is_date(index_name)
+    if len(rows) > 1 and is_named and has_letters(index_name) and not any(rows[-1].cells[1:]):
+        return len(rows) if all(all(row.cells[1:]) for row in rows[:-1]) else 0
+    return int(any(is_unit(cell) for i, cell in enumerate(rows[0].cells) if i in numeric))
+
+
+def _is_title(row: Row, width: int, numeric: Collection[int]) -> bool:
+    is_padded = 0 in numeric and width > 1 and not any(row.cells[1:])
+    return (
+        has_letters(row.cells[0]) and not row.has_numbers and (is_padded or len(row.cells) != width)
+    )
 
 
 def _names(header: Row, below: list[Row]) -> list[str]:
     """One name for each cell of a row, whether the header or the rows end in a separator."""
     names = [unicodedata.normalize("NFC", " ".join(cell.split())) for cell in header.cells]
-    rows = [row.cells for row in below] or [names]
-    width = statistics.mode(map(len, rows))
-    if any(names[width:]) or any(any(cells[len(names) : width]) for cells in rows):
+    width = _usual_width(below or [header])
+    if any(names[width:]) or any(any(row.cells[len(names) : width]) for row in below):
         return names
     return (names + [""] * width)[:width]

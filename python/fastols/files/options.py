@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-_USUAL_NA = ("NA", "N/A", "n/a", "#N/A", "?", "NaN", "nan", "NULL", "null")
+from fastols._advice import Message, Use
+
+USUAL_NA = ("NA", "N/A", "n/a", "#N/A", "?", "NaN", "nan", "NULL", "null")
+
+
+def refusal(*parts: str | Use) -> ValueError:
+    """An error that carries its advice as data."""
+    return ValueError(Message(*parts))
 
 
 @dataclass(frozen=True)
@@ -13,32 +20,40 @@ class Options:
     encoding: str = "utf-8"
     separator: str | None = None
     decimal: str | None = None
+    percent: str | None = None
+    header: bool = True
     header_row: int | None = None
+    units_rows: int | None = None
     footer_rows: int | None = None
     skip_ragged: bool = False
     date_format: str | None = None
+    years_from: int | None = None
     na: Sequence[str] = ()
-    keep_na: Sequence[str] = ()
     keep_empty_rows: bool = False
 
     def __post_init__(self) -> None:
         try:
             "".encode(self.encoding)
         except LookupError:
-            raise ValueError(
-                f'{self.encoding!r} is not a text encoding. Try one like encoding="cp1252".'
-            ) from None
+            example = Use("encoding", "cp1252")
+            raise refusal(f"{self.encoding!r} is not a text encoding. Try ", example, ".") from None
         if self.separator is not None and (
             len(self.separator.encode()) != 1 or self.separator in '"\r\n'
         ):
-            raise ValueError('The separator must be one ASCII character, as in separator=";".')
-        if self.decimal not in (None, ".", ","):
-            raise ValueError('The decimal mark must be decimal="." or decimal=",".')
+            raise refusal(
+                "The separator is one ASCII character, as in ", Use("separator", ";"), "."
+            )
+        for name, one, other in (("decimal", ".", ","), ("percent", "fraction", "number")):
+            if getattr(self, name) not in (None, one, other):
+                raise refusal("Pass either ", Use(name, one), " or ", Use(name, other), ".")
         if self.header_row is not None and self.header_row < 1:
-            raise ValueError("Lines count from 1, so the first is header_row=1.")
-        if self.footer_rows is not None and self.footer_rows < 0:
-            raise ValueError("The number of footer rows cannot be negative.")
+            raise refusal("Lines count from 1, so the first is ", Use("header_row", 1), ".")
+        if min(self.footer_rows or 0, self.units_rows or 0) < 0:
+            raise ValueError("A number of rows cannot be negative.")
+        if self.years_from is not None and not 1000 <= self.years_from <= 9900:
+            raise refusal("Give the year in full, as in ", Use("years_from", 1940), ".")
 
-    def missing(self, usual: bool = True) -> list[str]:
-        """The spellings of a missing value, with or without the usual ones."""
-        return ["", *(_USUAL_NA if usual else ()), *(text.strip() for text in self.na)]
+    @property
+    def missing(self) -> set[str]:
+        """Every spelling of a missing value."""
+        return {"", *USUAL_NA, *(text.strip() for text in self.na)}

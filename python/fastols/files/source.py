@@ -1,35 +1,55 @@
 """`scan`: many files as one table, read in batches."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
 
-from fastols.files import categories, cells
-from fastols.files.dates import find_date_format
-from fastols.files.options import Options
+from fastols import _core
+from fastols._advice import Message
+from fastols._schema import Spellings
+from fastols.files import labels
+from fastols.files.column import Column, Kind, kind_of, sample_of
+from fastols.files.dates import DateColumn
+from fastols.files.footer import Totals
+from fastols.files.forks import check_polars_runs
+from fastols.files.numbers import NumberColumn
+from fastols.files.options import USUAL_NA, Options
 from fastols.files.paths import Paths, open_tables
-from fastols.files.table import CellError, Table, find
+from fastols.files.table import CellError, Table, fold
 
-Names = str | Sequence[str]
+Strings = str | Sequence[str]
+
+_READERS: dict[Kind, type[Column]] = {
+    "number": NumberColumn,
+    "date": DateColumn,
+    "text": labels.TextColumn,
+    "category": labels.CategoryColumn,
+    "other": labels.CategoryColumn,
+}
 
 
 def scan(
     paths: Paths,
-    columns: Names | None = None,
+    columns: Strings | None = None,
     *,
-    exclude: Names = (),
-    categorical: Names = (),
-    na: Names = (),
-    keep_na: Names = (),
+    exclude: Strings = (),
+    categorical: Strings = (),
+    na: Strings = (),
+    keep_na: Strings = (),
     encoding: str = "utf-8",
     separator: str | None = None,
     decimal: str | None = None,
+    percent: str | None = None,
+    header: bool = True,
     header_row: int | None = None,
+    units_rows: int | None = None,
     footer_rows: int | None = None,
     skip_ragged: bool = False,
     date_format: str | None = None,
+    years_from: int | None = None,
 ) -> "Scan":
     """Open CSV or Parquet files as a source of batches, to fit in constant memory.
 
@@ -37,10 +57,11 @@ def scan(
 
     Parameters
     ----------
-    paths : a path, a glob pattern, or a list of them
+    paths : a file, a folder, a glob pattern, or a list of them
         CSV may be compressed (.gz, .bz2, .xz, .zst). Files are matched by column name.
+        Folders named like region=south give a column.
     columns, exclude : names
-        The columns to read, by default all that have a name; and those not to.
+        The columns to read, by default all but unnamed ones and stored indexes; and those not to.
     categorical : names
         Columns that are categories, whatever they hold.
     na : strings
@@ -49,27 +70,36 @@ def scan(
         Columns of text in which NA and the like are real levels.
     encoding, separator, decimal : str
         The last two are found from the file unless given.
+    percent : "fraction" or "number"
+        Read 5% as a plain 0.05 or a plain 5, to go with numbers that have no unit.
+    header : bool
+        False if no row holds names. The columns are then column_1, column_2 and so on.
     header_row : int
         The line with the column names, from 1. Found from the file unless given.
-    footer_rows : int
-        How many rows at the end of each file are not data.
+    units_rows, footer_rows : int
+        How many rows below the column names, and at the end of each file, are not data.
     skip_ragged : bool
         Count a row with too few or too many cells as incomplete, instead of raising.
     date_format : str
         A strftime pattern, needed where dates read both day-first and month-first.
+    years_from : int
+        The earliest year that a two-digit year can mean.
     """
     options = Options(
         encoding=encoding,
         separator=separator,
         decimal=decimal,
+        percent=percent,
+        header=header,
         header_row=header_row,
+        units_rows=units_rows,
         footer_rows=footer_rows,
         skip_ragged=skip_ragged,
         date_format=date_format,
+        years_from=years_from,
         na=_listed(na),
-        keep_na=_listed(keep_na),
     )
-    files = Scan(paths, options)
+    files = Scan(paths, options).keeping_na(_listed(keep_na))
     excluded = {files.resolve(name) for name in _listed(exclude)}
     wanted = files.columns if columns is None else _listed(columns)
     kept = [name for name in wanted if files.resolve(name) not in excluded]
@@ -80,20 +110,33 @@ class Scan:
     """Files as one table. Each call of `to_batches` reads them from the start."""
 
     def __init__(self, paths: Paths, options: Options) -> None:
+        check_polars_runs()
         self.tables, self._options = open_tables(paths, options), options
+        self.indexes = {name: why for table in self.tables for name, why in table.indexes.items()}
         self.columns: list[str] = []
+        known = {""}
         for table in self.tables:
-            self.columns += [name for name in table.names if name and not find(name, self.columns)]
-        self._keep_na = {self.resolve(name) for name in options.keep_na}
-        self._categorical: list[str] = []
-        self._numeric: list[str] = []
-        # What has been learnt about the columns, shared with every selection.
-        self._kinds: dict[str, cells.Kind] = {}
-        self._date_formats: dict[str, str] = {}
-        self._level_types: dict[str, categories.LevelType] = {}
+            new = [name for name in table.names if fold(name) not in known]
+            self.columns += [name for name in dict.fromkeys(new) if name not in self.indexes]
+            known.update(map(fold, new))
+        self._keep_na: set[str] = set()
+        self._held: Spellings | None = None
+        self._categorical: set[str] = set()
+        self._numeric: set[str] = set()
+        self._forget()
+
+    def _forget(self) -> None:
+        """Start anew on what is learnt about the columns, and shared with every selection."""
+        self._samples: dict[str, tuple[Kind, pl.Series]] = {}
+        self._readers: dict[tuple[str, Kind], Column] = {}
+        self._level_types: dict[str, labels.LevelType] = {}
 
     def __repr__(self) -> str:
-        return f"<Scan of {len(self.tables)} file(s) with columns {self.columns}>"
+        return f"<Scan of {len(self.paths)} file(s) with columns {self.columns}>"
+
+    @property
+    def paths(self) -> list[Path]:
+        return [file.path for table in self.tables for file in table.files]
 
     @property
     def estimated_rows(self) -> int | None:
@@ -108,128 +151,138 @@ class Scan:
 
     def resolve(self, name: str) -> str:
         """A column's name as the files spell it."""
-        for table in self.tables:
-            if matches := find(name, table.names):
-                return table.names[matches[0]]
-        raise _absence(self.tables[0], name)
+        table = next((table for table in self.tables if table.find(name)), self.tables[0])
+        return table.names[(table.find(name) or [table.position(name)])[0]]
 
     def select(
-        self, columns: Sequence[str], categorical: Sequence[str] = (), numeric: Sequence[str] = ()
+        self, columns: Sequence[str], categorical: Iterable[str] = (), numeric: Iterable[str] = ()
     ) -> Self:
         """These columns alone, which every file must have, some with their kind laid down."""
         if not columns:
             raise ValueError("There are no columns to read.")
-        for table in self.tables:
-            for name in columns:
-                _position(table, name)
         selection = copy.copy(self)
         selection.columns = list(dict.fromkeys(columns))
-        forced = {self.resolve(name) for name in categorical}
-        selection._categorical = [name for name in columns if self.resolve(name) in forced]
-        selection._numeric = list(numeric)
+        _core.check_width(len(selection.columns))
+        for table in self.tables:
+            for name in columns:
+                table.position(name)
+        forced = set(map(self.resolve, categorical))
+        selection._categorical = {name for name in columns if self.resolve(name) in forced}
+        selection._numeric = set(numeric)
         return selection
 
-    def kinds(self) -> dict[str, cells.Kind]:
+    def keeping_na(self, names: Iterable[str]) -> Self:
+        """The same files, with NA and the like as real levels in these columns too."""
+        files = copy.copy(self)
+        files._keep_na = self._keep_na | set(map(self.resolve, names))
+        files._forget()
+        return files
+
+    def held_to(self, spellings: Spellings) -> Self:
+        """The same files, read as those of a model were. With no spellings, it knows no units."""
+        present = (name for name in spellings if any(table.find(name) for table in self.tables))
+        files = self.keeping_na(name for name in present if spellings[name].get("keep_na"))
+        files._held = spellings
+        return files
+
+    def spellings(self) -> Spellings:
+        """How each column was read in the pass just made."""
+        return {name: reader.spelling() for name, reader in self._columns().items()}
+
+    def kinds(self) -> dict[str, Kind]:
         """What each column holds, by its first values. Any that contradict them will raise."""
-        unknown = [n for n in self.columns if n not in self._kinds and n not in self._categorical]
-        for table in self.tables:
-            names = list(unknown)
-            for piece in table.pieces([_position(table, n) for n in names]) if names else ():
-                for name, column in zip(names, piece.frame, strict=True):
-                    if name in unknown and (kind := self._judge(table, name, column)):
-                        self._kinds[name] = kind
-                        unknown.remove(name)
-                if not unknown:
-                    break
-        self._kinds.update(dict.fromkeys(unknown, "number"))
-        kinds = {name: self._kinds.get(name, "category") for name in self.columns}
-        kinds.update({name: "number" for name in self._numeric if kinds[name] != "date"})
-        kinds.update(dict.fromkeys(self._categorical, "category"))
-        return kinds
+        self._take_samples([name for name in self.columns if name not in self._categorical])
+        return {name: self._kind(name) for name in self.columns}
 
     def to_batches(self) -> Iterator[Any]:
         """Eager frames of numbers, dates, text and categories, with null where missing."""
+        check_polars_runs()
         names = [name for name, kind in self.kinds().items() if kind == "category"]
         return (self.encode(frame, names) for frame in self.frames())
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """The batches as Polars frames, with categories still as text."""
-        kinds = self.kinds()
+        columns = self._columns()
+        has_gaps = any(table.has_gaps for table in self.tables)
         for table in self.tables:
-            positions = [_position(table, name) for name in kinds]
-            numeric = {_position(table, name) for name in kinds if kinds[name] == "number"}
-            converters = {name: self._converter(table, name, kinds[name]) for name in kinds}
-            for piece in table.pieces(positions, numeric):
-                if piece.frame.is_empty():
-                    continue
-                try:
-                    pairs = zip(converters.items(), piece.frame, strict=True)
-                    yield pl.DataFrame(
-                        [convert(column.alias(name)) for (name, convert), column in pairs]
-                    )
-                except CellError as error:
-                    raise ValueError(f"{table.path}, {piece.locate(error.row)}: {error}") from None
+            for frame in self._frames_of(table, columns):
+                has_gaps = has_gaps or any(c.has_nulls() and c.dtype.is_numeric() for c in frame)
+                yield frame
+        categories = [c for c in columns.values() if isinstance(c, labels.CategoryColumn)]
+        labels.check_na(categories, self.tables, has_gaps)
 
     def encode(self, frame: pl.DataFrame, names: Sequence[str]) -> Any:
         """Turn these columns of text, in one of `frames`, into dictionaries."""
         for name in names:
-            if name in self._categorical and name not in self._level_types:
-                self._level_types[name] = categories.find_level_type(self._labels(name))
-        return categories.encode(frame, {n: self._level_types.get(n, pl.String) for n in names})
-
-    def _judge(self, table: Table, name: str, column: pl.Series) -> cells.Kind | None:
-        if column.dtype == pl.String:
-            column = cells.tidy(column, self._missing(name, usual=not table.has_nulls))
-        return cells.kind_of(column) if column.count() else None
-
-    def _converter(
-        self, table: Table, name: str, kind: cells.Kind
-    ) -> Callable[[pl.Series], pl.Series]:
-        if kind == "number":
-            missing, is_certain = self._missing(name), self._options.decimal is not None
-            decimal = self._options.decimal or table.decimal
-            or_else = "" if name in self._numeric else cells.advise_on_words(name)
-            return lambda column: cells.to_numbers(column, missing, decimal, is_certain, or_else)
-        if kind == "date":
-            missing, pattern = self._missing(name), self._date_format(name)
-            return lambda column: cells.to_dates(column, missing, pattern)
-        missing = self._missing(name, usual=not table.has_nulls)
-        convert = cells.to_text if kind == "text" else cells.to_labels
-        return lambda column: convert(column, missing)
-
-    def _missing(self, name: str, usual: bool = True) -> list[str]:
-        return self._options.missing(usual and self.resolve(name) not in self._keep_na)
-
-    def _date_format(self, name: str) -> str:
-        if name not in self._date_formats:
-            text = (
-                cells.tidy(column, self._missing(name))
-                for table in self.tables
-                for piece in table.pieces([_position(table, name)])
-                if cells.is_text(column := piece.frame.to_series())
+            is_declared = (
+                name in self._categorical or self._held_for(name).get("kind") == "category"
             )
-            self._date_formats[name] = self._options.date_format or find_date_format(name, text)
-        return self._date_formats[name]
+            if is_declared and name not in self._level_types:
+                alone = self.select([name], categorical=[name])
+                self._level_types[name] = labels.find_level_type(f[name] for f in alone.frames())
+        return labels.encode(frame, {n: self._level_types.get(n, pl.String) for n in names})
 
-    def _labels(self, name: str) -> Iterator[pl.Series]:
-        return (frame[name] for frame in self.select([name], categorical=[name]).frames())
+    def _held_for(self, name: str) -> Mapping[str, Any]:
+        return (self._held or {}).get(name, {})
+
+    def _kind(self, name: str) -> Kind:
+        if name in self._categorical:
+            return "category"
+        kind: Kind = self._held_for(name).get("kind") or self._samples[name][0]
+        return "number" if name in self._numeric and kind != "date" else kind
+
+    def _take_samples(self, names: list[str]) -> None:
+        """Read on until each of these columns has shown some values."""
+        unknown = {name for name in names if name not in self._samples}
+        for table in self.tables:
+            wanted = list(unknown)
+            for piece in table.pieces([table.position(n) for n in wanted]) if wanted else ():
+                for name, cells in zip(wanted, piece.frame, strict=True):
+                    is_literal = table.has_nulls or self.resolve(name) in self._keep_na
+                    missing = ["", *self._options.na, *(() if is_literal else USUAL_NA)]
+                    if name in unknown and len(sample := sample_of(cells, missing)):
+                        self._samples[name] = kind_of(sample), sample
+                        unknown.remove(name)
+                if not unknown:
+                    return
+        self._samples.update(dict.fromkeys(unknown, ("number", pl.Series())))
+
+    def _columns(self) -> dict[str, Column]:
+        """The reader of each column, which all passes share."""
+        columns = {}
+        for name, kind in self.kinds().items():
+            if (name, kind) not in self._readers:
+                # A model that has spellings has one for each column that it uses.
+                held = self._held.get(name) if self._held else self._held
+                sample = self._samples[name][1] if name in self._samples else pl.Series()
+                keep_na = self.resolve(name) in self._keep_na
+                reader = _READERS[kind](name, self.tables, self._options, sample, held, keep_na)
+                self._readers[name, kind] = reader
+            columns[name] = reader = self._readers[name, kind]
+            reader.is_required = name in self._numeric or bool(self._held_for(name))
+        return columns
+
+    def _frames_of(self, table: Table, columns: dict[str, Column]) -> Iterator[pl.DataFrame]:
+        positions = [table.position(name) for name in columns]
+        numeric = {table.position(n): n for n in columns if columns[n].kind == "number"}
+        totals = Totals(table, self._options.footer_rows or 0)
+        for piece in table.pieces(positions, numeric):
+            if piece.frame.is_empty():
+                continue
+            try:
+                pairs = zip(columns.items(), piece.frame, strict=True)
+                frame = pl.DataFrame({name: c.read(cells, table) for (name, c), cells in pairs})
+            except CellError as error:
+                if len(table.files) == 1:
+                    raise table.error_at(piece.place(error.row), Message.of(error)) from None
+                # One by one, the files show where the fault is, or that each has its own marks.
+                for file in table.files:
+                    yield from self._frames_of(table.alone(file), columns)
+                return
+            if table.separator and self._options.footer_rows != 0:
+                totals.add(piece, [frame[name] for name in numeric.values()])
+            yield frame
 
 
-def _position(table: Table, name: str) -> int:
-    matches = find(name, table.names) if name else []
-    if not matches:
-        raise _absence(table, name)
-    if len(matches) > 1:
-        raise ValueError(
-            f"{table.path} has {len(matches)} columns named {name!r}. Rename them, or pass "
-            f"exclude={[name]!r}."
-        )
-    return matches[0]
-
-
-def _absence(table: Table, name: str) -> ValueError:
-    return ValueError(f"{table.path} has no column {name!r}. {table.explain_absence(name)}")
-
-
-def _listed(names: Names) -> list[str]:
+def _listed(names: Strings) -> list[str]:
     return [names] if isinstance(names, str) else [str(name) for name in names]

@@ -1,0 +1,63 @@
+"""Advice for a row of a text file that cannot be read because it may be no data at all."""
+
+import itertools
+from collections.abc import Iterator
+
+from fastols._advice import Message, Use
+from fastols._text import is_number
+from fastols.files.layout import Layout, Row, has_letters
+from fastols.files.options import Options
+
+_MOST_NOTES = 20
+
+
+def diagnose(message: str, rest: Iterator[Row], layout: Layout, options: Options) -> str:
+    """Amend the message about the first of these rows, which run to the end of the file."""
+    rows = list(itertools.islice(rest, _MOST_NOTES + 1))
+    if not rows or not layout.body:
+        return message
+    width = len(layout.names)
+    wordy = list(itertools.takewhile(lambda row: not row.has_numbers, rows))
+    leads_to_data = 0 < len(wordy) < len(rows)
+
+    def as_footer(rows: Iterator[Row]) -> Use:
+        n_lines = sum(row.last_line - row.line + 1 for row in rows)
+        return Use("footer_rows", (options.footer_rows or 0) + n_lines)
+
+    if rows[0].line == layout.body[0].line:
+        if all(len(row.cells) != width for row in layout.body):
+            return _misfit(rows, width)
+        if leads_to_data and options.header and any(map(has_letters, rows[0].cells)):
+            way_out = Use("units_rows", len(layout.units) + len(wordy))
+            return Message(
+                "if this row belongs to the header, pass ", way_out, ". If not: ", message
+            )
+    elif leads_to_data and any(_is_header(row, layout) for row in wordy):
+        return Message(
+            "a second table starts here. Pass ",
+            as_footer(itertools.chain(rows, rest)),
+            " to read only the first, or give each table a file of its own.",
+        )
+    elif len(rows) <= _MOST_NOTES and all(_is_note(row, layout) for row in rows):
+        way_out = as_footer(iter(rows))
+        return Message("if the table ends above this line, pass ", way_out, ". If not: ", message)
+    return message
+
+
+def _misfit(rows: list[Row], width: int) -> str:
+    cause = f"the rows have {len(rows[0].cells)} cell(s), and the header has {width}. "
+    if width == 1 and all(is_number(",".join(row.cells)) for row in rows):
+        return Message(
+            cause, "If their commas are within numbers, pass ", Use("separator", ";"), "."
+        )
+    return cause + "Give every column a name."
+
+
+def _is_header(row: Row, layout: Layout) -> bool:
+    words = [cell for i, cell in enumerate(row.cells) if i in layout.numeric and has_letters(cell)]
+    return row.cells == layout.names or 1 < len(words) == len(set(words))
+
+
+def _is_note(row: Row, layout: Layout) -> bool:
+    is_labelled = has_letters(row.cells[0]) and (0 in layout.numeric or not row.has_numbers)
+    return is_labelled or len(row.cells) != len(layout.names)
