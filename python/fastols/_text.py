@@ -15,7 +15,8 @@ SYMBOL = "[%$€£¥₹₩₽₺₪₫฿¢]"
 def number_pattern(decimal: str) -> str:
     """A number with this decimal mark, perhaps in groups of thousands or of lakhs."""
     other = OTHER_MARK[decimal]
-    grouped = rf"[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}}"
+    thousands = "|".join(rf"(?:[{mark}]\d{{3}})+" for mark in (other, " ", "'’"))
+    grouped = rf"[1-9]\d{{0,2}}(?:{thousands})|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}}"
     plain = rf"(?:\d+(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
     return rf"[-+]?(?:(?:{grouped})(?:[{decimal}]\d*)?|{plain})"
 

@@ -13,6 +13,7 @@ import polars as pl
 
 import fastols
 from fastols._atomic import replacing
+from fastols._schema import Spellings
 from fastols._streams import batches
 from fastols.cli.messages import tell
 from fastols.cli.paths import check_outputs, column_names, open_files
@@ -35,8 +36,7 @@ def run(args: Namespace) -> None:
     files = open_files(args, keep_empty_rows=True)
     check_outputs([args.output], [Path(args.model), *files.paths])
     names = _feature_names(model, files, args)
-    files = files.keeping_na(name for name in levels if set(levels[name]) & set(USUAL_NA))
-    files = files.held_to(model._sums.schema.spellings or {})
+    files = files.held_to(_spellings(model, names, levels))
     files = files.select(names, levels, [name for name in names if name not in levels])
 
     n_rows = n_incomplete = n_empty = 0
@@ -73,6 +73,14 @@ def _feature_names(model: Any, files: Scan, args: Namespace) -> list[str]:
             "column(s), in order, with --features."
         )
     return names
+
+
+def _spellings(model: Any, names: list[str], levels: dict[str, list[str]]) -> Spellings:
+    """Those that the model has kept, if any, with what its levels show."""
+    spellings = {name: dict((model._sums.schema.spellings or {}).get(name, {})) for name in names}
+    for name, values in levels.items():
+        spellings[name].update(kind="category", keep_na=not set(values).isdisjoint(USUAL_NA))
+    return spellings
 
 
 def _respell(frame: pl.DataFrame, levels: dict[str, list[str]]) -> pl.DataFrame:

@@ -18,9 +18,9 @@ _MOST_MISSING = 0.1
 _INDEX_NAME = re.compile(r"row[._ ]?names|unnamed: \d+|__index_level_\d+__")
 # A column that counts is an index only under such a name: a month or a dose may count too.
 _COUNTER_NAME = re.compile(
-    r"(?i:(.*[-._ ])?(id|idx|index)|#|序号|"
-    r"(row|obs|observation|order|case|record|line|serial|seq)([._ ]?(id|no|nr|num|number))?|"
-    r"((s|sl|sr)[._ ]*)?no\.?|nr\.?)|.*[a-z](Id|ID)"
+    r"(?i:(row|obs|observation|order|case|record|line|serial|seq)"
+    r"([._ ]?(id|index|no|nr|num|number))?"
+    r"|((s|sl|sr)[._ ]*)?(no|nr)\.?|index|idx|#|序号|(.*[-._ ])?id)|.*[a-z]I[dD]"
 )
 
 

@@ -96,7 +96,7 @@ class Training:
     def _check_numeric(self, files: Scan) -> None:
         kinds = files.select(self._numeric).kinds()
         for name, role in ((self.target, "target"), (self.weights, "weights")):
-            if name and kinds[name] == "text":
+            if name and kinds[name] in ("text", "category"):
                 raise ValueError(f"The {role} must be numeric, but column {name!r} holds text.")
 
     def _leave_out_unread(self, files: Scan) -> None:

@@ -1,5 +1,6 @@
 """What kind of column some cells make, and what the readers of all kinds share."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal
@@ -104,8 +105,13 @@ def tidy(cells: pl.Series, missing: Sequence[str]) -> pl.Series:
 
 def sample_of(cells: pl.Series, missing: Sequence[str]) -> pl.Series:
     """The first values, by which a column is judged."""
-    values = tidy(cells, missing) if cells.dtype == pl.String else cells
-    return values.drop_nulls().head(_SAMPLE_CELLS)
+    if cells.dtype != pl.String:
+        return cells.drop_nulls().new_from_index(0, 1) if cells.count() else cells.clear()
+    # Most columns are plain numbers, of which their type says all.
+    numbers = cells.head(_SAMPLE_CELLS).str.replace(",", ".").cast(pl.Float64, strict=False)
+    if not numbers.has_nulls() and numbers.min() != numbers.max() and math.isfinite(numbers.sum()):
+        return numbers
+    return tidy(cells, missing).drop_nulls().head(_SAMPLE_CELLS)
 
 
 def kind_of(sample: pl.Series) -> Kind:

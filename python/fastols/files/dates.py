@@ -48,11 +48,13 @@ class DateColumn(Column):
         dates = _parse(text, date_format)
         or_else = Message(", or name the format, as in ", _EXAMPLE)
         self._refuse_strays(text, dates, f"a date in the format {date_format}", or_else)
-        if date_format.startswith(("%H", "%I")) and "%d" not in date_format:
-            return dates.dt.time()
         if "%y" in date_format:
             return self._in_their_century(dates, text)
-        if "%.f" in date_format and text.str.contains(r"\.\d{7}").any():
+        if (
+            dates.dtype == pl.Datetime
+            and "%.f" in date_format
+            and text.str.contains(r"\.\d{7}").any()
+        ):
             is_in_reach = dates.dt.year().is_between(*NANOSECOND_YEARS).all()
             return _parse(text, date_format, "ns") if is_in_reach else dates
         return dates
@@ -113,8 +115,10 @@ class DateColumn(Column):
 
 
 def _parse(text: pl.Series, date_format: str, unit: Any = "us") -> pl.Series:
-    """Moments in time, and null for what does not fit the format."""
+    """Moments or times of day, and null for what does not fit the format."""
     try:
+        if date_format.startswith(("%H", "%I")) and "%d" not in date_format:
+            return text.str.to_time(date_format, strict=False)
         dates = text.str.to_datetime(date_format, time_unit=unit, strict=False)
     except pl.exceptions.PolarsError as error:
         raise refusal(

@@ -16,6 +16,7 @@ from fastols._advice import Message, Use
 from fastols.files import footer
 from fastols.files.blocks import DECOMPRESSORS, Block, count, read_blocks, wrong_encoding
 from fastols.files.diagnosis import diagnose
+from fastols.files.forks import check_polars_runs
 from fastols.files.layout import Row, find_layout, split_rows
 from fastols.files.marks import Marks
 from fastols.files.numbers import would_round
@@ -32,6 +33,7 @@ class CsvTable(Table):
     separator: str
 
     def __init__(self, file: File, options: Options) -> None:
+        check_polars_runs()
         self.path, self._options = file.path, options
         start = next(read_blocks(file.path, options.encoding))
         self._layout = layout = find_layout(file.path, self._decode(start, file.path), options)
@@ -97,6 +99,7 @@ class CsvTable(Table):
         return above, first.count(self.separator.encode())
 
     def _read(self, positions: Sequence[int], numeric: Collection[int]) -> Iterator[Piece]:
+        check_polars_runs()
         types = {i: self._native_type(i) for i in numeric if i < self.width}
         if len(self.files) > 1:
             blocks = [(f.path, block) for f in self.files for block in self._blocks(f.path)]

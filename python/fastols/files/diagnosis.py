@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 from fastols._advice import Message, Use
-from fastols._text import is_number
+from fastols._text import is_date, is_number
 from fastols.files.layout import Layout, Row, has_letters
 from fastols.files.options import Options
 
@@ -26,7 +26,10 @@ def diagnose(message: str, rest: Iterator[Row], layout: Layout, options: Options
 
     if rows[0].line == layout.body[0].line:
         if all(len(row.cells) != width for row in layout.body):
-            return _misfit(rows, width)
+            return Message(
+                f"the rows have {len(rows[0].cells)} cell(s), and the header has {width}. Give ",
+                *("each column a name, or pass ", Use("header", False), " if that is a title."),
+            )
         if leads_to_data and options.header and any(map(has_letters, rows[0].cells)):
             way_out = Use("units_rows", len(layout.units) + len(wordy))
             return Message(
@@ -44,20 +47,15 @@ def diagnose(message: str, rest: Iterator[Row], layout: Layout, options: Options
     return message
 
 
-def _misfit(rows: list[Row], width: int) -> str:
-    cause = f"the rows have {len(rows[0].cells)} cell(s), and the header has {width}. "
-    if width == 1 and all(is_number(",".join(row.cells)) for row in rows):
-        return Message(
-            cause, "If their commas are within numbers, pass ", Use("separator", ";"), "."
-        )
-    return cause + "Give every column a name."
-
-
 def _is_header(row: Row, layout: Layout) -> bool:
     words = [cell for i, cell in enumerate(row.cells) if i in layout.numeric and has_letters(cell)]
     return row.cells == layout.names or 1 < len(words) == len(set(words))
 
 
 def _is_note(row: Row, layout: Layout) -> bool:
-    is_labelled = has_letters(row.cells[0]) and (0 in layout.numeric or not row.has_numbers)
-    return is_labelled or len(row.cells) != len(layout.names)
+    label, usual = row.cells[0], layout.body[0].cells[0]
+    is_out_of_place = is_number(usual) or (is_date(usual) and not is_date(label))
+    is_labelled = has_letters(label) and (is_out_of_place or not row.has_numbers)
+    words = sum(has_letters(c) for i, c in enumerate(row.cells) if i in layout.numeric)
+    is_prose = words > 1 and 2 * words >= len(layout.numeric)
+    return is_labelled or is_prose or len(row.cells) != len(layout.names)

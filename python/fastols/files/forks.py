@@ -13,7 +13,7 @@ def check_polars_runs() -> None:
     """Raise an error where reading would hang."""
     if not _answers(os.getpid()):
         raise RuntimeError(
-            "Files cannot be read in a process that was forked after its parent had used Polars. "
+            "Text cannot be read in a process that was forked after its parent had used Polars. "
             'Start the workers with multiprocessing.get_context("spawn").'
         )
 

@@ -80,8 +80,7 @@ def find_layout(path: Path, text: str, options: Options) -> Layout:
     numeric = _numeric_columns(sample, missing)
 
     if not options.header:
-        titles = itertools.takewhile(lambda row: _is_title(row, width, numeric), sample[:-1])
-        first = sample[0 if start else len(list(titles))]
+        first = sample[0] if start else _first_data_row(sample, width, numeric)
         notes = [f"the data were found to start on line {first.line}."] * (first != sample[0])
         names = [f"column_{i + 1}" for i in range(width)]
         first_line = first.line if notes else start or 1
@@ -122,31 +121,42 @@ def _usual_width(rows: list[Row]) -> int:
 
 def _find_separator(text: str, first_line: int) -> str:
     """Of the separators that give the rows one width, the one that leaves most numbers whole."""
+    name, *cells = text.splitlines()[first_line - 1 :][:_SAMPLE_ROWS] or [""]
+    if "," not in name and "," in "".join(cells) and _are_numbers(cells) and not is_number(name):
+        return ";"  # One column, whose commas are within its numbers.
     samples = {one: _sample(text, one, first_line) for one in _SEPARATORS + " " if one in text}
     widths = {one: _usual_width(rows) for one, rows in samples.items()}
 
-    def agreement(separator: str) -> float:
-        return statistics.fmean(len(row.cells) == widths[separator] for row in samples[separator])
+    def merit(separator: str) -> tuple[int, bool, float]:
+        rows = [row.cells for row in samples[separator] if len(row.cells) == widths[separator]]
+        cells = (cell for row in rows[:50] for cell in row[:50] if not cell.endswith(","))
+        whole = "".join(cell for cell in cells if is_number(cell) or is_date(cell))
+        return sum(map(str.isdigit, whole)), separator != " ", len(rows) / len(samples[separator])
 
-    def digits(separator: str) -> int:
-        cells = (cell for row in samples[separator][:50] for cell in row.cells[:50])
-        whole = (cell for cell in cells if is_number(cell) and not cell.endswith(","))
-        return sum(sum(map(str.isdigit, cell)) for cell in whole)
-
-    candidates = [one for one in samples if widths[one] > 1 and one != " "]
-    candidates = [one for one in candidates if agreement(one) == 1] or candidates
-    if widths.get(" ", 1) > 1 and _is_aligned(samples[" "], widths[" "]):
-        candidates.append(" ")
+    splitting = [one for one in samples if widths[one] > 1]
+    if widths.get(" ") == widths.get("\t") and " " in splitting:
+        splitting.remove(" ")
+    # Spaces also occur within text, so they count only if they split every row alike.
+    even = [one for one in splitting if _splits_evenly(samples[one], widths[one])]
+    candidates = even if set(even) - {" "} else [one for one in splitting if one != " "] + even
     if len(candidates) < 2:
         return candidates[0] if candidates else ","
-    return max(candidates, key=lambda one: (digits(one), one != " ", agreement(one)))
+    return max(candidates, key=merit)
 
 
-def _is_aligned(rows: list[Row], width: int) -> bool:
-    """Spaces also occur within text, so they must split the data and the row above it alike."""
+def _are_numbers(lines: list[str]) -> bool:
+    return bool(lines[0]) and all(is_number(line) for line in lines if line)
+
+
+def _splits_evenly(rows: list[Row], width: int) -> bool:
+    """Whether all rows have this width, but for notes below and a title that stands apart."""
     data = [i for i, row in enumerate(rows) if len(row.cells) == width and row.has_numbers]
-    table = rows[max(data[0] - 1, 0) : data[-1]] if data else rows
-    return all(len(row.cells) == width for row in table)
+    if data:
+        pairs = itertools.pairwise(rows[: data[-1] + 1])
+        adjoining = (pair for pair in pairs if _adjoins(*pair))
+        table = itertools.dropwhile(lambda pair: len(pair[1].cells) != width, adjoining)
+        rows = [row for pair in table for row in pair] or rows
+    return all(len(row.cells) == width for row in rows)
 
 
 def _numeric_columns(sample: list[Row], missing: Collection[str]) -> set[int]:
@@ -168,19 +178,28 @@ def _above_numbers(
 def _find_header(
     sample: list[Row], width: int, numeric: Collection[int], missing: Collection[str]
 ) -> Row:
-    """The row with the most words above columns of numbers.
+    """The row with the most words above columns of numbers, in the paragraph nearest to them.
 
     The search ends at the first row of data, so that nothing further down can make rows vanish.
     """
-    scores = []
-    for row in sample:
+    scores, paragraph = [], 0
+    for row, below in zip(sample, [*sample[1:], sample[-1]], strict=True):
         numbers, words = _above_numbers(row, numeric, missing)
         is_data = 2 * len(numbers) > len(numeric) and len(row.cells) >= width
-        fits = len(row.cells) >= width or (len(row.cells) == width - 1 and len(words) > 1)
-        scores.append((fits, len(words), sum(map(bool, row.cells[1:]))))
+        # Either the header or the rows may end in a separator.
+        ends = [*row.cells[width:], *below.cells[len(row.cells) :]]
+        fits = len(row.cells) == width or (len(row.cells) > 1 and not any(ends))
+        is_near = len(words) > 1 and _adjoins(row, below) and below.has_numbers
+        nearness = paragraph if len(words) > 1 and not is_data else 0
+        scores.append((fits or is_near, nearness, len(words), sum(map(bool, row.cells[1:]))))
+        paragraph += not _adjoins(row, below)
         if is_data:
             break
     return sample[scores.index(max(scores))]
+
+
+def _adjoins(row: Row, below: Row) -> bool:
+    return below.line == row.last_line + 1
 
 
 def _may_be_data(
@@ -188,7 +207,7 @@ def _may_be_data(
 ) -> bool:
     """Whether a header has numbers for names, other than a series such as years."""
     numbers, words = _above_numbers(header, numeric, missing)
-    if len(numbers) <= len(words):
+    if not numbers or len(numbers) < len(words):
         return False
     if not all(map(str.isdecimal, numbers.values())):
         return True
@@ -196,7 +215,7 @@ def _may_be_data(
     steps = [after - before for before, after in itertools.pairwise(values)]
     cells = [row.cells[i] for row in below[:20] for i in numbers if i < len(row.cells)]
     if words:
-        return min(steps) <= 0 <= max(steps)
+        return bool(steps) and min(steps) <= 0 <= max(steps)
     if all(map(_YEAR.fullmatch, numbers.values())):
         is_series = all(0 < step <= 10 for step in steps) or all(-10 <= step < 0 for step in steps)
         alike = sum(cell.isdecimal() and len(cell) == 4 for cell in cells)
@@ -220,11 +239,16 @@ def _count_units_rows(below: list[Row], numeric: Collection[int]) -> int:
     return int(any(is_unit(cell) for i, cell in enumerate(rows[0].cells) if i in numeric))
 
 
-def _is_title(row: Row, width: int, numeric: Collection[int]) -> bool:
-    is_padded = 0 in numeric and width > 1 and not any(row.cells[1:])
-    return (
-        has_letters(row.cells[0]) and not row.has_numbers and (is_padded or len(row.cells) != width)
-    )
+def _first_data_row(sample: list[Row], width: int, numeric: Collection[int]) -> Row:
+    """The first row that is not set off as a title, by its width or by a blank line."""
+    for row, below in itertools.pairwise(sample):
+        is_padded = 0 in numeric and width > 1 and not any(row.cells[1:])
+        is_apart = is_padded or len(row.cells) != width or not _adjoins(row, below)
+        is_wordy = 2 * sum(map(has_letters, row.cells)) > sum(map(bool, row.cells))
+        is_data = len(row.cells) == width and row.has_numbers
+        if is_data or not (is_apart and is_wordy and numeric):
+            return row
+    return sample[-1]
 
 
 def _names(header: Row, below: list[Row]) -> list[str]:

@@ -55,13 +55,13 @@ class NumberColumn(Column):
 
     def read(self, cells: pl.Series, table: Table) -> pl.Series:
         if is_text(cells):
-            numbers = self._parse(self._tidy(cells), table)
+            numbers = self._parse(cells.cast(pl.String), table)
         elif kind_of(cells) != "number":
             raise self._refuse_type(cells, "numbers")
         else:
             if self._unit:
                 self._check_units(cells.cast(pl.String))
-            if cells.dtype.is_float():
+            if cells.dtype.is_float() and not self._marks[table].decimal:
                 self._marks[table] |= Marks(".")
             numbers = _stored(cells) if table.has_nulls else _as_doubles(cells)
         return self._finite(numbers, self._options.decimal or self._marks[table].decimal or ".")
@@ -82,14 +82,20 @@ class NumberColumn(Column):
             )
         return numbers.fill_nan(None)
 
-    def _parse(self, text: pl.Series, table: Table) -> pl.Series:
+    def _parse_plain(self, text: pl.Series, table: Table) -> pl.Series | None:
+        """The quick way, for cells that have no mark but the one that is settled."""
         decimal = self._options.decimal or self._marks[table].decimal
-        unsettled = OTHER_MARK.get(decimal, ".,")
-        if not self._unit and not text.str.contains_any(list(unsettled)).any():
-            numbers = _cast(text.str.replace(",", ".", literal=True) if decimal == "," else text)
-            if numbers.null_count() == text.null_count():
-                return numbers
+        if self._unit or (decimal != "." and text.str.contains(".", literal=True).any()):
+            return None
+        numbers = _cast(text.str.replace(",", ".", literal=True) if decimal == "," else text)
+        return numbers if numbers.null_count() == text.null_count() else None
 
+    def _parse(self, text: pl.Series, table: Table) -> pl.Series:
+        if (numbers := self._parse_plain(text, table)) is not None:
+            return numbers
+        text = self._tidy(text)
+        if (numbers := self._parse_plain(text, table)) is not None:
+            return numbers
         cells = marks.bare(text).str.to_lowercase().replace(TRUTH)
         decimal = self._decimal(cells, text, table)
         numbers = _cast(marks.digits(cells, decimal))

@@ -12,6 +12,7 @@ import polars as pl
 
 from fastols import _frames
 from fastols.files.dates import NANOSECOND_YEARS
+from fastols.files.forks import check_polars_runs
 from fastols.files.table import File, Piece, Table
 
 _CELLS_IN_A_PIECE = 1_000_000
@@ -45,10 +46,13 @@ class ParquetTable(Table):
         return True
 
     def _read(self, positions: Sequence[int], numeric: Collection[int]) -> Iterator[Piece]:
-        names = [self.names[i] for i in positions]
-        if len(self.files) > 1:
-            import pyarrow
+        import pyarrow
 
+        names = [self.names[i] for i in positions]
+        types = (self._schema.field(i).type for i in positions)
+        if self.files[0].partition or not all(map(pyarrow.types.is_primitive, types)):
+            check_polars_runs()  # Plain numbers need none of its threads.
+        if len(self.files) > 1:
             with ThreadPoolExecutor() as pool:
                 parts = list(pool.map(partial(_read_whole, names=names), self.files))
             yield Piece(

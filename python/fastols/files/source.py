@@ -14,7 +14,6 @@ from fastols.files import labels
 from fastols.files.column import Column, Kind, kind_of, sample_of
 from fastols.files.dates import DateColumn
 from fastols.files.footer import Totals
-from fastols.files.forks import check_polars_runs
 from fastols.files.numbers import NumberColumn
 from fastols.files.options import USUAL_NA, Options
 from fastols.files.paths import Paths, open_tables
@@ -110,7 +109,6 @@ class Scan:
     """Files as one table. Each call of `to_batches` reads them from the start."""
 
     def __init__(self, paths: Paths, options: Options) -> None:
-        check_polars_runs()
         self.tables, self._options = open_tables(paths, options), options
         self.indexes = {name: why for table in self.tables for name, why in table.indexes.items()}
         self.columns: list[str] = []
@@ -196,7 +194,6 @@ class Scan:
 
     def to_batches(self) -> Iterator[Any]:
         """Eager frames of numbers, dates, text and categories, with null where missing."""
-        check_polars_runs()
         names = [name for name, kind in self.kinds().items() if kind == "category"]
         return (self.encode(frame, names) for frame in self.frames())
 
