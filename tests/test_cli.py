@@ -314,6 +314,90 @@ def test_errors_are_one_line(cli, data, command, message):
     assert message in cli.error(command)
 
 
+FAULTS = {
+    "no_header.csv --target column_3": ("--no-header", [-8.408415, 2.449716, 3.805584]),
+    "stacked_tables.csv --target fund": ("--footer-rows 4", [0.097361, 1.259894]),
+    "source_footer.tsv --target y": ("--footer-rows 1", [1.15, 1.94]),
+    "spaces_then_tab.data --target y --features a,b": ("", [9.090293, 2.795553, -0.406182]),
+}
+
+
+@pytest.mark.parametrize("flags", FAULTS)
+def test_the_first_advice_leads_to_the_fit(cli, shared_data, flags):
+    advice, coef = FAULTS[flags]
+    flags = f"{shlex.quote(str(shared_data))}/faults/{flags}"
+    if advice:
+        assert cli.error(f"fit {flags}").partition(" --")[2].startswith(advice[2:])
+    assert_allclose(cli.fit(f"{flags} {advice}")["coef"], coef, atol=5e-7, rtol=0)
+
+
+@pytest.mark.parametrize("start", [0, 1])
+@pytest.mark.parametrize(
+    ("name", "is_index"),
+    [(name, True) for name in ("id", "Index", "Obs", "order", "Row No", "No.", "PassengerId", "#")]
+    + [
+        (name, False)
+        for name in ("month", "t", "dose", "time index", "x", "paid", "s", "number of visits")
+    ],
+)
+def test_a_column_that_counts(cli, data, name, is_index, start):
+    data[["x", "y"]].assign(**{name: data.index + start}).to_csv("data.csv", index=False)
+    assert (name in cli.fit("data.csv --target y")["terms"]) != is_index
+
+
+def test_a_stored_index_is_listed_and_can_be_named(cli, data):
+    data.set_index("w")[["x", "y"]].to_parquet("data.parquet")
+    assert cli.fit("data.parquet --target y")["left_out"] == {"w": "a row index"}
+    assert_same_fit(
+        cli.fit("data.parquet --target y --features x,w"), smf.ols("y ~ x + w", data).fit()
+    )
+
+
+def test_held_out_rows_must_give_a_score(cli, data, tmp_path):
+    data.loc[598:, "colour"] = "pink"
+    data.to_csv("data.csv", index=False)
+    assert "None of the 2" in cli.error("fit data.csv --target y --test-rows 2 --save model")
+    assert not (tmp_path / "model").exists()
+    assert "nan" not in cli.run("fit data.csv --target y --test-rows 3")
+
+
+def test_predict_is_held_to_the_units_of_the_fit(cli, tmp_path):
+    (tmp_path / "plain.csv").write_text("x,y\n10,20\n20,40\n40,80\n")
+    (tmp_path / "percent.csv").write_text("x,y\n10%,20\n20%,40\n40%,80\n")
+    for name in ("plain", "percent"):
+        cli.run(f"fit {name}.csv --target y --save {name}")
+        assert_allclose(cli.predict(f"{name} {name}.csv").prediction, [20, 40, 80])
+    assert "fitted on numbers with '%'" in cli.error("predict percent plain.csv")
+    assert "--percent number" in cli.error("predict plain percent.csv")
+    assert_allclose(cli.predict("plain percent.csv --percent number").prediction, [20, 40, 80])
+
+
+def test_a_model_that_knows_no_units(cli, tmp_path):
+    frame = pd.DataFrame({"x": [0.0, 1], "y": [0.0, 2]})
+    fastols.LinearRegression().fit(frame, "y").save("model")
+    (tmp_path / "new.csv").write_text("x\n$50\n")
+    assert_allclose(cli.predict("model new.csv").prediction, [100])
+    (tmp_path / "new.csv").write_text("x\n50%\n")
+    assert "--percent fraction" in cli.error("predict model new.csv")
+    assert_allclose(cli.predict("model new.csv --percent fraction").prediction, [1])
+
+
+@pytest.mark.parametrize("text", ["ridge=5", "tol=05", 'na="x"', "\x1b[31mred\x07", "a\u202eb"])
+def test_the_users_text_stays_text(cli, data, text):
+    frame = pd.DataFrame({text: data.x, "g": data.colour.replace("red", text), "y": data.y})
+    frame.assign(**{f"{text}2": "2024-01-05"}).to_csv("data.csv", index=False)
+    shown = text if text.isprintable() else repr(text)[1:-1]
+    output = cli.run("fit data.csv --target y")
+    assert f"{shown}2: dates" in output
+    assert f"g[{shown}]" in output or not text.isprintable()
+    frame.astype(str).replace({str(data.x[3]): "oops"}).to_csv("data.csv", index=False)
+    output += cli.error("fit data.csv --target y") + cli.error(
+        f"fit a --target y '{text}' '-{text}'", 2
+    )
+    assert f"column '{shown}'" in output
+    assert output.replace("\n", "").isprintable()
+
+
 def test_usage_and_version(cli):
     assert "--target" in cli.error("fit data.csv", status=2)
     assert cli.run("--version") == f"fastols {fastols.__version__}\n"

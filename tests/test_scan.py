@@ -1,5 +1,7 @@
 """`scan` gives the values that were written, or says why it cannot."""
 
+# ruff: noqa: F811  (the fixtures are imported)
+
 import bz2
 import gzip
 import lzma
@@ -12,36 +14,11 @@ import pytest
 pl = pytest.importorskip("polars")
 pa = pytest.importorskip("pyarrow")
 
-from fastols.files import blocks, scan  # noqa: E402
+from fastols.files import scan  # noqa: E402
+from reading import any_blocks, column, read, write  # noqa: E402, F401
 
 CLEAN = "x,kind,y\n1.5,a,10\n2.25,b,-2000.5\n3,a,30\n"
 VALUES = {"x": [1.5, 2.25, 3.0], "kind": ["a", "b", "a"], "y": [10.0, -2000.5, 30.0]}
-
-
-@pytest.fixture(params=["one block", "many blocks"])
-def any_blocks(request, monkeypatch):
-    if request.param == "many blocks":
-        monkeypatch.setattr(blocks, "FIRST_BLOCK_BYTES", 200)
-        monkeypatch.setattr(blocks, "BLOCK_BYTES", 200)
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(content, name="data.csv"):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
-
-    return write
-
-
-def read(paths, *args, **options):
-    batches = scan(paths, *args, **options).to_batches()
-    return pl.concat(batches, how="vertical_relaxed").to_dict(as_series=False)
-
-
-def column(*cells, separator=";"):
-    return f"x{separator}y\n" + "".join(f"{cell}{separator}0\n" for cell in cells)
 
 
 SAVED_AS = {
