@@ -345,6 +345,12 @@ def test_a_column_that_counts(cli, data, name, is_index, start):
     assert (name in cli.fit("data.csv --target y")["terms"]) != is_index
 
 
+def test_an_index_can_be_named_as_a_feature(cli, data):
+    data[["y"]].to_csv("data.csv", index_label="id")
+    assert "--features" in cli.error("fit data.csv --target y")
+    assert cli.fit("data.csv --target y --features id")["terms"] == ["intercept", "id"]
+
+
 def test_a_stored_index_is_listed_and_can_be_named(cli, data):
     data.set_index("w")[["x", "y"]].to_parquet("data.parquet")
     assert cli.fit("data.parquet --target y")["left_out"] == {"w": "a row index"}

@@ -74,7 +74,8 @@ def line(cells, write, name="train.csv", **options):
         (["$1.5", "$2.5", "$3.5"], {}, "$4,5", 3),
         (["1.000,0", "2.000,0", "3.000,0"], {}, "5.000", 4),
         (["1.0", "2.0", "3.0"], {}, "5.000", 4),
-        (["1.000", "2.000", "3.000"], {"decimal": ","}, "4000", 3),
+        (["1.000", "2.000", "3.000"], {"decimal": ","}, "4.000", 3),
+        (["1,000", "2,000", "3,000"], {"decimal": ","}, "4,000", 3),
         (["13/01/2024", "14/01/2024"], {}, "01/02/2024", 19),
         (["01/13/2024", "01/14/2024"], {}, "01/02/2024", -11),
         (["13/01/2024", "14/01/2024"], {}, "2024-02-01", 19),
@@ -137,7 +138,7 @@ def test_times_of_day(write):
 @pytest.mark.parametrize("big", [1700000000000400100, -(2**53) - 1, 2**64 - 1])
 @pytest.mark.parametrize("separator", [",", ";"])
 def test_large_integers_are_not_rounded(write, big, separator):
-    for cells in ([big, "", 7], [*[7] * 300, big], [f" {big}.0 ", 7]):
+    for cells in ([big, "", 7], [big, "NaN", "nan", "?"], [*[7] * 300, big], [f" {big}.0 ", 7]):
         batches = scan(write(column(*cells, separator=separator))).to_batches()
         assert big in [value for batch in batches for value in batch["x"]]
 
@@ -266,6 +267,17 @@ def test_numbers_with_a_unit_are_no_category(write, form):
 )
 def test_levels_may_start_with_a_number(levels):
     check_is_category("x", levels, [5, 5], 10)
+
+
+def test_advice_on_names(write):
+    path = write("Sales, by kind\n1,2,3\n4,5,6\n")
+    assert read(path, **advice(path, "the header has 2")[0])["column_3"] == [3, 6]
+    path = write("x,x,y\n1,2,3\n")
+    assert read(path, **advice(path, "2 columns named")[0]) == {"y": [3]}
+
+
+def test_a_level_is_not_taken_for_a_unit(write):
+    assert read(write("size\nm\n42\nxl\nxl\n"), categorical="size")["size"][0] == "m"
 
 
 def test_advice_on_words_and_separators(write):

@@ -73,8 +73,12 @@ def wrong_encoding(path: Path, encoding: str) -> ValueError:
     """The error for bytes that are not text."""
     return refusal(
         f"{path} is not {encoding} text. Name its encoding, such as ",
-        *(Use("encoding", "cp1252"), " (Western Windows), ", Use("encoding", "gbk")),
-        *(" (Chinese) or ", Use("encoding", "utf-16"), " (Excel's Unicode text)."),
+        Use("encoding", "cp1252"),
+        " (Western Windows), ",
+        Use("encoding", "gbk"),
+        " (Chinese) or ",
+        Use("encoding", "utf-16"),
+        " (Excel's Unicode text).",
     )
 
 

@@ -94,7 +94,10 @@ class DateColumn(Column):
             row,
             f"the dates in column {self.name!r}, such as {text[row]!r}, read both day-first and "
             "month-first. Pass ",
-            *(Use("date_format", formats[0]), " or ", Use("date_format", formats[1]), "."),
+            Use("date_format", formats[0]),
+            " or ",
+            Use("date_format", formats[1]),
+            ".",
         )
 
     def _in_their_century(self, dates: pl.Series, text: pl.Series) -> pl.Series:

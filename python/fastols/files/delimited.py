@@ -17,10 +17,11 @@ from fastols.files import footer
 from fastols.files.blocks import DECOMPRESSORS, Block, count, read_blocks, wrong_encoding
 from fastols.files.diagnosis import diagnose
 from fastols.files.forks import check_polars_runs
-from fastols.files.layout import Row, find_layout, split_rows
+from fastols.files.layout import find_layout
 from fastols.files.marks import Marks
 from fastols.files.numbers import would_round
 from fastols.files.options import Options, refusal
+from fastols.files.rows import Row, split_rows
 from fastols.files.table import File, Names, Piece, Table
 
 _BLOCKS_AHEAD = 3  # Polars spreads each block over all cores; a few keep them busy in between.
@@ -216,7 +217,8 @@ class CsvTable(Table):
                 table = self if path == self.path else self.alone(File(path, 0, {}))
                 message = Message(
                     f"the row has {len(row.cells)} cell(s), and the table has {self.width}. ",
-                    *("Correct it, or pass ", Use("skip_ragged", True)),
+                    "Correct it, or pass ",
+                    Use("skip_ragged", True),
                     " to count such rows as incomplete.",
                 )
                 raise table.error_at(row.line, message)

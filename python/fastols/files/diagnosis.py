@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from fastols._advice import Message, Use
 from fastols._text import is_date, is_number
-from fastols.files.layout import Layout, Row, has_letters
+from fastols.files.layout import Layout
 from fastols.files.options import Options
+from fastols.files.rows import Row, has_letters
 
 _MOST_NOTES = 20
 
@@ -28,7 +29,9 @@ def diagnose(message: str, rest: Iterator[Row], layout: Layout, options: Options
         if all(len(row.cells) != width for row in layout.body):
             return Message(
                 f"the rows have {len(rows[0].cells)} cell(s), and the header has {width}. Give ",
-                *("each column a name, or pass ", Use("header", False), " if that is a title."),
+                "each column a name, or pass ",
+                Use("header", False),
+                " if that is a title.",
             )
         if leads_to_data and options.header and any(map(has_letters, rows[0].cells)):
             way_out = Use("units_rows", len(layout.units) + len(wordy))

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +50,7 @@ def without_footer(blocks: Iterator[Block], n_rows: int, separator: str) -> Iter
     yield waiting._replace(data=above_footer(waiting.data))
 
 
-def check_labels(path: object, block: Block, separator: str) -> None:
+def check_labels(path: Path, block: Block, separator: str) -> None:
     """Refuse a last row that is called a total, even with notes or statistics below it."""
     found = None
     for n_rows, (start, line) in enumerate(last_lines(block.data, separator), 1):
@@ -63,13 +64,14 @@ def check_labels(path: object, block: Block, separator: str) -> None:
         raise _totals_error(path, found[1], found[0], 0)
 
 
-def _totals_error(path: object, line: int, n_rows: int, n_given: int) -> ValueError:
+def _totals_error(path: Path, line: int, n_rows: int, n_given: int) -> ValueError:
     return refusal(
         f"{path}, line {line}: this looks like a row of totals or means. Pass ",
         Use("footer_rows", n_given + n_rows),
         " to leave it out, or ",
         "delete the rows below it and pass " if n_given else "",
-        *(Use("footer_rows", 0), " if it is data."),
+        Use("footer_rows", 0),
+        " if it is data.",
     )
 
 
@@ -92,12 +94,10 @@ class _Tally(NamedTuple):
         )
 
     def plus(self, other: "_Tally | None") -> "_Tally":
+        if other is None:
+            return self
         joins = (np.add, np.add, np.fmin, np.fmax)
-        return (
-            _Tally(*(f(a, b) for f, a, b in zip(joins, self, other, strict=True)))
-            if other
-            else self
-        )
+        return _Tally(*(join(a, b) for join, a, b in zip(joins, self, other, strict=True)))
 
     def count_matches(self, last: Floats, only_sums: bool = False) -> Any:
         """For each file, the varying columns, if `last` has the sum or the mean of each; else 0."""
@@ -150,6 +150,7 @@ class Totals:
                 self._check(self._table.alone(self._table.files[i]))
 
     def _check(self, table: Table) -> None:
+        """Judge the last row of numbers by all the columns of its file, with either mark."""
         (piece,) = deque(table.pieces(range(table.width)), maxlen=1)
         tail = [[(c or "").strip() for c in row] for row in piece.frame.tail(_MOST_NOTES).rows()]
         filled = [i for i, row in enumerate(tail) if sum(map(is_number, row)) > 1]

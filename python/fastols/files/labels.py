@@ -72,7 +72,9 @@ class TextColumn(CategoryColumn):
                 cells.index_of(next(filter(is_number, values))) or 0,
                 f"column {self.name!r} began as text and goes on as numbers. If its words mean "
                 "missing, pass ",
-                *(Use("na", words or self._first_words()), advise_on_words(self.name), "."),
+                Use("na", words or self._first_words()),
+                advise_on_words(self.name),
+                ".",
             )
 
     def _first_words(self) -> list[str]:
@@ -100,7 +102,10 @@ def check_na(columns: Sequence[CategoryColumn], tables: Sequence[Table], has_gap
         cause = "missing numbers are empty cells" if not_for_numbers else "the others are codes"
         raise refusal(
             f"{listing(doubtful)} in column {listing(names)} may be a real level, since {cause}. ",
-            *("Pass ", Use("keep_na", names), " if it is, or ", Use("na", doubtful)),
+            "Pass ",
+            Use("keep_na", names),
+            " if it is, or ",
+            Use("na", doubtful),
             " if it means missing.",
         )
 

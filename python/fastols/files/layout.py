@@ -1,35 +1,19 @@
 """Where the table is in a text file: its separator, its header and its first row."""
 
-import contextlib
-import csv
-import io
 import itertools
 import re
-import statistics
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
 from fastols._advice import Use
 from fastols._text import is_date, is_number, is_unit
 from fastols.files.options import Options, refusal
+from fastols.files.rows import Row, adjoins, first_rows, has_letters, usual_width
+from fastols.files.separator import find_separator
 
-_SAMPLE_ROWS = 200
-_SEPARATORS = "\t;|,"  # Commas last: on a tie they are decimal commas.
 _YEAR = re.compile(r"(1[89]|2[01])\d\d")
-
-
-class Row(NamedTuple):
-    """The cells of a row, and its first and last lines."""
-
-    cells: list[str]
-    line: int
-    last_line: int
-
-    @property
-    def has_numbers(self) -> bool:
-        return any(map(is_number, self.cells))
 
 
 class Layout(NamedTuple):
@@ -49,34 +33,15 @@ class Layout(NamedTuple):
         return [row for row in self.sample if row.line >= self.first_line]
 
 
-def split_rows(text: str, separator: str, line: int = 1, strict: bool = True) -> Iterator[Row]:
-    """Split text into rows of unpadded cells. A space stands for any run of spaces and tabs."""
-    lines: Iterator[str] = io.StringIO(text, newline="")
-    if separator == " ":
-        lines = (aligned.replace("\t", " ").strip(" \r\n") + "\n" for aligned in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    before = line - 1
-    try:
-        for cells in reader:
-            yield Row([cell.strip() for cell in cells], line, before + reader.line_num)
-            line = before + reader.line_num + 1
-    except csv.Error as error:
-        raise csv.Error(f"line {line}: a quoted cell does not end properly ({error})") from None
-
-
-def has_letters(cell: str) -> bool:
-    return any(map(str.isalpha, cell))
-
-
 def find_layout(path: Path, text: str, options: Options) -> Layout:
     """Judge the layout by the start of a file."""
     start, missing = options.header_row, options.missing
-    separator = options.separator or _find_separator(text, start or 1)
-    sample = _sample(text, separator, start or 1)
+    separator = options.separator or find_separator(text, start or 1)
+    sample = first_rows(text, separator, start or 1)
     if not sample or start not in (None, sample[0].line):
         where = f" on line {start}" if start else ""
         raise ValueError(f"{path} is empty{where}, where a table is expected.")
-    width = _usual_width(sample)
+    width = usual_width(sample)
     numeric = _numeric_columns(sample, missing)
 
     if not options.header:
@@ -91,8 +56,10 @@ def find_layout(path: Path, text: str, options: Options) -> Layout:
     if not start and _may_be_data(header, below, numeric, missing):
         raise refusal(
             f"{path}, line {header.line}: the first row looks like data, not column names. Pass ",
-            *(Use("header", False), " to call the columns column_1, column_2 and so on, or "),
-            *(Use("header_row", header.line), " if it does hold the names."),
+            Use("header", False),
+            " to call the columns column_1, column_2 and so on, or ",
+            Use("header_row", header.line),
+            " if it does hold the names.",
         )
     n_units = options.units_rows
     units = below[: _count_units_rows(below, numeric) if n_units is None else n_units]
@@ -101,62 +68,6 @@ def find_layout(path: Path, text: str, options: Options) -> Layout:
     first_line = [header, *units][-1].last_line + 1
     names = _names(header, below[len(units) :])
     return Layout(separator, names, numeric, first_line, units, sample, notes)
-
-
-def _sample(text: str, separator: str, first_line: int) -> list[Row]:
-    lines = io.StringIO(text, newline="")
-    rest = "".join(itertools.islice(lines, first_line - 1, None))
-    rows = (row for row in split_rows(rest, separator, first_line, strict=False) if any(row.cells))
-    sample: list[Row] = []
-    with contextlib.suppress(csv.Error):  # A wrong separator can make one endless quoted cell.
-        sample.extend(itertools.islice(rows, _SAMPLE_ROWS))
-    return sample
-
-
-def _usual_width(rows: list[Row]) -> int:
-    """The commonest number of cells. Titles and notes have no say beside rows of numbers."""
-    data = [row for row in rows[:50] if row.has_numbers] or rows
-    return statistics.mode([len(row.cells) for row in reversed(data)] or [1])
-
-
-def _find_separator(text: str, first_line: int) -> str:
-    """Of the separators that give the rows one width, the one that leaves most numbers whole."""
-    name, *cells = text.splitlines()[first_line - 1 :][:_SAMPLE_ROWS] or [""]
-    if "," not in name and "," in "".join(cells) and _are_numbers(cells) and not is_number(name):
-        return ";"  # One column, whose commas are within its numbers.
-    samples = {one: _sample(text, one, first_line) for one in _SEPARATORS + " " if one in text}
-    widths = {one: _usual_width(rows) for one, rows in samples.items()}
-
-    def merit(separator: str) -> tuple[int, bool, float]:
-        rows = [row.cells for row in samples[separator] if len(row.cells) == widths[separator]]
-        cells = (cell for row in rows[:50] for cell in row[:50] if not cell.endswith(","))
-        whole = "".join(cell for cell in cells if is_number(cell) or is_date(cell))
-        return sum(map(str.isdigit, whole)), separator != " ", len(rows) / len(samples[separator])
-
-    splitting = [one for one in samples if widths[one] > 1]
-    if widths.get(" ") == widths.get("\t") and " " in splitting:
-        splitting.remove(" ")
-    # Spaces also occur within text, so they count only if they split every row alike.
-    even = [one for one in splitting if _splits_evenly(samples[one], widths[one])]
-    candidates = even if set(even) - {" "} else [one for one in splitting if one != " "] + even
-    if len(candidates) < 2:
-        return candidates[0] if candidates else ","
-    return max(candidates, key=merit)
-
-
-def _are_numbers(lines: list[str]) -> bool:
-    return bool(lines[0]) and all(is_number(line) for line in lines if line)
-
-
-def _splits_evenly(rows: list[Row], width: int) -> bool:
-    """Whether all rows have this width, but for notes below and a title that stands apart."""
-    data = [i for i, row in enumerate(rows) if len(row.cells) == width and row.has_numbers]
-    if data:
-        pairs = itertools.pairwise(rows[: data[-1] + 1])
-        adjoining = (pair for pair in pairs if _adjoins(*pair))
-        table = itertools.dropwhile(lambda pair: len(pair[1].cells) != width, adjoining)
-        rows = [row for pair in table for row in pair] or rows
-    return all(len(row.cells) == width for row in rows)
 
 
 def _numeric_columns(sample: list[Row], missing: Collection[str]) -> set[int]:
@@ -189,17 +100,13 @@ def _find_header(
         # Either the header or the rows may end in a separator.
         ends = [*row.cells[width:], *below.cells[len(row.cells) :]]
         fits = len(row.cells) == width or (len(row.cells) > 1 and not any(ends))
-        is_near = len(words) > 1 and _adjoins(row, below) and below.has_numbers
+        is_near = len(words) > 1 and adjoins(row, below) and below.has_numbers
         nearness = paragraph if len(words) > 1 and not is_data else 0
         scores.append((fits or is_near, nearness, len(words), sum(map(bool, row.cells[1:]))))
-        paragraph += not _adjoins(row, below)
+        paragraph += not adjoins(row, below)
         if is_data:
             break
     return sample[scores.index(max(scores))]
-
-
-def _adjoins(row: Row, below: Row) -> bool:
-    return below.line == row.last_line + 1
 
 
 def _may_be_data(
@@ -221,15 +128,14 @@ def _may_be_data(
         alike = sum(cell.isdecimal() and len(cell) == 4 for cell in cells)
         return not is_series or (2 * alike > len(cells) if len(steps) > 1 else alike > 0)
     # pandas numbers its columns from 0, which is no data above fractions.
-    return values != list(range(max(len(values), 2))) or 2 * sum("." in c for c in cells) <= len(
-        cells
-    )
+    is_numbered = len(values) > 1 and values == list(range(len(values)))
+    return not (is_numbered and 2 * sum("." in cell for cell in cells) > len(cells))
 
 
 def _count_units_rows(below: list[Row], numeric: Collection[int]) -> int:
     """How many rows below the header are certainly no data."""
     rows = list(itertools.takewhile(lambda row: not row.has_numbers, below))
-    if len(rows) in (0, len(below)):
+    if not rows or not all(row.has_numbers for row in below[len(rows) :][:2]) or rows == below:
         return 0
     # Below a header of several rows, pandas gives the name of the index a row of its own.
     index, index_name = below[len(rows)].cells[0], rows[-1].cells[0]
@@ -243,7 +149,7 @@ def _first_data_row(sample: list[Row], width: int, numeric: Collection[int]) -> 
     """The first row that is not set off as a title, by its width or by a blank line."""
     for row, below in itertools.pairwise(sample):
         is_padded = 0 in numeric and width > 1 and not any(row.cells[1:])
-        is_apart = is_padded or len(row.cells) != width or not _adjoins(row, below)
+        is_apart = is_padded or len(row.cells) != width or not adjoins(row, below)
         is_wordy = 2 * sum(map(has_letters, row.cells)) > sum(map(bool, row.cells))
         is_data = len(row.cells) == width and row.has_numbers
         if is_data or not (is_apart and is_wordy and numeric):
@@ -254,7 +160,7 @@ def _first_data_row(sample: list[Row], width: int, numeric: Collection[int]) -> 
 def _names(header: Row, below: list[Row]) -> list[str]:
     """One name for each cell of a row, whether the header or the rows end in a separator."""
     names = [unicodedata.normalize("NFC", " ".join(cell.split())) for cell in header.cells]
-    width = _usual_width(below or [header])
+    width = usual_width(below or [header])
     if any(names[width:]) or any(any(row.cells[len(names) : width]) for row in below):
         return names
     return (names + [""] * width)[:width]

@@ -34,7 +34,9 @@ class NumberColumn(Column):
     kind = "number"
 
     def _settle(self, sample: pl.Series) -> None:
-        self._marks: dict[Table, Marks] = defaultdict(Marks)
+        given = self._options.decimal
+        start = Marks(given, OTHER_MARK[given]) if given else Marks()
+        self._marks: dict[Table, Marks] = defaultdict(lambda: start)
         self._marks_by_separator: dict[str | None, Marks] = {}
         self._unit = self._held.get("unit")
         if not self._held and is_text(sample) and len(sample):
@@ -64,7 +66,7 @@ class NumberColumn(Column):
             if cells.dtype.is_float() and not self._marks[table].decimal:
                 self._marks[table] |= Marks(".")
             numbers = _stored(cells) if table.has_nulls else _as_doubles(cells)
-        return self._finite(numbers, self._options.decimal or self._marks[table].decimal or ".")
+        return self._finite(numbers, self._marks[table].decimal or ".")
 
     def _finite(self, numbers: pl.Series, decimal: str) -> pl.Series:
         # A code such as -999 is missing however it is written.
@@ -84,7 +86,7 @@ class NumberColumn(Column):
 
     def _parse_plain(self, text: pl.Series, table: Table) -> pl.Series | None:
         """The quick way, for cells that have no mark but the one that is settled."""
-        decimal = self._options.decimal or self._marks[table].decimal
+        decimal = self._marks[table].decimal
         if self._unit or (decimal != "." and text.str.contains(".", literal=True).any()):
             return None
         numbers = _cast(text.str.replace(",", ".", literal=True) if decimal == "," else text)
@@ -111,9 +113,8 @@ class NumberColumn(Column):
 
     def _decimal(self, cells: pl.Series, text: pl.Series, table: Table) -> str:
         """The column's mark in this table, from the nearest cells that prove it."""
-        if given := self._options.decimal:
-            self._marks[table] = Marks(given, OTHER_MARK[given])
-            return given
+        if self._options.decimal:
+            return self._options.decimal
         is_ambiguous = marks.is_ambiguous(cells)
         used = cells.filter(is_ambiguous).str.extract("([.,])").unique().to_list()
         seen = self._marks[table]
@@ -157,7 +158,10 @@ class NumberColumn(Column):
         return CellError(
             row,
             f"{text[row]!r} in column {self.name!r} may be {point:g} or {comma:g}. Pass ",
-            *(Use("decimal", "."), " for the first, or ", Use("decimal", ","), " for the second."),
+            Use("decimal", "."),
+            " for the first, or ",
+            Use("decimal", ","),
+            " for the second.",
         )
 
     def _refuse_other_mark(self, unread: pl.Series, text: pl.Series, decimal: str) -> None:
@@ -181,8 +185,11 @@ class NumberColumn(Column):
             source = "the model was fitted on" if self._held else "most of its first values are"
             cause = f"{source} numbers with {repr(self._unit) if self._unit else 'no unit'}"
         way_out = Message(
-            *(", or pass ", Use("percent", "fraction"), " to read 5% as 0.05, or "),
-            *(Use("percent", "number"), " to read it as 5"),
+            ", or pass ",
+            Use("percent", "fraction"),
+            " to read 5% as 0.05, or ",
+            Use("percent", "number"),
+            " to read it as 5",
         )
         raise CellError(
             rows[0],
@@ -204,7 +211,7 @@ def _cast(digits: pl.Series) -> pl.Series:
     doubles = digits.cast(pl.Float64, strict=False)
     for dtype in (pl.Int64, pl.UInt64) if would_round(doubles) else ():
         whole = digits.str.replace(r"\.0*$", "").cast(dtype, strict=False)
-        if whole.null_count() == doubles.null_count():
+        if whole.null_count() == doubles.fill_nan(None).null_count():
             return whole
     return doubles
 
@@ -219,9 +226,9 @@ def _stored(numbers: pl.Series) -> pl.Series:
     """Stored numbers in a type that the estimator reads. It needs float32 to judge dependence."""
     if numbers.dtype.is_float() or numbers.dtype.is_integer():
         return numbers
-    return (
-        _cast(numbers.cast(pl.String)) if numbers.dtype.is_decimal() else numbers.cast(pl.Float64)
-    )
+    if numbers.dtype.is_decimal():
+        return _cast(numbers.cast(pl.String))
+    return numbers.cast(pl.Float64)
 
 
 def _equals(numbers: pl.Series, code: str) -> pl.Series:
