@@ -80,8 +80,9 @@ class Column:
             return
         rows = (values.is_null() & text.is_not_null()).arg_true()
         strays = text[rows].unique(maintain_order=True).head(MOST_STRAY_WORDS + 1).to_list()
-        # To count values as missing because of their spelling would only hide the fault.
-        are_words = len(strays) <= MOST_STRAY_WORDS and not any(map(is_date, strays))
+        # To count true values as missing, or a whole column, would only hide the fault.
+        most = MOST_STRAY_WORDS if values.count() else 1
+        are_words = len(strays) <= most and not any(map(is_date, strays))
         as_missing = Message(", or pass ", Use("na", strays), " to count it as missing")
         raise CellError(
             rows[0],

@@ -16,12 +16,6 @@ def find_separator(text: str, first_line: int) -> str:
     samples = {one: first_rows(text, one, first_line) for one in _SEPARATORS + " " if one in text}
     widths = {one: usual_width(rows) for one, rows in samples.items()}
 
-    def merit(separator: str) -> tuple[int, bool, float]:
-        rows = [row.cells for row in samples[separator] if len(row.cells) == widths[separator]]
-        cells = (cell for row in rows[:50] for cell in row[:50] if not cell.endswith(","))
-        whole = "".join(cell for cell in cells if is_number(cell) or is_date(cell))
-        return sum(map(str.isdigit, whole)), separator != " ", len(rows) / len(samples[separator])
-
     splitting = [one for one in samples if widths[one] > 1]
     if widths.get(" ") == widths.get("\t") and " " in splitting:
         splitting.remove(" ")
@@ -30,6 +24,14 @@ def find_separator(text: str, first_line: int) -> str:
     candidates = even if set(even) - {" "} else [one for one in splitting if one != " "] + even
     if len(candidates) < 2:
         return candidates[0] if candidates else ","
+
+    def merit(separator: str) -> tuple[int, bool, bool, float]:
+        rows = [row.cells for row in samples[separator] if len(row.cells) == widths[separator]]
+        cells = (cell for row in rows[:50] for cell in row[:50] if not cell.endswith(","))
+        whole = "".join(cell for cell in cells if is_number(cell) or is_date(cell))
+        agreement = len(rows) / len(samples[separator])
+        return sum(map(str.isdigit, whole)), separator in even, separator != " ", agreement
+
     return max(candidates, key=merit)
 
 
