@@ -67,13 +67,11 @@ class CsvTable(Table):
             if Names(row.cells).find(name):
                 way_out = Use("header_row", row.line)
                 return Message(f"If line {row.line} holds the column names, pass ", way_out, ".")
-        if self.width == 1 and (
-            beside := re.search(rf"{re.escape(name)}(\W)|(\W){re.escape(name)}", self.names[0])
-        ):
+        escaped = re.escape(name)
+        beside = re.search(rf"{escaped}(\W)|(\W){escaped}", self.names[0])
+        if self.width == 1 and beside:
             way_out = Use("separator", beside[1] or beside[2])
-            return Message(
-                f"It has one, {self.names[0][:60]!r}. If that is several, pass ", way_out, "."
-            )
+            return Message(f"It has only {self.names[0][:60]!r}. Pass ", way_out, " to split that.")
         return super().explain_absence(name)
 
     def error_at(self, place: int, message: str) -> ValueError:
@@ -119,9 +117,9 @@ class CsvTable(Table):
     def _blocks(self, path: Path, check_footer: bool = True) -> Iterator[Block]:
         n_footer = self._options.footer_rows
         blocks = read_blocks(path, self._options.encoding, self._layout.first_line, self.width)
-        for block in (
-            footer.without_footer(blocks, n_footer, self.separator) if n_footer else blocks
-        ):
+        if n_footer:
+            blocks = footer.without_footer(blocks, n_footer, self.separator)
+        for block in blocks:
             if block.is_last:
                 if check_footer and n_footer is None:
                     footer.check_labels(path, block, self.separator)
@@ -131,10 +129,8 @@ class CsvTable(Table):
 
     def _native_type(self, position: int) -> Any:
         """The type as which Polars may parse a column of numbers: 1.200 needs a proven point."""
-        cells = [cell for cell in self._sample[position] if cell not in self._missing]
-        if self.marks.decimal == "." and not any(
-            len(c) > 15 and _WHOLE.fullmatch(c) for c in cells
-        ):
+        is_long = any(len(cell) > 15 and _WHOLE.fullmatch(cell) for cell in self._sample[position])
+        if self.marks.decimal == "." and not is_long:
             return pl.Float64
         return pl.Int64 if position in self._whole else pl.String
 

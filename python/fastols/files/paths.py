@@ -54,31 +54,30 @@ def _parts(name: str) -> list[str]:
     return os.path.abspath(name).split(os.sep)
 
 
+def _fixed_folder(pattern: str) -> list[str]:
+    """The folder that is named, or that holds the file or all that the pattern can match."""
+    parts = _parts(pattern)
+    if os.path.exists(pattern):
+        return parts if os.path.isdir(pattern) else parts[:-1]
+    return list(itertools.takewhile(lambda part: glob.escape(part) == part, parts))
+
+
 def _root(patterns: list[str]) -> list[str]:
     """The folder that holds all that was named. Only those below it can be partitions."""
-    folders = [
-        _parts(name)[: None if os.path.isdir(name) else -1]
-        if os.path.exists(name)
-        else list(itertools.takewhile(lambda part: glob.escape(part) == part, _parts(name)))
-        for name in patterns
-    ]
+    folders = list(map(_fixed_folder, patterns))
     shared = itertools.takewhile(lambda parts: len(set(parts)) == 1, zip(*folders, strict=False))
     return [parts[0] for parts in shared]
 
 
 def _expand(pattern: str) -> list[str]:
     # A name with brackets in it is a name first, and a pattern only if there is no such file.
-    if os.path.isdir(pattern):
-        names = _in_folder(pattern)
-    else:
-        names = []
-        for match in (
-            [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
-        ):
-            if not os.path.isdir(match):
-                names.append(match)
-            elif "=" in os.path.basename(os.path.normpath(match)):
-                names += _in_folder(match)
+    matches = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
+    names = []
+    for match in matches:
+        if not os.path.isdir(match):
+            names.append(match)
+        elif match == pattern or "=" in Path(match).name:
+            names += _in_folder(match)
     if not names:
         raise FileNotFoundError(f"No file matches {pattern}.")
     return [name for name in names if os.path.basename(name) not in _BOOKKEEPING]

@@ -1,6 +1,7 @@
 """Which character separates the cells of a text file."""
 
 import itertools
+from collections.abc import Iterable
 
 from fastols._text import is_date, is_number
 from fastols.files.rows import SAMPLE_ROWS, Row, adjoins, first_rows, usual_width
@@ -25,14 +26,18 @@ def find_separator(text: str, first_line: int) -> str:
     if len(candidates) < 2:
         return candidates[0] if candidates else ","
 
-    def merit(separator: str) -> tuple[int, bool, bool, float]:
+    def merit(separator: str) -> tuple[float, bool, bool, float]:
         rows = [row.cells for row in samples[separator] if len(row.cells) == widths[separator]]
-        cells = (cell for row in rows[:50] for cell in row[:50] if not cell.endswith(","))
-        whole = "".join(cell for cell in cells if is_number(cell) or is_date(cell))
-        agreement = len(rows) / len(samples[separator])
-        return sum(map(str.isdigit, whole)), separator in even, separator != " ", agreement
+        cells = [cell for row in rows[:50] for cell in row[:50]]
+        whole = (c for c in cells if (is_number(c) or is_date(c)) and not c.endswith(","))
+        share = _count_digits(whole) / max(_count_digits(cells), 1)
+        return share, separator in even, separator != " ", len(rows) / len(samples[separator])
 
     return max(candidates, key=merit)
+
+
+def _count_digits(cells: Iterable[str]) -> int:
+    return sum(map(str.isdigit, "".join(cells)))
 
 
 def _are_numbers(lines: list[str]) -> bool:
