@@ -40,8 +40,11 @@ class CategoryColumn(Column):
         if labels.has_nulls() and not self._held:
             self.doubtful |= _MAY_BE_LEVELS & {*spelled.filter(labels.is_null())} - {*self._na}
         self.has_codes = self.has_codes and labels.str.contains("^[A-Z]{2}$").all()
-        if not labels.equals(values):
+        if not spelled.equals(values):
             text = text.replace_strict(values, labels, default=None)
+        elif labels.has_nulls():  # Far quicker than to map every level.
+            for word in values.filter(labels.is_null()):
+                text = text.set(text.eq_missing(word), None)
         self._check(text, labels.drop_nulls())
         return text
 
