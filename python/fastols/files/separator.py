@@ -26,12 +26,13 @@ def find_separator(text: str, first_line: int) -> str:
     if len(candidates) < 2:
         return candidates[0] if candidates else ","
 
-    def merit(separator: str) -> tuple[float, bool, bool, float]:
+    def merit(separator: str) -> tuple[bool, float, bool, bool, float]:
         rows = [row.cells for row in samples[separator] if len(row.cells) == widths[separator]]
         cells = [cell for row in rows[:50] for cell in row[:50]]
         whole = (c for c in cells if (is_number(c) or is_date(c)) and not c.endswith(","))
         share = _count_digits(whole) / max(_count_digits(cells), 1)
-        return share, separator in even, separator != " ", len(rows) / len(samples[separator])
+        agreement = len(rows) / len(samples[separator])
+        return agreement > 0.5, share, separator in even, separator != " ", agreement
 
     return max(candidates, key=merit)
 
