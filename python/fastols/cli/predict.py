@@ -13,12 +13,13 @@ import polars as pl
 
 import fastols
 from fastols._common.atomic import replacing
+from fastols._data.schema import Spellings
 from fastols._data.streams import batches
 from fastols.cli.messages import tell
 from fastols.cli.paths import check_outputs, column_names, open_files
 from fastols.files import Scan
-from fastols.files.cells import to_labels
-from fastols.files.options import Options
+from fastols.files.labels import as_labels
+from fastols.files.options import USUAL_NA
 
 
 def run(args: Namespace) -> None:
@@ -32,11 +33,11 @@ def run(args: Namespace) -> None:
         for name, values in model.categories_.items()
         if all(isinstance(value, str) for value in values)
     }
-    keep_na = [name for name in levels if set(levels[name]) & set(Options().missing())]
-    files = open_files(args, keep_na, keep_empty_rows=True)
-    check_outputs([args.output], [Path(args.model), *(table.path for table in files.tables)])
+    files = open_files(args, keep_empty_rows=True)
+    check_outputs([args.output], [Path(args.model), *files.paths])
     names = _feature_names(model, files, args)
-    files = files.select(names, list(levels), [name for name in names if name not in levels])
+    files = files.held_to(_spellings(model, names, levels))
+    files = files.select(names, levels, [name for name in names if name not in levels])
 
     n_rows = n_incomplete = n_empty = 0
     source = SimpleNamespace(to_batches=files.frames, estimated_rows=files.estimated_rows)
@@ -74,10 +75,18 @@ def _feature_names(model: Any, files: Scan, args: Namespace) -> list[str]:
     return names
 
 
+def _spellings(model: Any, names: list[str], levels: dict[str, list[str]]) -> Spellings:
+    """Those that the model has kept, if any, with what its levels show."""
+    spellings = {name: dict((model._fitted().schema.spellings or {}).get(name, {})) for name in names}
+    for name, values in levels.items():
+        spellings[name].update(kind="category", keep_na=not set(values).isdisjoint(USUAL_NA))
+    return spellings
+
+
 def _respell(frame: pl.DataFrame, levels: dict[str, list[str]]) -> pl.DataFrame:
     """Give back the model's own spelling to levels that reading tidies."""
     for name, values in levels.items():
-        labels = to_labels(pl.Series(values, dtype=pl.String), [])
+        labels = as_labels(pl.Series(values, dtype=pl.String))
         known = set(values)
         if changed := {a: b for a, b in zip(labels, values, strict=True) if a not in known}:
             frame = frame.with_columns(frame[name].replace(changed))
