@@ -171,6 +171,7 @@ def test_a_row_without_a_cluster_is_incomplete(cli, data):
     assert_same_fit(cli.fit("data.csv --target y --features x --cluster firm"), expected)
 
 
+@pytest.mark.filterwarnings("default::fastols.ConvergenceWarning")
 def test_ridge_and_gradient_descent(cli, data):
     x, y = data.x, data.y
     flags = "data.csv --target y --features x"
@@ -248,6 +249,41 @@ def test_predict_gives_a_row_for_each_row(cli, data, tmp_path):
     for kind, is_new in (("confidence", False), ("prediction", True)):
         result = cli.predict(f"model new.csv --interval {kind} --level 0.9").dropna()
         assert_allclose(result[["lower", "upper"]], expected.conf_int(obs=is_new, alpha=0.1))
+
+
+def test_a_row_that_is_not_estimable_is_left_empty(cli, data, tmp_path):
+    data.assign(twice=2 * data.x).to_csv("data.csv", index=False)
+    cli.run("fit data.csv --target y --features x,twice --save model")
+    (tmp_path / "new.csv").write_text("x,twice\n0,1000\n500,1000\n1,\n")
+    expected = smf.ols("y ~ x", data).fit().params @ [1, 500]
+    for flags in ("", "--interval prediction"):
+        result = cli.predict(f"model new.csv {flags}")
+        assert_allclose(result.prediction, [np.nan, expected, np.nan])
+        assert result.isna().all(axis=1).tolist() == [True, False, True]
+        assert "1 incomplete, 0 with an unseen level, 1 not estimable" in cli.err
+        assert cli.err.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("values", "slope"),
+    [
+        ([1_900_000_000_000_000 + k for k in (0, 4, 7, 10)], 22 / 73),
+        ([17 * 10**17 + k for k in (0, 4, 7, 10)], 22 / 73),
+        ([f"2030-05-01 12:00:00.00{k}" for k in (0, 2, 4, 6)], 43_200_000),
+        ([f"2030-05-01T12:00:00.00000000{k}" for k in (0, 2, 4, 6)], 43_200_000e6),
+    ],
+)
+def test_long_values_in_files_are_exact(cli, values, slope):
+    pd.DataFrame({"t": values, "y": [1, 2, 3, 4]}).to_csv("data.csv", index=False)
+    assert cli.fit("data.csv --target y --features t")["coef"][1] == pytest.approx(slope, 1e-14)
+
+
+def test_a_model_from_memory_is_not_given_per_cents_as_fractions(cli, tmp_path):
+    (tmp_path / "new.csv").write_text("x\n50%\n")
+    model = fastols.LinearRegression().fit(pd.DataFrame({"x": [0, 100]}), [0, 200])
+    with pytest.raises(ValueError, match='percent="number"'):
+        model.predict(fastols.scan("new.csv"))
+    assert_allclose(model.predict(fastols.scan("new.csv", percent="number")), [100])
 
 
 def test_predict_with_models_from_python(cli, tmp_path):

@@ -96,8 +96,8 @@ def split(whole: Inputs, known: Schema | None) -> Iterator[Inputs]:
         if not all(roles) or (whole.groups is not None and len(named_columns(whole.groups)) != 1):
             raise TypeError("With a stream, y, sample_weight and groups must be column names.")
         source, first_row = whole.X, 0
-        if known and known.spellings and hasattr(type(source), "held_to"):
-            source = source.held_to(known.spellings)
+        if known and hasattr(type(source), "held_to"):
+            source = source.held_to(known.spellings or {})
         for frame in batches(source):
             yield whole._replace(X=frame, first_row=first_row)
             first_row += len(frame)

@@ -49,7 +49,7 @@ class NamedModel:
         model = reduction.merge_batches(
             inputs, lambda batch, so_far: NamedModel.measure(batch, options, so_far), known
         )
-        if known and known.spellings:
+        if known:  # the files were held to its spellings
             return model
         return NamedModel(model.core, streams.with_spellings(model.schema, inputs), options)
 

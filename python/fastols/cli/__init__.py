@@ -47,10 +47,6 @@ def _warn(warning: Warning | str) -> None:
 
 
 def _run(args: Namespace) -> None:
-    if args.command == "demo":
-        from fastols import _demo
-
-        _demo.run()
-    else:
+    if args.command != "demo":
         importlib.import_module("fastols.files")  # Says what to install, if anything.
-        importlib.import_module(f"fastols.cli.{args.command}").run(args)
+    importlib.import_module(f"fastols.cli.{args.command}").run(args)

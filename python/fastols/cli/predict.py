@@ -1,8 +1,8 @@
 """`fastols predict`."""
 
 import sys
+import warnings
 from argparse import Namespace
-from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,6 +13,8 @@ import polars as pl
 
 import fastols
 from fastols._common.atomic import replacing
+from fastols._common.errors import NotEstimableWarning, listing
+from fastols._data.inputs import Inputs
 from fastols._data.schema import Spellings
 from fastols._data.streams import batches
 from fastols.cli.messages import tell
@@ -39,26 +41,31 @@ def run(args: Namespace) -> None:
     files = files.held_to(_spellings(model, names, levels))
     files = files.select(names, levels, [name for name in names if name not in levels])
 
-    n_rows = n_incomplete = n_empty = 0
+    n_rows = n_incomplete = n_undetermined = n_empty = 0
     source = SimpleNamespace(to_batches=files.frames, estimated_rows=files.estimated_rows)
     with replacing(args.output) if args.output else nullcontext(sys.stdout.buffer) as file:
         for frame in batches(source):
-            result = pl.DataFrame(dict(_predict(model, _respell(frame, levels), args)))
+            X = frame.to_numpy() if args.features else _respell(frame, levels)
+            result, undetermined = _predict(model, X, args)
             # Readers skip a blank line, which would shift every later row.
             empty = '""' if result.width == 1 else ""
             file.write(result.write_csv(include_header=not n_rows, null_value=empty).encode())
             n_rows += len(frame)
             n_incomplete += len(frame) - len(frame.drop_nulls())
+            n_undetermined += undetermined
             n_empty += result.to_series().null_count()
         if not n_rows:
             raise ValueError(f"{files.tables[0].path} has no rows of data.")
     for note in files.notes:
         tell(note)
     if n_empty:
-        tell(
-            f"{n_empty:,} of {n_rows:,} rows were left empty: {n_incomplete:,} incomplete, "
-            f"{n_empty - n_incomplete:,} with an unseen level."
-        )
+        n_unseen = n_empty - n_incomplete - n_undetermined
+        causes = f"{n_incomplete:,} incomplete, {n_unseen:,} with an unseen level"
+        if n_undetermined:
+            dropped = listing(model.dropped_terms_)
+            causes += f", {n_undetermined:,} not estimable (they break the relation that "
+            causes += f"{dropped} had with other columns)"
+        tell(f"{n_empty:,} of {n_rows:,} rows were left empty: {causes}.")
 
 
 def _feature_names(model: Any, files: Scan, args: Namespace) -> list[str]:
@@ -77,7 +84,9 @@ def _feature_names(model: Any, files: Scan, args: Namespace) -> list[str]:
 
 def _spellings(model: Any, names: list[str], levels: dict[str, list[str]]) -> Spellings:
     """Those that the model has kept, if any, with what its levels show."""
-    spellings = {name: dict((model._fitted().schema.spellings or {}).get(name, {})) for name in names}
+    spellings = {
+        name: dict((model._fitted().schema.spellings or {}).get(name, {})) for name in names
+    }
     for name, values in levels.items():
         spellings[name].update(kind="category", keep_na=not set(values).isdisjoint(USUAL_NA))
     return spellings
@@ -93,16 +102,23 @@ def _respell(frame: pl.DataFrame, levels: dict[str, list[str]]) -> pl.DataFrame:
     return frame
 
 
-def _predict(model: Any, frame: pl.DataFrame, args: Namespace) -> Iterator[tuple[str, pl.Series]]:
-    X = frame.to_numpy() if args.features else frame
-    results = {"prediction": model.predict(X)}
+def _predict(model: Any, X: Any, args: Namespace) -> tuple[pl.DataFrame, int]:
+    """The output's columns, and the number of rows left empty because they are not estimable."""
+    results = {"prediction": model.predict(X).reshape(len(X), -1)}
+    undetermined = 0
+    if model.dropped_terms_:
+        fitted = model._solved()
+        breaks = ~fitted.estimability.check(fitted.read(Inputs(X)))
+        undetermined = int(np.count_nonzero(breaks & ~np.isnan(results["prediction"][:, 0])))
+        results["prediction"][breaks] = np.nan
     if args.interval:
         level = 0.95 if args.level is None else args.level
-        results["lower"], results["upper"] = model.predict_interval(
-            X, kind=args.interval, level=level
-        )
+        with warnings.catch_warnings(action="ignore", category=NotEstimableWarning):
+            results["lower"], results["upper"] = model.predict_interval(X, args.interval, level)
+    output = {}
     for title, values in results.items():
-        columns = np.reshape(values, (len(frame), -1)).T
+        columns = np.reshape(values, (len(X), -1)).T
         for i, column in enumerate(columns, 1):
             name = f"{title}_{i}" if len(columns) > 1 else title
-            yield name, pl.Series(column, nan_to_null=True)
+            output[name] = pl.Series(column, nan_to_null=True)
+    return pl.DataFrame(output), undetermined

@@ -1,11 +1,13 @@
 """`fastols demo`: both solvers on the lifespan data."""
 
+from argparse import Namespace
+
 from fastols import datasets
 from fastols._common.printing import Report
 from fastols._estimators.linear_regression import LinearRegression
 
 
-def run() -> None:
+def run(_: Namespace) -> None:
     X, y = datasets.make_lifespan()
     train, test = slice(900), slice(900, None)
     truth = [datasets.LIFESPAN_INTERCEPT, *datasets.LIFESPAN_WEIGHTS.values()]
