@@ -12,7 +12,7 @@ from sklearn.model_selection import KFold
 
 import fastols
 from fastols import LinearRegression, RidgeCV
-from fastols._storage.archive import archive
+from fastols._storage import archive
 from helpers import assert_close, problem, theta
 
 FIXTURES = Path(__file__).with_name("fixtures")
