@@ -9,7 +9,6 @@ std::vector<std::pair<const char*, void (*)()>>& allTests() {
 }
 
 int main() {
-  std::printf("kernels: %s\n", fastols::instructionSet());
   std::size_t failed = 0;
   for (const auto& [name, test] : allTests()) {
     try {
