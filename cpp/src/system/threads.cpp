@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <system_error>
-#include <thread>
 
-#include "system/machine.hpp"
+#include "system/helpers.hpp"
 
 namespace fastols {
 
 int Workers::threadsFor(Index tasks, double cycles) const {
-  constexpr double kCyclesPerThread = 2.5e5;  // about twice the cost of starting one
+  constexpr double kCyclesPerThread = 4e4;  // several times the cost of a hand-over to a helper
   const double useful = std::min(static_cast<double>(tasks), cycles / kCyclesPerThread);
   if (useful < 2) return 1;
   const int allowed = options_.threads > 0 ? options_.threads : defaultThreads();
@@ -19,6 +17,13 @@ int Workers::threadsFor(Index tasks, double cycles) const {
 }
 
 void Workers::run(Index tasks, int threads, const std::function<void(Index)>& work) {
+  if (threads == 1) {
+    for (Index i = 0; i < tasks; ++i) {
+      work(i);
+      poll();
+    }
+    return;
+  }
   std::atomic<Index> next{0};
   std::atomic<bool> failed{false};
   std::exception_ptr failure;
@@ -32,22 +37,10 @@ void Workers::run(Index tasks, int threads, const std::function<void(Index)>& wo
       if (!failed.exchange(true)) failure = std::current_exception();
     }
   };
-  std::vector<std::thread> helpers;
-  helpers.reserve(threads - 1);
-  std::mutex starting;
-  try {
-    const std::lock_guard lock(starting);
-    for (int i = 1; i < threads; ++i) {
-      moveOffThisCpu(helpers.emplace_back([&] {
-        takeTasks(false);
-        const std::lock_guard started(starting);  // a thread must not end before it is moved
-      }));
-    }
-  } catch (const std::exception&) {
-    // The system has no more threads to give; those that started do all the work.
+  {
+    const Helpers helpers(threads - 1, [&] { takeTasks(false); });
+    takeTasks(true);
   }
-  takeTasks(true);
-  for (std::thread& helper : helpers) helper.join();
   if (failure) std::rethrow_exception(failure);
 }
 

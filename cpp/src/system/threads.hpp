@@ -1,5 +1,5 @@
-// Threads are started for one call and joined before it returns, so none is lost in a fork.
-// Work is cut by its shape alone and summed in order, so their number never changes a result.
+// Sharing work among threads. It is cut by its shape alone and summed in order, so their number
+// never changes a result.
 #pragma once
 
 #include <chrono>
