@@ -29,7 +29,11 @@ def solve(X, y, weights=None, intercept=True, ridge=0):
                 gram[i] = [a - gram[i][k] * b for a, b in zip(gram[i], gram[k], strict=True)]
     theta = [row[-1] for row in gram[:size]]
     rss = gram[-1][-1] - Fraction(ridge) * sum(t * t for t in theta[intercept:])
-    return np.array(theta[intercept:], dtype=float), float(theta[0]) * intercept, float(rss)
+    return (
+        np.array(theta[intercept:], dtype=float),
+        float(theta[0]) if intercept else 0.0,
+        float(rss),
+    )
 
 
 def refine(X, y):
@@ -67,6 +71,14 @@ def robust_errors(x, y, power):
     residuals = y - y.sum() / len(y) - (x - mean) * (slope @ y)
     variances = residuals**2 / (1 - Fraction(1, len(x)) - slope * (x - mean)) ** power
     return np.sqrt([float(w**2 @ variances) for w in (Fraction(1, len(x)) - mean * slope, slope)])
+
+
+def unscaled_errors(X, weights, intercept):
+    """The roots of the diagonal of (XᵀX)⁻¹: 1 over the length of what the other columns leave."""
+    others = (np.delete(X, j, axis=1) for j in range(X.shape[1]))
+    return np.array(
+        [solve(rest, x, weights, intercept)[2] ** -0.5 for rest, x in zip(others, X.T, strict=True)]
+    )
 
 
 def shortest(X, y):

@@ -1,5 +1,6 @@
 """The accuracy promise, against rational arithmetic. FASTOLS_CASES sets the number of cases."""
 
+import copy
 import os
 
 import numpy as np
@@ -10,7 +11,7 @@ from fastols import LinearRegression, SingularMatrixError
 from helpers import LAYOUTS
 
 CASES = int(os.environ.get("FASTOLS_CASES", 300))
-GROUPS = 10
+GROUPS = 3
 
 
 def draw(seed):
@@ -18,8 +19,8 @@ def draw(seed):
     columns = rng.integers(1, 9)
     rows = rng.integers(columns + 2, rng.choice([30, 300]))
     dtype = rng.choice(["f8", "f8", "f8", "f4", "i8"])
-    # Half the cases lie where the choice between the two precisions is made.
-    log_kappa = rng.uniform(0, rng.choice([2.5, 12 if dtype == "f8" else 4]))
+    # Half the cases lie where the choice between the rungs of the precision ladder is made.
+    log_kappa = rng.uniform(0, rng.choice([3.5, 12 if dtype == "f8" else 4]))
     left = np.linalg.qr(rng.normal(size=(rows, columns)))[0] * np.sqrt(rows)
     right = np.linalg.qr(rng.normal(size=(columns, columns)))[0]
     X = left * np.logspace(0, -log_kappa, columns) @ right
@@ -40,7 +41,7 @@ def draw(seed):
 
 
 def check(seed):
-    """Whether the case could be fitted; if so, it must keep the promise."""
+    """The rung of the ladder on which the case kept the promise; None if it was singular."""
     X, y, weights, intercept, order, layout = draw(seed)
     w = np.ones(len(y)) if weights is None else weights
     values = X.astype(np.longdouble)
@@ -54,7 +55,7 @@ def check(seed):
         epsilon = 2.0**-23 if X.dtype == "f4" else 2.0**-46
         rounding = epsilon * np.linalg.norm(np.sqrt(w @ values**2) / norms)
         assert singular_values[-1] <= 1.01 * max(rounding, 1e-12), seed
-        return False
+        return None
     kappa = singular_values[0] / singular_values[-1]
     coef, b, rss = exact.solve(X, y, weights, intercept)
     largest = np.max(np.abs(coef) * norms)
@@ -74,16 +75,24 @@ def check(seed):
         assert np.max(np.abs(descent.coef_ - coef) * norms) <= 10**-promised * largest, seed
 
     summary = model.summary()
+    if model.digits_ >= 11:
+        errors = exact.unscaled_errors(X, weights, intercept) * np.sqrt(len(y) / len(order))
+        np.testing.assert_allclose(summary.stderr[int(intercept) :], summary.sigma * errors, 1e-8)
+    again = LinearRegression(fit_intercept=intercept).merge(copy.deepcopy(model))
+    assert np.max(np.abs(again.coef_ - coef) * norms) <= 10**-promised * largest, seed
     found = summary.sigma * np.sqrt(summary.df_resid * len(y) / len(order))
     rounding = 2.0**-50 * np.sqrt(w @ (np.abs(X * coef).sum(axis=1) + abs(b)) ** 2)
     assert abs(found - np.sqrt(rss)) <= 0.5e-10 * np.sqrt(rss) + rounding, seed
-    return True
+    if model._model.core.moments.roundoff < 1e-20:
+        return "twice the precision"
+    return "doubles" if again.digits_ >= model.digits_ - 0.5 else "refined"
 
 
 @pytest.mark.parametrize("group", range(GROUPS))
 def test_no_fit_is_below_the_promised_digits(group):
     fitted = [check(seed) for seed in range(group, CASES, GROUPS)]
-    assert np.mean(fitted) > 0.8
+    assert fitted.count(None) < 0.2 * len(fitted)
+    assert {"doubles", "refined", "twice the precision"} <= set(fitted)
 
 
 # The LDLT is blocked from 17 columns and has several panels from 97. The pass has several panels

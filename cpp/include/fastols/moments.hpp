@@ -1,6 +1,7 @@
 // The sums that stand in for the rows.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "fastols/design.hpp"
@@ -25,15 +26,26 @@ struct Moments {
   DoubleDouble weight;
   double logWeight = 0.0;  ///< Σ log w, for the likelihood
   std::vector<DoubleDouble> mean;
-  std::vector<DoubleDouble> products;  ///< centred; the upper triangle, column by column
+  std::vector<DoubleDouble> products;  ///< centred; see slot()
   std::vector<double> error;           ///< product(i, j) is within √(errorᵢ errorⱼ) of the truth
   Precision precision = Precision::Twice;  ///< of the coarsest pass merged in
   std::vector<double> epsilon;  ///< the relative rounding of each column's values; 0 if exact
 
   Index size() const { return static_cast<Index>(mean.size()); }
   Index features() const { return size() - targets; }
-  static Index slot(Index i, Index j) { return i <= j ? j * (j + 1) / 2 + i : slot(j, i); }
-  static Index triangleSize(Index columns) { return columns * (columns + 1) / 2; }
+
+  /// The products lie column by column: the upper triangle of XᵀX, and then for each target its
+  /// products with X and with itself. No model needs those between targets, so there are none.
+  Index heightOf(Index j) const { return std::min(j, features()) + 1; }
+  Index startOf(Index j) const {
+    const Index inTriangle = std::min(j, features());
+    return inTriangle * (inTriangle + 1) / 2 + (j - inTriangle) * (inTriangle + 1);
+  }
+  /// The other column of the k-th product of column j.
+  Index partnerOf(Index j, Index k) const { return k < features() ? k : j; }
+  Index slot(Index i, Index j) const {
+    return i > j ? slot(j, i) : startOf(j) + std::min(i, features());
+  }
   const DoubleDouble& product(Index i, Index j) const { return products[slot(i, j)]; }
 
   /// √Σw(zⱼ − origin)²

@@ -225,8 +225,12 @@ void Sandwich::checkSameData() const {
   const Index width = 1 + moments.size(), y = 1 + moments.features() + inference_.target_;
   for (Index k = 0; k < 2; ++k) {
     for (Index j = 0; j < width; ++j) {
+      if (k == 1 && j > moments.features() && j != y) continue;  // another target
       const double scale = std::sqrt(expected(j, j)) * std::sqrt(expected(k * y, k * y));
-      if (!(std::abs(scores_.fingerprint[k * width + j] - expected(j, k * y)) <= 1e-10 * scale)) {
+      const double error =
+          k == 1 && j > 0 ? std::sqrt(moments.error[j - 1]) * std::sqrt(moments.error[y - 1]) : 0;
+      if (!(std::abs(scores_.fingerprint[k * width + j] - expected(j, k * y)) <=
+            1e-10 * scale + error)) {
         refuseOtherData("their sums differ");
       }
     }

@@ -1,5 +1,6 @@
 // Compiled once per instruction set, with FASTOLS_ISA naming it and Eigen's namespace renamed.
 #include "kernels/multiply.hpp"
+#include "kernels/residuals.hpp"
 #include "kernels/rows.hpp"
 #include "kernels/source.hpp"
 
@@ -18,6 +19,7 @@ const Kernels table{FASTOLS_NAME(FASTOLS_ISA),
                     scaleRows,
                     shiftExactly,
                     multiply,
+                    multiplyResiduals,
                     drain,
                     combine};
 

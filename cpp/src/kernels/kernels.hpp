@@ -100,9 +100,14 @@ struct Kernels {
   /// of a. The columns of c are padded by at least kLine − 1.
   void (*multiply)(Panel a, Panel b, Index rows, Index diagonal, Panel c, Prefetch prefetch);
 
-  /// Move entries (i, j) of `part` with i ≤ j + diagonal into `total`, in twice the precision,
-  /// leaving zeros.
-  void (*drain)(Panel part, Panel total, Index diagonal);
+  /// With r = y − Σⱼ coef[j] · xⱼ, in twice the precision: add each xⱼ · r to the
+  /// one column of `sums`, and return r · r. The norms of x and y may be any upper bounds.
+  double (*multiplyResiduals)(Panel x, Panel y, const double* coef, Index rows, Panel sums,
+                              Prefetch prefetch);
+
+  /// Move entries (i, j) of `part` with i ≤ j + diagonal and i < height into `total`, in twice the
+  /// precision, leaving zeros.
+  void (*drain)(Panel part, Panel total, Index diagonal, Index height);
 
   /// outₖ = Σⱼ coef[j + k · z.columns] · zⱼ, where coef is 0 for j ≥ depth[k]. Depths ascend.
   void (*combine)(Panel z, const double* coef, const Index* depth, Index rows, Panel out);

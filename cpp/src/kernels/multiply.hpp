@@ -61,8 +61,9 @@ struct Tile {
 };
 
 struct InDoubles {
-  // 12 sums and 4 operands fill 16 registers; AVX-512 has 32.
-  static constexpr int kHeight = kLanes == 8 ? 8 : 4, kWidth = 3;
+  // 12 sums and 4 operands fill 16 registers, and 24 and 7 the 32 of AVX-512. The columns of b stay
+  // in L1 and those of a come from L2, which cannot feed more than four.
+  static constexpr int kHeight = 4, kWidth = kLanes == 8 ? 6 : 3;
 
   template <class T>
   EIGEN_DONT_INLINE static void run(const Operands& in, Index i0, Index j0, Fetcher first,
@@ -82,19 +83,26 @@ struct InDoubles {
              in.rows, first, second, [&](int k, int i, int j, Vec a, Vec b) FASTOLS_INLINE {
                accumulate(sums[j][i][k % kSets], a, b);
              });
+    // One square of sums across lanes serves kRun rows of each of kColumns columns of c.
+    constexpr int kRun = kLanes < kHeight ? kLanes : kHeight, kColumns = kLanes / kRun;
     FASTOLS_UNROLL
-    for (int j = 0; j < T::kWidth; ++j) {
+    for (int left = 0; left < T::kWidth; left += kColumns) {
       FASTOLS_UNROLL
-      for (int top = 0; top < T::kHeight; top += kLanes) {
+      for (int top = 0; top < T::kHeight; top += kRun) {
         Square square;
         FASTOLS_UNROLL
         for (int k = 0; k < kLanes; ++k) {
-          const int i = top + k;
-          square.packet[k] = !T::has(i, j) ? splat(0.0)
-                             : kSets == 1  ? sums[j][i][0]
-                                           : sums[j][i][0] + sums[j][i][kSets - 1];
+          const int i = top + k % kRun, j = left + k / kRun;
+          square.packet[k] = j >= T::kWidth || !T::has(i, j) ? splat(0.0)
+                             : kSets == 1 ? sums[j][i][0]
+                                          : sums[j][i][0] + sums[j][i][kSets - 1];
         }
-        store(c + j * cStride + top, load(c + j * cStride + top) + sumEach(square));
+        const Vec totals = sumEach(square);
+        double* const corner = c + left * cStride + top;
+        addLanes<0, kRun>(corner, totals);
+        if constexpr (kColumns == 2) {
+          if (left + 1 < T::kWidth) addLanes<kRun, kRun>(corner + cStride, totals);
+        }
       }
     }
   }
@@ -225,9 +233,10 @@ void multiply(Panel a, Panel b, Index rows, Index diagonal, Panel c, Prefetch pr
   if (b.lo) multiplyBy<InDoubles>({a, low(b), low(c), rows}, diagonal, {});
 }
 
-void drain(Panel part, Panel total, Index diagonal) {
+void drain(Panel part, Panel total, Index diagonal, Index height) {
   for (Index j = 0; j < part.columns; ++j) {
-    for (Index at = j * part.stride; at <= j * part.stride + j + diagonal; at += kLanes) {
+    const Index end = j * part.stride + smaller(j + diagonal + 1, height);
+    for (Index at = j * part.stride; at < end; at += kLanes) {
       auto sum = exactSum(load(total.hi + at), load(part.hi + at));
       store(part.hi + at, splat(0.0));
       if (part.lo) {

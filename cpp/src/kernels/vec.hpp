@@ -140,6 +140,23 @@ EIGEN_ALWAYS_INLINE Vec sumEach(Square& square) {
 #endif
 }
 
+/// to[i] += lane First + i, for i < Count: all of the vector, or a half.
+template <int First, int Count>
+EIGEN_ALWAYS_INLINE void addLanes(double* to, Vec value) {
+  if constexpr (Count == kLanes) {
+    store(to, load(to) + value);
+  } else {
+#ifdef EIGEN_VECTORIZE_AVX512
+    const __m256d half = _mm512_extractf64x4_pd(value, First / Count);
+    _mm256_storeu_pd(to, _mm256_add_pd(_mm256_loadu_pd(to), half));
+#else
+    double lanes[kLanes];
+    store(lanes, value);
+    for (int i = 0; i < Count; ++i) to[i] += lanes[First + i];
+#endif
+  }
+}
+
 EIGEN_ALWAYS_INLINE void fetchIntoL1(const double* address) { simd::prefetch(address); }
 
 EIGEN_ALWAYS_INLINE void fetch(std::uintptr_t address) {
@@ -163,6 +180,22 @@ struct Fetcher {
     fetch(address);
     address += step;
   }
+};
+
+/// Walks all runs of a Prefetch, one after the other.
+class FetchStream {
+ public:
+  explicit FetchStream(Prefetch source) : source_(source), run_(source_, false) {}
+
+  EIGEN_ALWAYS_INLINE void advance() {
+    if (step_++ % Prefetch::kRunLength == 0) run_ = Fetcher(source_, true);
+    if (run_.address) run_.advance();
+  }
+
+ private:
+  Prefetch source_;
+  Fetcher run_;
+  std::uint32_t step_ = 0;
 };
 
 constexpr Index smaller(Index a, Index b) { return a < b ? a : b; }

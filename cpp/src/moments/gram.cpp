@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "data/joint_rows.hpp"
+
 namespace fastols {
 namespace {
 
@@ -64,7 +66,7 @@ void sumByRows(const Pass& pass, Gram& total, Workers& workers) {
         }
       },
       [&](Part& part) {
-        kernels().drain(part.sums.panel(), total.sums.panel(), 0);
+        kernels().drain(part.sums.panel(), total.sums.panel(), 0, pass.width);
         total.counts += part.counts;
       });
 }
@@ -112,22 +114,87 @@ void sumByTiles(const Pass& pass, Gram& total, Workers& workers) {
     // Draining costs about as much as 16 rows do.
     workers.forEach(piecesOf(pass.width, kWidth), pass.cycles(16), [&](Index stripe) {
       const Index j = stripe * kWidth;
-      kernels().drain(slice(sums.panel(), j, kWidth), slice(total.sums.panel(), j, kWidth), j);
+      kernels().drain(slice(sums.panel(), j, kWidth), slice(total.sums.panel(), j, kWidth), j,
+                      pass.width);
     });
   }
   for (const RowCounts& more : counts) total.counts += more;
+}
+
+/// The products of all targets but the first, with [1 X] and with themselves. They are taken in
+/// groups that stay in cache, and each group reads X again.
+void sumFurtherTargets(const Pass& pass, Gram& total, Workers& workers) {
+  const Index height = total.firstTarget, targets = static_cast<Index>(pass.data.y.size()) - 1;
+  if (targets == 0) return;
+  struct Group {
+    Table table;
+    std::vector<double> shift;
+  };
+  // With as many targets as X has columns, packing X again is at most half of the packing.
+  const Index size = piecesOf(targets, piecesOf(targets, std::max(kPanelColumns, height)));
+  std::vector<Group> groups;
+  for (Index first = 1; first <= targets; first += size) {
+    const auto y = pass.data.y.begin() + first;
+    const auto shift = pass.shift.begin() + height + first;
+    const Index count = std::min(size, targets + 1 - first);
+    Group& group = groups.emplace_back(Group{{pass.data.x, {y, y + count}, pass.data.weights},
+                                             {pass.shift.begin(), pass.shift.begin() + height}});
+    group.shift.insert(group.shift.end(), shift, shift + count);
+  }
+
+  struct Part {
+    Packed sums;
+    std::optional<Block> block = {};
+    Index group = -1;
+  };
+  const Index length = partLength(pass.rows.count, height),
+              parts = piecesOf(pass.rows.count, length);
+  const Index tasks = parts * static_cast<Index>(groups.size());
+  workers.reduce(
+      tasks, workers.threadsFor(tasks, pass.cycles(pass.rows.count) * 2 * targets / height),
+      [&] { return Part{Packed(height + 1, size, pass.precision)}; },
+      [&](Part& part, Index task) {
+        const Group& group = groups[task / parts];
+        if (std::exchange(part.group, task / parts) != task / parts) {
+          part.block.emplace(group.table, group.shift, Reading{pass.missing}, pass.rows.count,
+                             pass.precision);
+        }
+        Block& block = part.block->start(pass.rows.from(task % parts * length, length));
+        while (block.hasMore()) {
+          block.read();
+          const Panel y = slice(block.z(), height, size), sums = part.sums.panel();
+          addProducts(slice(block.z(), 0, height), y, block.rows(), kNoDiagonal, sums,
+                      block.prefetch());
+          for (Index t = 0; t < y.columns; ++t) {
+            kernels().multiply(slice(y, t, 1), slice(y, t, 1), block.rows(), 0,
+                               slice(sums, t, 1, height), {});
+          }
+        }
+      },
+      [&](Part& part) {
+        const Panel into = slice(total.sums.panel(), height + 1 + part.group * size, size);
+        kernels().drain(slice(part.sums.panel(), 0, into.columns), into, kNoDiagonal, height + 1);
+      });
 }
 
 }  // namespace
 
 Gram gramOf(const Table& data, Rows rows, const std::vector<double>& shift, Missing missing,
             Precision precision, Workers& workers) {
-  const auto width = static_cast<Index>(shift.size());
-  const Pass pass{data, rows, shift, missing, precision, width};
+  const Index firstTarget = 1 + widthOf(data.x), width = firstTarget + 1;
   // The two planes of the total, one of a part, and the moments' triangle of double-doubles.
-  requireMemory(32.0 * static_cast<double>(width * width));
-  Gram total{Packed(width, width, Precision::Twice), {}};
-  (width <= kWidestPerThread ? sumByRows : sumByTiles)(pass, total, workers);
+  requireMemory(32.0 * static_cast<double>(width * widthOfZ(data)));
+  Gram total{Packed(width, widthOfZ(data), Precision::Twice), firstTarget, {}};
+  const auto sum = width <= kWidestPerThread ? sumByRows : sumByTiles;
+  if (data.y.size() == 1) {
+    sum({data, rows, shift, missing, precision, width}, total, workers);
+    return total;
+  }
+  const JointRows joint(data, rows, missing);
+  const Table first{data.x, {data.y.front()}, joint.table().weights};
+  const std::vector<double> firstShift(shift.begin(), shift.begin() + width);
+  sum({first, rows, firstShift, missing, precision, width}, total, workers);
+  sumFurtherTargets({joint.table(), rows, shift, missing, precision, width}, total, workers);
   return total;
 }
 

@@ -9,11 +9,15 @@
 
 namespace fastols {
 
+/// The upper triangle of ZᵀZ, less the products between targets. In their place, the row of the
+/// first target holds the sum of squares of each.
 struct Gram {
-  Packed sums;  // the upper triangle, in two planes
+  Packed sums;
+  Index firstTarget;
   RowCounts counts;
 
   DoubleDouble operator()(Index i, Index j) const { return {sums.hi(j)[i], sums.lo(j)[i]}; }
+  DoubleDouble squares(Index j) const { return (*this)(std::min(j, firstTarget), j); }
 };
 
 /// `shift` has an entry for each column of Z.

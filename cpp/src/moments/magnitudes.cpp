@@ -31,7 +31,7 @@ void checkMagnitudes(const Gram& gram, const std::vector<double>& shift, const T
                      Rows rows, Missing missing) {
   const double weight = gram(0, 0).hi;
   const auto check = [&](Index inZ, Index inTable) {
-    const double shifted = gram(inZ, inZ).hi, offset = weight * shift[inZ] * shift[inZ];
+    const double shifted = gram.squares(inZ).hi, offset = weight * shift[inZ] * shift[inZ];
     const bool isZero = shifted == 0 && (shift[inZ] == 0 || weight == 0);
     const bool tooLarge = !(shifted + offset <= kWidestRange);
     const bool tooSmall = !isZero && (shifted > 0 ? shifted : offset) < 1 / kWidestRange;
@@ -46,7 +46,7 @@ void checkMagnitudes(const Gram& gram, const std::vector<double>& shift, const T
   // Values that differ from a shift which passed that check are too large to underflow.
   std::vector<std::pair<const Column*, Index>> zeros;
   forEachNumber(data, [&](const Column& column, Index j) {
-    if (weight > 0 && shift[j + 1] == 0 && gram(j + 1, j + 1).hi == 0)
+    if (weight > 0 && shift[j + 1] == 0 && gram.squares(j + 1).hi == 0)
       zeros.emplace_back(&column, j);
   });
   checkNoUnderflow(zeros, data, rows);

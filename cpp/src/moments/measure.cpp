@@ -23,9 +23,9 @@ Moments emptyMoments(const Table& data) {
   });
   moments.mean.resize(size);
   moments.error.resize(size);
-  moments.products.reserve(Moments::triangleSize(size));
+  moments.products.reserve(moments.startOf(size));
   adviseHugePages(moments.products.data(), moments.products.capacity() * sizeof(DoubleDouble));
-  moments.products.resize(Moments::triangleSize(size));
+  moments.products.resize(moments.startOf(size));
   return moments;
 }
 
@@ -40,13 +40,15 @@ void centre(const Gram& gram, const std::vector<double>& shift, Moments& moments
   const Index size = moments.size();
   std::vector<DoubleDouble> sums(size);
   for (Index j = 0; j < size; ++j) sums[j] = gram(0, j + 1);
-  workers.forEach(size, 15.0 * static_cast<double>(size * size), [&](Index j) {
+  workers.forEach(size, 15.0 * static_cast<double>(moments.products.size()), [&](Index j) {
     const DoubleDouble offset = sums[j] / moments.weight;
     moments.mean[j] = offset + shift[j + 1];
-    moments.error[j] = roundoffOf(moments.precision) * gram(j + 1, j + 1).hi;
-    DoubleDouble* column = &moments.products[Moments::triangleSize(j)];
-    for (Index i = 0; i <= j; ++i) column[i] = gram(i + 1, j + 1) - sums[i] * offset;
-    if (column[j].hi < 0) column[j] = 0.0;
+    moments.error[j] = roundoffOf(moments.precision) * gram.squares(j + 1).hi;
+    DoubleDouble* column = &moments.products[moments.startOf(j)];
+    const Index last = moments.heightOf(j) - 1;
+    for (Index i = 0; i < last; ++i) column[i] = gram(i + 1, j + 1) - sums[i] * offset;
+    column[last] = gram.squares(j + 1) - sums[j] * offset;
+    if (column[last].hi < 0) column[last] = 0.0;
   });
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "data/checks.hpp"
+#include "data/joint_rows.hpp"
 #include "linalg/double_double.hpp"
 
 namespace fastols {
@@ -51,8 +52,8 @@ void Moments::merge(const Moments& other) {
   for (Index j = 0; j < size(); ++j) {
     delta[j] = other.mean[j] - mean[j];
     const DoubleDouble weighted = reducedWeight * delta[j];
-    for (Index i = 0; i <= j; ++i) {
-      products[slot(i, j)] += other.product(i, j) + weighted * delta[i];
+    for (Index k = 0, at = startOf(j); k < heightOf(j); ++k, ++at) {
+      products[at] += other.products[at] + weighted * delta[partnerOf(j, k)];
     }
     // This sum is rounded, and so are the means, to a few units of 2⁻¹⁰⁶. The error that they have
     // from their passes does not count here: it moves all rows of a pass alike, which
@@ -86,12 +87,14 @@ Moments Moments::rearranged(Design wider, const std::vector<Placement>& placemen
   wide.mean.assign(width, 0.0);
   wide.error.assign(width, 0.0);
   wide.epsilon.assign(width, 0.0);
-  wide.products.assign(triangleSize(width), 0.0);
+  wide.products.assign(wide.startOf(width), 0.0);
   for (Index j = 0; j < size(); ++j) {
     wide.mean[position[j]] = mean[j];
     wide.error[position[j]] = error[j];
     wide.epsilon[position[j]] = epsilon[j];
-    for (Index i = 0; i <= j; ++i) wide.products[slot(position[i], position[j])] = product(i, j);
+    for (Index k = 0; k < heightOf(j); ++k) {
+      wide.products[wide.slot(position[partnerOf(j, k)], position[j])] = products[startOf(j) + k];
+    }
   }
   return wide;
 }
@@ -99,7 +102,7 @@ Moments Moments::rearranged(Design wider, const std::vector<Placement>& placemen
 void Moments::validate() const {
   const auto isFinite = [](DoubleDouble value) { return std::isfinite(value.hi + value.lo); };
   const bool sound = design.width() > 0 && targets > 0 && features() == design.width() &&
-                     static_cast<Index>(products.size()) == triangleSize(size()) &&
+                     static_cast<Index>(products.size()) == startOf(size()) &&
                      error.size() == mean.size() && epsilon.size() == mean.size() && rows >= 0 &&
                      (rows == 0 || weight.hi > 0) &&
                      std::all_of(mean.begin(), mean.end(), isFinite) &&
@@ -122,21 +125,8 @@ double r2Score(const Moments& m) {
 
 double r2Score(const Table& data, const Options& options) {
   checkPredictions(static_cast<Index>(data.x.size()), static_cast<Index>(data.y.size()));
-  // Each target is measured by itself, which spares the products between targets. A row that lacks
-  // one target is left out of all, as in a fit, by giving it a missing weight.
-  std::optional<Column> weights = data.weights;
-  Eigen::ArrayXd jointWeights;
-  if (options.missing == Missing::Drop && data.y.size() > 1) {
-    const Rows rows = checkedRowsToFit(data);
-    Eigen::ArrayXd values(rows.count);
-    jointWeights.setOnes(rows.count);
-    if (weights) decode(*weights, rows, jointWeights.data());
-    forEachColumn(data, [&](const Column& column, Index) {
-      decode(column, rows, values.data());
-      jointWeights = values.isNaN().select(values, jointWeights);
-    });
-    weights = Column(Type::Float64, jointWeights.data(), rows.count, sizeof(double));
-  }
+  const JointRows joint(data, checkedRowsToFit(data), options.missing);
+  const std::optional<Column>& weights = joint.table().weights;
   double total = 0.0;
   for (std::size_t t = 0; t < data.y.size(); ++t) {
     total += r2Score(momentsOf({{data.x[t]}, {data.y[t]}, weights, data.firstRow}, options));

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "data/checks.hpp"
+#include "data/joint_rows.hpp"
 #include "linalg/packed.hpp"
 #include "residuals/from_moments.hpp"
 
@@ -49,14 +50,20 @@ class Evaluator {
     }
   }
 
-  void evaluate(const double* coef, double offset, double* out) const {
+  /// `coef` has an entry for each of the first `count` columns.
+  void evaluate(const double* coef, Index count, double offset, double* out) const {
     std::fill_n(out, rows_, offset);
-    kernels().dot(strips_.data(), leftToShift_.data(), coef, static_cast<Index>(strips_.size()),
-                  rows_, out);
+    kernels().dot(strips_.data(), leftToShift_.data(), coef, count, rows_, out);
     for (std::size_t j = 0, at = 0; j < decoded_.size(); at += columns_[j++].width()) {
       if (!columns_[j].isCategory()) continue;
       Category(columns_[j], at, reading_).addEffects(decoded_[j].data(), rows_, coef, out);
     }
+  }
+
+  /// out −= xⱼ − shiftⱼ
+  void subtract(Index j, double* out) const {
+    const double factor = -1.0;
+    kernels().dot(&strips_[j], &leftToShift_[j], &factor, 1, rows_, out);
   }
 
  private:
@@ -107,7 +114,7 @@ void predict(const Table& data, Rows rows, const Solution& solution, const Readi
         double buffer[kStretch];
         double* const first = out + stretch.first * targets;
         for (Index t = 0; t < targets; ++t) {
-          evaluator.evaluate(&solution.coef[t * features], solution.atCentre[t].hi,
+          evaluator.evaluate(&solution.coef[t * features], features, solution.atCentre[t].hi,
                              targets == 1 ? first : buffer);
           for (Index r = 0; targets > 1 && r < stretch.count; ++r) {
             first[r * targets + t] = buffer[r];
@@ -131,25 +138,25 @@ std::vector<double> sumSquaredResiduals(const Table& data, Rows rows, const Mome
   // The residual is a form of [X y]. Numbers are taken from their means, so offsets cost no digits.
   std::vector<Column> columns = data.x;
   columns.insert(columns.end(), data.y.begin(), data.y.end());
-  const Index size = moments.size(), features = moments.features(), targets = moments.targets;
+  const Index features = moments.features(), targets = moments.targets;
   const std::vector<double> shift = moments.meansOfNumbers();
-  Eigen::MatrixXd coef = Eigen::MatrixXd::Zero(size, targets);
-  coef.topRows(features) = Eigen::MatrixXd::Map(solution.coef.data(), features, targets);
-  coef.bottomRows(targets).diagonal().fill(-1.0);
   std::vector<double> offset;
   for (Index t = 0; t < targets; ++t) {
     offset.push_back((predictionAt(shift.data(), solution, t) - shift[features + t]).hi);
   }
 
+  const JointRows joint(data, rows, missingRuleOf(moments));
+  const std::optional<Column>& weights = joint.table().weights;
   std::vector<double> rss(targets);
   forEachStretch(
       columns, shift, {}, rows, targets, workers, rss,
       [&](const Evaluator& evaluator, Rows stretch, std::vector<double>& sums) {
         Eigen::Array<double, Eigen::Dynamic, 1, 0, kStretch> e(stretch.count), w(stretch.count);
-        if (data.weights) decode(*data.weights, stretch, w.data());
+        if (weights) decode(*weights, stretch, w.data());
         for (Index t = 0; t < targets; ++t) {
-          evaluator.evaluate(&coef(0, t), offset[t], e.data());
-          if (data.weights) e *= w.sqrt();
+          evaluator.evaluate(&solution.coef[t * features], features, offset[t], e.data());
+          evaluator.subtract(features + t, e.data());
+          if (weights) e *= w.sqrt();
           // The fit refused every other way to NaN: these rows are incomplete or weigh nothing.
           const double sum = e.square().sum();
           sums[t] += std::isnan(sum) ? e.isNaN().select(0.0, e).square().sum() : sum;

@@ -1,25 +1,15 @@
 // With A = XᵀX + λI = LDLᵀ, the coefficients are W = L⁻ᵀD⁻¹L⁻¹Xᵀy.
-//
-// Errors are taken with each column scaled to length 1, and to first order (Higham 2002, "Accuracy
-// and Stability of Numerical Algorithms", chapters 7 and 20). An error in the products gives
-//   δW = A⁻¹(δ(Xᵀy) − δA·W),
-// and rows that are displaced by δX and δy, with r their residuals, give
-//   δW = A⁻¹(δXᵀr + Xᵀ(δy − δX·W)).
 #include "solvers/closed_form.hpp"
 
 #include <algorithm>
 
 #include "solvers/coefficients.hpp"
+#include "solvers/error_estimate.hpp"
 #include "solvers/minimum_norm.hpp"
+#include "solvers/refinement.hpp"
 
 namespace fastols {
 namespace {
-
-constexpr double kMostDigits = 15;  // that a double holds
-
-double digitsOf(double error, double size) {
-  return error == 0 ? kMostDigits : std::clamp(std::log10(size / error), 0.0, kMostDigits);
-}
 
 template <class Scalar>
 Optimum substitute(const Equations& equations, const Factored<Scalar>& factored) {
@@ -28,6 +18,7 @@ Optimum substitute(const Equations& equations, const Factored<Scalar>& factored)
   Optimum optimum{Matrix<DoubleDouble>(size, equations.targets()), {}, {}};
   Solution& solution = optimum.solution;
   solution.condition = factored.condition;
+  solution.digits = kMostDigits;
   solution.columns.reserve(size);
   for (Index i = 0; i < size; ++i) solution.columns.push_back(equations.column(i));
   for (Index i : ldlt.dependent()) solution.dependent.push_back(equations.column(i));
@@ -50,74 +41,34 @@ Optimum substitute(const Equations& equations, const Factored<Scalar>& factored)
   return optimum;
 }
 
-struct Digits {
-  double slopes = kMostDigits, intercept = kMostDigits;
-};
-
-/// The correct digits by the two formulas at the top. Roundings are taken to be independent, so
-/// they add in squares: this is an estimate with a wide margin, and not a worst-case bound.
-template <class Scalar>
-Digits estimateDigits(const Optimum& optimum, const Equations& equations,
-                      const Factored<Scalar>& factored) {
-  const Index size = equations.size();
-  const Eigen::VectorXd& norms = equations.norms();
-  const double rootWeight = std::sqrt(equations.moments.weight.hi);
-  double worstNoise = 0.0, worstDisplacement = 0.0, squaredMeans = 0.0;
-  for (Index i = 0; i < size; ++i) {
-    if (factored.ldlt.isDependent(i)) continue;
-    worstNoise = std::max(worstNoise, equations.noise()[i] / norms[i]);
-    worstDisplacement = std::max(worstDisplacement, equations.displacement(i) / norms[i]);
-    squaredMeans += square(rootWeight * equations.mean(i).hi / norms[i]);
+std::optional<Optimum> findOptimumInDoubles(const Problem& problem) {
+  const Equations& equations = problem.equations;
+  const std::optional<Factored<double>> factored = factorInDoubles(equations, problem.workers);
+  if (!factored) return std::nullopt;
+  const ErrorEstimate estimate(equations, *factored);
+  if (!(estimate.digitsOfStandardErrors() >= kPromisedErrorDigits)) return std::nullopt;
+  Optimum optimum = substitute(equations, *factored);
+  std::vector<Index> lacking;  // the targets that do not have the promised digits yet
+  for (Index t = 0; t < equations.targets(); ++t) {
+    if (!estimate.accept(estimate.ofMoments(optimum, t), t, optimum)) lacking.push_back(t);
   }
-  Digits digits;
-  for (Index t = 0, y = size; t < equations.targets(); ++t, ++y) {
-    // Coefficients that are all below the rounding of y are measured against that rounding.
-    double largestContribution = 0x1p-53 * norms[y], squaredContributions = 0.0;
-    double squaredDisplacement = square(equations.displacement(y)),
-           intercept = equations.mean(y).hi;
-    for (Index i = 0; i < size; ++i) {
-      const double w = optimum.coef(i, t).hi;
-      largestContribution = std::max(largestContribution, std::abs(w) * norms[i]);
-      squaredContributions += square(w * norms[i]);
-      squaredDisplacement += square(w * equations.displacement(i));
-      intercept -= w * equations.mean(i).hi;
-    }
-    const double inverseNorm = factored.inverseNorm;
-    // Entry i of δ(Xᵀy) − δA·W is within noiseᵢ · (noise of y + √Σ(Wⱼ·noiseⱼ)²), and that sum of
-    // two is at most √2 times their root sum of squares, which is √rssError.
-    const double fromProducts =
-        inverseNorm * worstNoise * std::sqrt(2 * optimum.solution.rssError[t]);
-    // ‖A⁻¹Xᵀ‖ = √‖A⁻¹‖. For one pass this is the smaller error, and the two are not independent; it
-    // takes over when passes that lie far apart are merged.
-    const double fromRows = inverseNorm * worstDisplacement * std::sqrt(optimum.solution.rss[t]) +
-                            std::sqrt(inverseNorm * squaredDisplacement);
-    const double error = std::max(fromProducts, fromRows);
-    digits.slopes = std::min(digits.slopes, digitsOf(error, largestContribution));
-    if (!equations.intercept) continue;
-    // b = ȳ − x̄·W sums the errors of all slopes, so it is measured against all of them together.
-    const double scale = std::max(
-        {largestContribution, rootWeight * std::abs(intercept), std::sqrt(squaredContributions)});
-    digits.intercept = std::min(digits.intercept, digitsOf(error * std::sqrt(squaredMeans), scale));
-  }
-  return digits;
+  if (lacking.empty() || refine(lacking, factored->ldlt, estimate, problem, optimum))
+    return optimum;
+  return std::nullopt;
 }
 
 }  // namespace
 
 std::optional<Optimum> findOptimum(const Problem& problem) {
+  if (problem.precision == Precision::Double) return findOptimumInDoubles(problem);
   const Equations& equations = problem.equations;
-  if (problem.precision == Precision::Double) {
-    const std::optional<Factored<double>> factored = factorInDoubles(equations, problem.workers);
-    if (!factored) return std::nullopt;
-    Optimum optimum = substitute(equations, *factored);
-    const Digits digits = estimateDigits(optimum, equations, *factored);
-    if (!(std::min(digits.slopes, digits.intercept) >= kPromisedDigits)) return std::nullopt;
-    optimum.solution.digits = digits.slopes;
-    return optimum;
-  }
   Factored<DoubleDouble> factored = factorPrecisely(equations, problem.workers);
   Optimum optimum = substitute(equations, factored);
-  optimum.solution.digits = estimateDigits(optimum, equations, factored).slopes;
+  const ErrorEstimate estimate(equations, factored);
+  for (Index t = 0; t < equations.targets(); ++t) {
+    const double digits = estimate.digitsOf(estimate.ofMoments(optimum, t), t, optimum).slopes;
+    optimum.solution.digits = std::min(optimum.solution.digits, digits);
+  }
   if (!factored.ldlt.dependent().empty()) optimum.singularFactor.emplace(std::move(factored));
   return optimum;
 }

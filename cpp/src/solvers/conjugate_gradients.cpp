@@ -31,6 +31,7 @@ Solution descendConjugate(const Descent& descent, Optimum optimum, const Problem
     scale[j] = dependent ? 0.0 : 1 / square(norms[j]);
   }
   const auto dot = [](const auto& a, const auto& b) { return a.cwiseProduct(b).sum(); };
+  const auto anchorPenalty = [&](const Direction& w) { return dot(w, equations.anchorsTimes(w)); };
   const auto length = [&](const Direction& w) {
     return (w.cast<double>().array() * norms).matrix().lpNorm<Eigen::Infinity>();
   };
@@ -53,7 +54,7 @@ Solution descendConjugate(const Descent& descent, Optimum optimum, const Problem
       loss += equations.entry(y, y);
       if (epoch == 0 && equations.intercept) loss += weight * equations.mean(y) * equations.mean(y);
       if (epoch > 0 && size > 0)
-        loss -= dot(w.col(t), system.col(y) + residual.col(t)) + equations.anchorPenalty(w.col(t));
+        loss -= dot(w.col(t), system.col(y) + residual.col(t)) + anchorPenalty(w.col(t));
     }
     if (!recordLoss((loss / weight).hi, descent, problem.options, solution) ||
         (epoch > 0 && allArrived()))
@@ -76,8 +77,7 @@ Solution descendConjugate(const Descent& descent, Optimum optimum, const Problem
   solution.converged = allArrived();
   DoubleDouble excess;  // of the loss: (W* − W)ᵀA(W* − W), and A(W* − W) is the residual
   for (Index t = 0; size > 0 && t < targets; ++t) {
-    excess += dot(goal.col(t) - w.col(t), residual.col(t)) -
-              equations.anchorPenalty(goal.col(t) - w.col(t));
+    excess += dot(goal.col(t) - w.col(t), residual.col(t)) - anchorPenalty(goal.col(t) - w.col(t));
   }
   solution.distance = std::sqrt(std::max(0.0, (excess / weight).hi));
   optimum.coef = std::move(w);

@@ -42,13 +42,13 @@ void Equations::anchorCategories() {
   for (Index i = 0; i < size_; ++i) norms_[i] = std::sqrt(entry(i, i).hi);
 }
 
-double Equations::anchorPenalty(const Vector<DoubleDouble>& w) const {
-  if (anchors_.empty()) return 0.0;
+Vector<DoubleDouble> Equations::anchorsTimes(const Vector<DoubleDouble>& w) const {
+  Vector<DoubleDouble> image = Vector<DoubleDouble>::Zero(size_);
+  if (anchors_.empty()) return image;
   std::vector<DoubleDouble> sums(anchors_.size());
   for (Index i = 0; i < size_; ++i) sums[terms_[i]] += w[i];
-  double penalty = 0.0;
-  for (std::size_t k = 0; k < sums.size(); ++k) penalty += anchors_[k] * square(sums[k].hi);
-  return penalty;
+  for (Index i = 0; i < size_; ++i) image[i] = sums[terms_[i]] * anchors_[terms_[i]];
+  return image;
 }
 
 }  // namespace fastols

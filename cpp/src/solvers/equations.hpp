@@ -54,8 +54,8 @@ class Equations {
     return isAnchored ? penalised(i, j) + anchors_[terms_[i]] : penalised(i, j);
   }
 
-  /// Σ α·(1ᵀW)²: what the anchors add to WᵀAW.
-  double anchorPenalty(const Vector<DoubleDouble>& w) const;
+  /// α·11ᵀW: what the anchors add to AW.
+  Vector<DoubleDouble> anchorsTimes(const Vector<DoubleDouble>& w) const;
 
   /// √entry(i, i): the unit in which coefficient i is measured.
   const Eigen::VectorXd& norms() const { return norms_; }

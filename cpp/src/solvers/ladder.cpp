@@ -6,8 +6,7 @@
 #include "data/checks.hpp"
 #include "moments/measure.hpp"
 #include "residuals/variance.hpp"
-#include "solvers/rank.hpp"
-#include "solvers/solve.hpp"
+#include "solvers/error_estimate.hpp"
 
 namespace fastols {
 namespace {
@@ -16,20 +15,26 @@ namespace {
 // two microseconds that a wasted attempt in doubles would cost.
 constexpr Index kFewProducts = 32768;
 
-// Doubles give 11 digits up to about ‖A⁻¹‖ = 1e-11 / 2⁻⁴⁸ ≈ 3e3. A sample must be well past that.
-constexpr double kClearlyIllConditioned = 1e4;
+// Up to this width one pass in twice the precision is quicker than one in doubles and a residual
+// pass.
+constexpr Index kWidestQuickInTwice = 14;
 
-/// Whether the numeric columns that vary in some rows are close to dependent there.
-bool looksIllConditioned(const Table& data, Rows sample, const Options& options, Workers& workers) {
+/// Whether a sample shows that doubles will not do, or only with a residual pass that does not pay.
+bool needsTwice(const Table& data, Rows sample, const Options& options, Workers& workers) {
   const Moments moments = measure(data, sample, Precision::Double, options.missing, workers);
   if (2 * moments.rows < sample.count) return false;  // too few are left to judge by
   std::vector<Index> varying;
   forEachNumber(data, [&](const Column&, Index j) {
     if (j < moments.features() && moments.product(j, j).hi > 0) varying.push_back(j);
   });
-  const auto factored =
-      factorInDoubles({moments, varying, options.fitIntercept, 0.0, Precision::Double}, workers);
-  return !factored || factored->inverseNorm > kClearlyIllConditioned;
+  const Equations equations(moments, varying, options.fitIntercept, 0.0, Precision::Double);
+  if (widthOfZ(data) <= kWidestQuickInTwice) {
+    return !findOptimum({equations, options, Precision::Double, workers, nullptr});
+  }
+  // A sample is worse conditioned than its table, so it must miss the promise by a whole digit.
+  const auto factored = factorInDoubles(equations, workers);
+  return !factored ||
+         ErrorEstimate(equations, *factored).digitsOfStandardErrors() < kPromisedErrorDigits - 1;
 }
 
 }  // namespace
@@ -46,8 +51,8 @@ Precision firstPrecision(const Table& data, Rows rows, const Options& options, W
   std::vector<Index> picks;
   for (Index i = 0; i < count; ++i) picks.push_back(rows[i * step + i * i % step]);
   try {
-    const bool isIll = looksIllConditioned(data, {0, count, picks.data()}, options, workers);
-    return isIll ? Precision::Twice : Precision::Double;
+    return needsTwice(data, {0, count, picks.data()}, options, workers) ? Precision::Twice
+                                                                        : Precision::Double;
   } catch (const std::invalid_argument&) {
     return Precision::Double;  // the pass over all rows will name the first bad one
   }
@@ -56,7 +61,8 @@ Precision firstPrecision(const Table& data, Rows rows, const Options& options, W
 std::optional<Fit> solveWithRows(Moments moments, const Table& data, Rows rows,
                                  const Options& options, Workers& workers) {
   checkNotEmpty(moments);
-  std::optional<Solution> solution = solve(moments, options, moments.precision, workers);
+  const Source source{data, rows, moments};
+  std::optional<Solution> solution = solve(moments, options, moments.precision, workers, &source);
   if (!solution) return std::nullopt;
   const bool isSettled = settleVariance(data, rows, moments, *solution, workers);
   if (!isSettled && moments.precision == Precision::Double) return std::nullopt;

@@ -1,5 +1,7 @@
-// The precision ladder: do the work in doubles, and again in twice the precision only if the
-// estimate of its error asks for that.
+// The precision ladder. Each rung is taken only if the estimate of the error asks for it:
+//   1. one pass and a solve in doubles;
+//   2. one more read, for exact residuals that correct that solution (refinement.hpp);
+//   3. the pass and the solve again, in twice the precision.
 #pragma once
 
 #include <optional>

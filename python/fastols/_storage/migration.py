@@ -20,6 +20,7 @@ def _from_version_1(state: State) -> State:
     if "solution" not in state and state["moments"]["levels"].any():
         with contextlib.suppress(ValueError):  # it could not be solved then either
             state |= _solved_by_version_1(state["moments"], state["attributes"])
+    state["moments"] = _without_products_between_targets(state["moments"])
     if solution := state.get("solution"):
         intercept = solution["intercept"]
         state["solution"] = solution | {
@@ -30,6 +31,14 @@ def _from_version_1(state: State) -> State:
             "kind": _kind_in_version_1(solution, state["settings"]),
         }
     return state
+
+
+def _without_products_between_targets(moments: State) -> State:
+    if moments["targets"] == 1:
+        return moments
+    i, j = np.tril_indices(len(moments["mean"]))[::-1]
+    features = len(moments["mean"]) - moments["targets"]
+    return moments | {"products": moments["products"][(i < features) | (i == j)]}
 
 
 def _kind_in_version_1(solution: State, settings: State) -> str:
@@ -54,7 +63,7 @@ def _solved_by_version_1(moments: State, settings: State) -> State:
     numeric = moments | {name: moments[name][kept] for name in ("mean", "error", "epsilon")}
     numeric |= {"levels": [0] * len(terms), "products": moments["products"][j * (j + 1) // 2 + i]}
     model = _core.LinearRegression(_core.Options(settings))
-    model.fit(_core.Moments(numeric))
+    model.fit(_core.Moments(_without_products_between_targets(numeric)))
 
     solution = model.solution.state()
     coef = np.zeros((moments["targets"], features))
