@@ -31,62 +31,113 @@ class Maker:
         """A whole number, uniform on a log scale."""
         return round(np.exp(self.rng.uniform(np.log(low), np.log(high))))
 
-    def problem(self, rows, columns, order="C", noise=1.0):
-        X = self.rng.standard_normal((rows, columns) if order == "C" else (columns, rows))
-        X = X if order == "C" else X.T
-        return X, X @ self.rng.normal(size=columns) + 3 + noise * self.rng.standard_normal(rows)
+    def problem(self, rows, columns, order="C", noise=0.5, kappa=(1, 30), targets=()):
+        """Correlated columns with a condition number in this range, in units over four decades, and
+        with means of up to ten standard deviations. The noise is in units of the signal."""
+        rng = self.rng
+        self.kappa = np.exp(rng.uniform(*np.log(kappa))) if columns > 1 else 1
+        rotation = np.linalg.qr(rng.normal(size=(columns, columns)))[0]
+        mix = np.geomspace(1, 1 / self.kappa, columns)[:, None] * rotation
+        mix /= np.linalg.norm(mix, axis=0)
+        self.kappa = np.linalg.cond(mix)
+        if not kappa[0] <= self.kappa <= kappa[1] and columns > 1:  # scaling the columns moved it
+            return self.problem(rows, columns, order, noise, kappa, targets)
+        scales = 10 ** rng.uniform(-2, 2, columns)
+        X = np.matmul(rng.standard_normal((rows, columns)), mix * scales, order=order)
+        X += scales * 10 ** rng.uniform(-1, 1, columns) * rng.choice([-1, 1], columns)
+        signal = X @ (rng.normal(size=(*targets, columns)) / scales).T
+        return X, signal + 3 + noise * signal.std(axis=0) * rng.standard_normal(signal.shape)
+
+    def plain(self, rows, columns, order="C"):
+        """Independent standard normal columns, on which a fixed learning rate converges."""
+        X = np.asarray(self.rng.standard_normal((rows, columns)), order=order)
+        return X, X @ self.rng.normal(size=columns) + 3 + self.rng.standard_normal(rows)
 
     def fit(self, label, X, y, must, aim=None, w=None, **more):
+        more.setdefault("tolerance", max(1e-9, 1e-13 * self.kappa**2))  # the reference's own error
         rows, columns = X.shape
         values = peers.as_floats(X)
         n_bytes = (X if isinstance(X, np.ndarray) else values).nbytes + y.nbytes
         return Case(
-            f"{label}, {rows:,} × {columns:,}",
+            f"{label}, {rows:,} × {columns:,}, κ {self.kappa:.0f}",
             lambda: LinearRegression().fit(X, y, w).coef_,
             peers.for_fit(X, y, w, self.quick and not more.get("also")),
-            reference.closed_form(values, y, sample_weight=w)[0],
+            reference.closed_form(values, y, sample_weight=w)[0].T,
             must,
             aim,
-            machine.floor(n_bytes, rows * columns**2 + columns**3 / 3),
+            machine.floor(
+                n_bytes, rows * columns * (columns + 2 * (y.size // rows - 1)) + columns**3 / 3
+            ),
             **more,
         )
 
 
 _ORDERS = {"C": "row-major", "F": "column-major"}
+_MILD, _STRONG = (1, 30), (100, 1000)
 _WIDTHS = [(1, 2), (3, 7), (8, 20), (21, 60), (61, 128)]
 
 
 @section
 def headline(make):
     for shape in [(4_000_000, 8), (1_000_000, 32), (500_000, 100)]:
-        yield make.fit("row-major", *make.problem(*shape), 3)
+        yield make.fit("row-major", *make.problem(*shape), 4, 6)
+
+
+def _by_width(make, rows_for, kappa, must, aim):
+    for low, high in _WIDTHS:
+        for order, label in _ORDERS.items():
+            columns = make.between(max(low, 2 if kappa[0] > 1 else 1), high)
+            yield make.fit(
+                label, *make.problem(rows_for(columns), columns, order, kappa=kappa), must, aim
+            )
 
 
 @section
 def tall(make):
-    for widths in _WIDTHS:
-        for order, label in _ORDERS.items():
-            columns = make.between(*widths)
-            rows = make.between(25e6, 40e6) // columns
-            yield make.fit(label, *make.problem(rows, columns, order), 4, 6)
+    yield from _by_width(make, lambda d: make.between(25e6, 40e6) // d, _MILD, 4, 6)
+
+
+@section
+def tall_correlated(make):
+    yield from _by_width(make, lambda d: make.between(25e6, 40e6) // d, _STRONG, 2, 4)
 
 
 @section
 def medium(make):
-    for widths in _WIDTHS:
-        for (order, label), rows in zip(
-            _ORDERS.items(), make.rng.permutation([1e4, 3.2e4]), strict=True
-        ):
-            shape = make.between(rows, 3.1 * rows), make.between(*widths)
-            yield make.fit(label, *make.problem(*shape, order), 3, 5)
+    yield from _by_width(make, lambda _: make.between(1e4, 1e5), _MILD, 2.5, 5)
+
+
+@section
+def medium_correlated(make):
+    yield from _by_width(make, lambda _: make.between(1e4, 1e5), _STRONG, 1.5, 3)
 
 
 @section
 def wide(make):
-    shape = make.between(40_000, 80_000), make.between(450, 550)
-    yield make.fit("row-major", *make.problem(*shape), 1.5, 2)
-    shape = make.between(8000, 15_000), make.between(1500, 2000)
-    yield make.fit("row-major", *make.problem(*shape), 1.1, 1.6)
+    for order, label in _ORDERS.items():
+        for kappa, must in [(_MILD, 1.5), (_STRONG, 1.2)]:
+            shape = make.between(40_000, 80_000), make.between(300, 600)
+            yield make.fit(label, *make.problem(*shape, order, kappa=kappa), must, 2)
+        shape = make.between(8000, 15_000), make.between(1500, 2000)
+        yield make.fit(label, *make.problem(*shape, order, kappa=(1, 1000)), 1.1, 1.6)
+
+
+@section
+def near_square(make):
+    for widths in [(500, 1000), (1000, 2000)]:
+        for order, label in _ORDERS.items():
+            columns = make.between(*widths)
+            rows = make.between(1.1 * columns, 1.5 * columns)
+            yield make.fit(label, *make.problem(rows, columns, order, kappa=(1, 10)), 1, 2)
+
+
+@section
+def targets(make):
+    for counts in [(100, 700), (700, 5000)]:
+        for order, label in _ORDERS.items():
+            count, columns = make.between(*counts), make.between(10, 60)
+            X, y = make.problem(30_000_000 // count, columns, order, targets=[count])
+            yield make.fit(f"{count:,} targets, {label}", X, np.asarray(y, order=order), 1, 2)
 
 
 @section
@@ -94,7 +145,7 @@ def containers(make):
     X, y = make.problem(make.between(600_000, 1_200_000), make.between(12, 40), "F")
     columns = {f"x{j}": X[:, j].copy() for j in range(X.shape[1])}
     mixed = {
-        name: (100 * column).astype(["f8", "f4", "i8", "i4"][j % 4])
+        name: (100 * column / column.std()).astype(["f8", "f4", "i8", "i4"][j % 4])
         for j, (name, column) in enumerate(columns.items())
     }
     yield make.fit("pandas, one block", pd.DataFrame(X, columns=list(columns)), y, 3, 5)
@@ -113,7 +164,10 @@ def dtypes(make):
     for dtype, order in [("float32", "C"), ("float32", "F"), ("int32", "C"), ("int64", "F")]:
         columns = make.between(8, 64)
         X, y = make.problem(30_000_000 // columns, columns, order)
-        X, y = (100 * X).astype(dtype), y.astype("f4" if dtype == "float32" else "f8")
+        X, y = (
+            (100 * X / X.std(axis=0)).astype(dtype),
+            y.astype("f4" if dtype == "float32" else "f8"),
+        )
         yield make.fit(f"{dtype}, {_ORDERS[order]}", X, y, 2, 4, peer_tolerance=1e-2)
 
 
@@ -131,9 +185,9 @@ def small(make):
 def hard(make):
     X, y = make.problem(1_000_000, 32, noise=0)
     yield make.fit("noise-free", X, y, 2)
-    y = y + make.rng.standard_normal(len(y))
+    X, y = make.plain(1_000_000, 32)
     for label, gap in [("ill-conditioned", 1e-5), ("singular", 0)]:
-        X[:, 1] = X[:, 0] + gap * make.rng.standard_normal(len(y))
+        X[:, 1] = X[:, 0] + gap * X[:, 0].std() * make.rng.standard_normal(len(y))
         yield Case(
             f"{label}, 1,000,000 × 32",
             lambda: LinearRegression(singular="min_norm").fit(X, y).coef_,
@@ -172,8 +226,8 @@ def _descent(X, y, must, aim):
 
 @section
 def descent(make):
-    yield _descent(*make.problem(100_000, 32, "F"), 300, 1000)
-    yield _descent(*make.problem(900, 7, "F"), 30, 100)
+    yield _descent(*make.plain(100_000, 32, "F"), 300, 1000)
+    yield _descent(*make.plain(900, 7, "F"), 30, 100)
 
 
 def _predict(label, X, y, rows, must, aim, with_numpy):
@@ -292,7 +346,7 @@ def categories(make):
 
 @section
 def weakest(make):
-    X, y = make.problem(200, 3000)
+    X, y = make.plain(200, 3000)
     yield Case(
         "ridge with more columns than rows, 200 × 3,000",
         lambda: LinearRegression(ridge=100).fit(X, y).coef_,

@@ -32,11 +32,11 @@ def normal_equations(X, y, w=None):
         X, y = X * root[:, None], y * root
     sums = root @ X
     mean = sums / (len(y) if w is None else w.sum())
-    gram, moment = X.T @ X, y @ X - mean * (root @ y)
+    gram, moment = X.T @ X, X.T @ y - np.multiply.outer(mean, root @ y)
     gram -= np.outer(sums, mean)
     if len(gram) < 1000:
-        return np.linalg.solve(gram, moment)
-    return scipy.linalg.cho_solve(scipy.linalg.cho_factor(gram.T, True, True, False), moment)
+        return np.linalg.solve(gram, moment).T
+    return scipy.linalg.cho_solve(scipy.linalg.cho_factor(gram.T, True, True, False), moment).T
 
 
 def scikit_learn(X, y, w=None):
@@ -73,8 +73,10 @@ def for_fit(X, y, w=None, quick=False):
     peers = {"NumPy": normal_equations}
     if importlib.util.find_spec("sklearnex") and w is None:  # with weights it falls back
         peers["intelex"] = intelex
-    if w is None:
+    if w is None and y.ndim == 1:
         peers["polars-ds"] = polars_ds_fit
     if not quick:
-        peers |= {"scikit-learn": scikit_learn, "glum": glum_fit, "statsmodels": statsmodels_fit}
+        peers["scikit-learn"] = scikit_learn
+    if not quick and y.ndim == 1:
+        peers |= {"glum": glum_fit, "statsmodels": statsmodels_fit}
     return {name: lambda peer=peer: peer(X, y, w) for name, peer in peers.items()}
