@@ -107,6 +107,24 @@ TEST(wideProblemsShareOneMatrix) {
   CHECK(isClose(model.getParams().W, W));
 }
 
+// Each row comes twice, with opposite errors, so the exact solution is W.
+TEST(correlatedColumnsAndManyTargets) {
+  for (const auto& [columns, targets] : {std::pair{21, 1}, {40, 2}, {9, 70}}) {
+    const auto integers = [](int rows, int count, double most) {
+      return MatrixXd((most * MatrixXd::Random(rows, count)).array().round());
+    };
+    const MatrixXd half = integers(3001, 1, 900).replicate(1, columns) + integers(3001, columns, 9);
+    const MatrixXd X = half.replicate(2, 1), W = integers(columns, targets, 9);
+    MatrixXd Y = X * W;
+    Y.topRows(3001).array() += 0.25;
+    Y.bottomRows(3001).array() -= 0.25;
+    LinearRegression model;
+    model.fit(X, Y);
+    CHECK(targets > 2 || model.moments().precision == fastols::Precision::Double);
+    for (int k = 0; k < targets; ++k) CHECK(model.getParams(k).W.isApprox(W.col(k), 1e-12));
+  }
+}
+
 TEST(ridgeWeightsAndTargets) {
   const Problem p(5000, 6);
   const VectorXd weights = VectorXd::Random(5000).cwiseAbs();
