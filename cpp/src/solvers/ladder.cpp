@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "data/checks.hpp"
+#include "kernels/kernels.hpp"
 #include "moments/measure.hpp"
 #include "residuals/variance.hpp"
 #include "solvers/error_estimate.hpp"
@@ -15,9 +16,9 @@ namespace {
 // two microseconds that a wasted attempt in doubles would cost.
 constexpr Index kFewProducts = 32768;
 
-// Up to this width one pass in twice the precision is quicker than one in doubles and a residual
-// pass.
-constexpr Index kWidestQuickInTwice = 14;
+/// Up to this width one pass in twice the precision is quicker than one in doubles and a residual
+/// pass.
+Index widestQuickInTwice() { return kernels().hasNarrowVectors ? 14 : 28; }
 
 /// Whether a sample shows that doubles will not do, or only with a residual pass that does not pay.
 bool needsTwice(const Table& data, Rows sample, const Options& options, Workers& workers) {
@@ -28,7 +29,7 @@ bool needsTwice(const Table& data, Rows sample, const Options& options, Workers&
     if (j < moments.features() && moments.product(j, j).hi > 0) varying.push_back(j);
   });
   const Equations equations(moments, varying, options.fitIntercept, 0.0, Precision::Double);
-  if (widthOfZ(data) <= kWidestQuickInTwice) {
+  if (widthOfZ(data) <= widestQuickInTwice()) {
     return !findOptimum({equations, options, Precision::Double, workers, nullptr});
   }
   // A sample is worse conditioned than its table, so it must miss the promise by a whole digit.
