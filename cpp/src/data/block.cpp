@@ -41,6 +41,8 @@ Block& Block::start(Rows rows) {
   // A table of 2¹⁶ doubles, half a megabyte, is in cache already.
   if (rows.count > kBlockRows && data_.x.front().rows() * z_.columns > 1 << 16)
     planPrefetch(strips_, runs_);
+  // With few columns the arithmetic is over before the next block has come, so packing fetches too.
+  runsWhilePacking_ = z_.columns <= (kernels().hasNarrowVectors ? 12 : 40) ? runs_.size() / 2 : 0;
   return *this;
 }
 
@@ -78,7 +80,8 @@ void Block::packValues() {
     for (Strip& strip : strips_) strip.data += kBlockRows * strip.stride;
   }
   for (const auto& [column, at] : toDecode_) place(*column, rows, at);
-  kernels().pack(strips_.data(), isTwice() ? zeros_.data() : shift_.data(), rows.count, z_);
+  kernels().pack(strips_.data(), isTwice() ? zeros_.data() : shift_.data(), rows.count, z_,
+                 prefetch(0, runsWhilePacking_));
   for (const auto& [column, at] : toDecode_) strips_[at] = {};
   shiftLongValues(rows);
   for (Index r = rows.count; r < paddedRows_; ++r) clearRow(r);

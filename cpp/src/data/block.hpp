@@ -40,11 +40,14 @@ class Block {
   const Panel& z() const { return z_; }
   Index rows() const { return paddedRows_; }  ///< the padding, and rows left out, are zero
   Rows source() const { return current_; }    ///< the table's rows that z holds
-  Prefetch prefetch() const {
-    return {runs_.data(), runs_.data() + (hasMore() ? runs_.size() : 0), blocksRead_};
-  }
+
+  /// What is left to fetch of the next block, for the arithmetic on this one.
+  Prefetch prefetch() const { return prefetch(runsWhilePacking_, runs_.size()); }
 
  private:
+  Prefetch prefetch(std::size_t first, std::size_t end) const {
+    return hasMore() ? Prefetch{runs_.data() + first, runs_.data() + end, blocksRead_} : Prefetch{};
+  }
   bool isTwice() const { return z_.precision == Precision::Twice; }
   void packValues();
   void clearRow(Index row);
@@ -71,6 +74,7 @@ class Block {
   std::vector<Strip> strips_, packedStrips_;
   std::vector<double> zeros_;
   std::vector<Prefetch::Run> runs_;
+  std::size_t runsWhilePacking_ = 0;
   // The columns that the kernels cannot read in place for all of the rows.
   std::vector<std::pair<const Column*, Index>> toDecode_;
   Rows current_, left_;

@@ -101,7 +101,7 @@ void decode(const Column& column, Rows rows, double* out) {
     decodeSparse(column, rows, out);
   } else if (const Strip strip = storedStrip(column, rows); strip.data) {
     const double noShift = 0.0;
-    kernels().pack(&strip, &noShift, rows.count, {out, nullptr, nullptr, 0, 1});
+    kernels().pack(&strip, &noShift, rows.count, {out, nullptr, nullptr, 0, 1}, {});
   } else if (column.ticksPerDay > 0) {
     decodeShifted(column, rows, 0.0, out);
   } else if (column.type == Type::Bit) {

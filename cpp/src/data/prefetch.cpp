@@ -29,10 +29,8 @@ void planPrefetch(const std::vector<Strip>& strips, std::vector<Prefetch::Run>& 
     };
     if (std::abs(stride) <= rowBytes) {  // every line in the span is needed
       // Prefetches compete with the arithmetic's own loads for the few misses that can be in
-      // flight. Where there are tiles enough, each line is asked for twice, which spreads them over
-      // more.
-      const bool atHalfPace = kernels().hasNarrowVectors && (end - j > 1 || columns > 16);
-      const Index step = (atHalfPace ? kLineBytes / 2 : kLineBytes) * (stride < 0 ? -1 : 1);
+      // flight. So each line is asked for twice, which spreads them over twice the time.
+      const Index step = kLineBytes / 2 * (stride < 0 ? -1 : 1);
       const Index count = piecesOf(kBlockRows * std::abs(stride), kRun * std::abs(step));
       for (Index i = 0; i < count; ++i) {  // both halves at once: two streams get more bandwidth
         add((i / 2 + i % 2 * piecesOf(count, 2)) * kRun * step, step);

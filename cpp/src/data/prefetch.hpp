@@ -1,5 +1,4 @@
-// Which addresses the kernels should ask for while they multiply, so that the next block is in
-// cache.
+// Which addresses the kernels should ask for as they work, so that the next block is in cache.
 #pragma once
 
 #include <vector>

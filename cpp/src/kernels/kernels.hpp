@@ -52,7 +52,7 @@ struct Panel {
   Precision precision = Precision::Double;
 };
 
-/// Source memory that the next block needs, fetched from inside the arithmetic of this one.
+/// Source memory that the next block needs, fetched from inside the work on this one.
 struct Prefetch {
   struct Run {  // kRunLength addresses, which move by `leap` from one block to the next
     std::uintptr_t first, step, leap;
@@ -70,12 +70,12 @@ struct WeightTotals {
 
 struct Kernels {
   const char* name;
-  /// Whether a vector is shorter than a cache line. A block then takes many more tiles, each of
-  /// which can prefetch.
+  /// Whether a vector is shorter than a cache line. Arithmetic then outlasts reading from far fewer
+  /// columns on.
   bool hasNarrowVectors;
 
   /// out(r, j) = strips[j][r] − shift[j]
-  void (*pack)(const Strip* strips, const double* shift, Index rows, Panel out);
+  void (*pack)(const Strip* strips, const double* shift, Index rows, Panel out, Prefetch prefetch);
 
   /// out(r) += Σⱼ coef[j] · (strips[j][r] − shift[j]), straight from the source.
   void (*dot)(const Strip* strips, const double* shift, const double* coef, Index count, Index rows,

@@ -10,6 +10,7 @@ namespace fastols {
 namespace {
 
 constexpr int kChains = 4;  // independent exact sums, enough to hide the latency of each
+constexpr int kFetches = (kLanes + 1) / 2;  // in a step of each loop; together they cover a block
 
 /// A block's residuals, as hi + lo.
 struct Residuals {
@@ -36,8 +37,7 @@ EIGEN_ALWAYS_INLINE void subtractExactly(Panel x, Panel y, const double* coef, d
   };
   add(y, 0, 1.0);
   for (Index j = 0; j < x.columns; ++j) {
-    stream.advance();
-    stream.advance();
+    stream.advance<kFetches>();
     add(x, j, -coef[j]);
   }
   FASTOLS_UNROLL
@@ -59,8 +59,7 @@ EIGEN_ALWAYS_INLINE void dotExactly(Panel x, Index first, const Residuals& r, do
     lo[j] = cross[j] = splat(0.0);
   }
   for (Index row = 0; row < rows; row += kLanes) {
-    stream.advance();
-    stream.advance();
+    stream.advance<kFetches>();
     const Vec residual = load(r.hi + row), low = load(r.lo + row);
     FASTOLS_UNROLL
     for (int j = 0; j < Count; ++j) {

@@ -51,11 +51,13 @@ void forEachRun(const Strip* strips, Index count, Visit visit) {
 /// Squares of kLanes × kLanes are transposed, a cache line of each packed column at a time.
 template <class T>
 void packRowMajor(Strip source, Index count, const double* shift, Index rows, double* out,
-                  Index outStride) {
+                  Index outStride, Prefetch& prefetch) {
+  FetchStream stream(prefetch);
   for (Index line = 0; line < rows; line += kLine) {
     for (Index next = 0; next < count; next += kLanes) {
       const Index j = smaller(next, count - kLanes);  // the last square overlaps its neighbour
       const Vec centre = load(shift + j);
+      stream.advance<kLanes>();
       FASTOLS_UNROLL
       for (Index step = 0; step < kLine; step += kLanes) {
         const char* corner = source.data + (line + step) * source.stride + j * Index{sizeof(T)};
@@ -74,9 +76,10 @@ void packRowMajor(Strip source, Index count, const double* shift, Index rows, do
 }
 
 template <class T>
-void packColumn(Strip source, double shift, Index rows, double* out) {
+void packColumn(Strip source, double shift, Index rows, double* out, Fetcher fetcher) {
   const auto copy = [&](Index stride) {
     for (Index line = 0; line < rows; line += kLine) {
+      if (fetcher.address) fetcher.advance();
       FASTOLS_UNROLL
       for (Index step = 0; step < kLine; step += kLanes) {
         const Index r = line + step;
@@ -88,17 +91,17 @@ void packColumn(Strip source, double shift, Index rows, double* out) {
   source.stride == sizeof(T) ? copy(sizeof(T)) : copy(source.stride);
 }
 
-void pack(const Strip* strips, const double* shift, Index rows, Panel out) {
+void pack(const Strip* strips, const double* shift, Index rows, Panel out, Prefetch prefetch) {
   const Index whole = rows - rows % kLine;
   forEachRun(strips, out.columns, [&](auto type, Index first, Index count, bool rowMajor) {
     using T = decltype(type);
     if (rowMajor) {
       packRowMajor<T>(strips[first], count, shift + first, whole, out.hi + first * out.stride,
-                      out.stride);
+                      out.stride, prefetch);
     }
     for (Index j = first; j < first + count; ++j) {
       double* column = out.hi + j * out.stride;
-      if (!rowMajor) packColumn<T>(strips[j], shift[j], whole, column);
+      if (!rowMajor) packColumn<T>(strips[j], shift[j], whole, column, Fetcher(prefetch, true));
       for (Index r = whole; r < rows; ++r) {
         column[r] = valueAt<T>(strips[j].data + r * strips[j].stride) - shift[j];
       }

@@ -185,15 +185,20 @@ struct Fetcher {
 /// Walks all runs of a Prefetch, one after the other.
 class FetchStream {
  public:
-  explicit FetchStream(Prefetch source) : source_(source), run_(source_, false) {}
+  explicit FetchStream(Prefetch& source) : source_(source), run_(source_, false) {}
 
+  template <int Steps>
   EIGEN_ALWAYS_INLINE void advance() {
-    if (step_++ % Prefetch::kRunLength == 0) run_ = Fetcher(source_, true);
-    if (run_.address) run_.advance();
+    static_assert(Prefetch::kRunLength % Steps == 0);
+    if (step_ % Prefetch::kRunLength == 0) run_ = Fetcher(source_, true);
+    step_ += Steps;
+    if (!run_.address) return;
+    FASTOLS_UNROLL
+    for (int i = 0; i < Steps; ++i) run_.advance();
   }
 
  private:
-  Prefetch source_;
+  Prefetch& source_;
   Fetcher run_;
   std::uint32_t step_ = 0;
 };
