@@ -15,7 +15,7 @@ from fastols.files.dates import NANOSECOND_YEARS
 from fastols.files.forks import check_polars_runs
 from fastols.files.table import File, Piece, Table
 
-_CELLS_IN_A_PIECE = 1_000_000
+_CELLS_IN_A_PIECE = 2_000_000  # Enough to outweigh the Python work on each piece.
 _BUFFER_BYTES = 1 << 18  # For each column. Without one, a row group's column is read whole.
 
 
