@@ -80,8 +80,8 @@ def test_size_does_not_grow_with_the_rows():
     assert large <= small + 2 < 4000  # the row count takes two more bytes
 
 
-@pytest.mark.parametrize("name", ["v1.fastols", "v1.pickle"])
-def test_version_1_still_opens(name):
+@pytest.mark.parametrize("name", ["v1.fastols", "v1.pickle", "v2.fastols", "v2.pickle"])
+def test_each_version_opens(name):
     path = FIXTURES / name
     model = fastols.load(path) if path.suffix == ".fastols" else pickle.loads(path.read_bytes())
     fresh = LinearRegression(missing="drop").fit(ROWS[:8], "price", "weight")
