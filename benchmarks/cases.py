@@ -322,6 +322,7 @@ def categories(make):
     from sklearn.preprocessing import OneHotEncoder
 
     X, y = make.problem(1_000_000, 8)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)  # or the sparse peer's iterations stop short
     codes = make.rng.integers(0, 50, len(y))
     y += codes / 10
     expected = reference.closed_form(np.c_[X, codes[:, None] == np.arange(1, 50)], y)[0]
