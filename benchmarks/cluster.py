@@ -14,9 +14,6 @@ import dask.array as da
 import numpy as np
 import psutil
 from distributed import Client
-from fastols._inputs import Batch
-from fastols._settings import plan_of
-from fastols._sums import Sums
 
 from fastols import LinearRegression
 
@@ -79,8 +76,8 @@ def main(gigabytes):
             theirs, found = timed_fit(DaskML(solver=solver, C=1e12), X, y)
             error = np.max(np.abs(found - coef))
             print(f"  dask-ml, {solver}: {theirs:.1f} s, {theirs / ours:.0f}x, off by {error:.0e}.")
-    sums = Sums.of(Batch(np.eye(COLUMNS), WEIGHTS), plan_of())
-    print(f"A partition's result is {len(pickle.dumps(sums)) / 1000:.0f} kB.")
+    unsolved = LinearRegression().partial_fit(np.eye(COLUMNS), WEIGHTS)
+    print(f"A partition's result is {len(pickle.dumps(unsolved)) / 1000:.0f} kB.")
 
 
 if __name__ == "__main__":
