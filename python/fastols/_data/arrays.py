@@ -88,9 +88,8 @@ def _sparse_source(matrix: Any, what: str) -> Source:
     by_column.sum_duplicates()
     values = _numbers(by_column.data, what)
     columns = _core.sparse_columns(values, by_column.indices, by_column.indptr, matrix.shape[0])
-    if values.dtype.kind in "iu" and _may_be_rounded(
-        values
-    ):  # the core's sparse values are doubles
+    # The core's sparse values are doubles, so a column with long integers is made dense.
+    if values.dtype.kind in "iu" and _may_be_rounded(values):
         long = np.searchsorted(by_column.indptr, np.flatnonzero(abs(values) >= 2**53), "right") - 1
         for j in np.unique(long):
             columns[j] = _core.Column(by_column[:, [j]].toarray().ravel())

@@ -33,12 +33,11 @@ def check_same_spelling(name: str, known: Iterable[Level], new: Iterable[Level])
 
     ours, theirs = by_value(known), by_value(new)
     for value in ours.keys() & theirs.keys():
-        if type(ours[value]) is not type(theirs[value]) and label(ours[value]) != label(
-            theirs[value]
-        ):
+        fitted, given = ours[value], theirs[value]
+        if type(fitted) is not type(given) and label(fitted) != label(given):
             raise ValueError(
-                f"Column {name!r} has the level {theirs[value]!r} where the model has "
-                f"{ours[value]!r}. Give the column the same type and spelling in both."
+                f"Column {name!r} has the level {given!r} where the model has "
+                f"{fitted!r}. Give the column the same type and spelling in both."
             )
 
 
