@@ -19,10 +19,10 @@ inline Eigen::VectorXd patternless(Index size) {
 
 /// The estimate is from below. apply(x) multiplies x in place.
 template <class Apply>
-double largestEigenvalue(Index size, int iterations, Apply apply) {
+double largestEigenvalue(Index size, Index iterations, Apply apply) {
   Eigen::VectorXd x = patternless(size);
   double length = x.norm();
-  for (int i = 0; i < iterations && length > 0; ++i) {
+  for (Index i = 0; i < iterations && length > 0; ++i) {
     x *= 1 / length;
     apply(x);
     length = x.norm();

@@ -13,15 +13,21 @@ constexpr bool kIsTwice = kPrecisionOf<Scalar> == Precision::Twice;
 /// Up to kBlockRows chosen rows of some columns, each row times its factor.
 template <class Scalar, class Factor>
 void packRows(const MatrixView<Scalar>& source, Index firstColumn, Index columns, const Index* rows,
-              const Factor* factors, Index count, const Packed& out) {
-  for (Index j = 0; j < columns; ++j) {
-    const Scalar* column = &source.coeffRef(0, firstColumn + j);
+              const Factor* factors, Index count, const Packed& out, Index firstOut = 0) {
+  const bool areAdjacent = rows[count - 1] - rows[0] == count - 1;
+  for (Index j = firstOut; j < firstOut + columns; ++j) {
+    const Scalar* column = &source.coeffRef(0, firstColumn + j - firstOut);
     double* hi = out.hi(j);
-    for (Index k = 0; k < count; ++k) {
-      const Scalar value = column[rows[k]] * factors[k];
-      hi[k] = static_cast<double>(value);
-      if constexpr (kIsTwice<Scalar>) out.lo(j)[k] = value.lo;
-    }
+    const auto copy = [&](auto rowOf) {
+      for (Index k = 0; k < count; ++k) {
+        const Scalar value = column[rowOf(k)] * factors[k];
+        hi[k] = static_cast<double>(value);
+        if constexpr (kIsTwice<Scalar>) out.lo(j)[k] = value.lo;
+      }
+    };
+    // Only adjacent rows are loaded as whole vectors.
+    areAdjacent ? copy([top = rows[0]](Index k) { return top + k; })
+                : copy([rows](Index k) { return rows[k]; });
     std::fill(hi + count, hi + wholeLines(count), 0.0);
     if constexpr (kIsTwice<Scalar>) {
       std::fill(out.lo(j) + count, out.lo(j) + wholeLines(count), 0.0);
@@ -57,9 +63,11 @@ void subtractProduct(MatrixView<Scalar> c, const MatrixView<Scalar>& a, const Sc
 
   std::vector<Packed> left;
   for (Index k = 0; k < depth; k += kBlockRows) left.push_back(newPanel(a.cols()));
-  workers.forEach(piecesOf(depth, kBlockRows), packCycles * a.cols(), [&](Index block) {
-    const Index k = block * kBlockRows;
-    packRows(a, 0, a.cols(), &rows[k], &aFactors[k], countAt(k), left[block]);
+  const Index panels = piecesOf(a.cols(), kPanelColumns);
+  workers.forEach(piecesOf(depth, kBlockRows) * panels, packCycles * a.cols(), [&](Index task) {
+    const Index k = task / panels * kBlockRows, first = task % panels * kPanelColumns;
+    packRows(a, first, std::min<Index>(kPanelColumns, a.cols() - first), &rows[k], &aFactors[k],
+             countAt(k), left[task / panels], first);
   });
 
   const Index stripes = piecesOf(b.cols(), kPanelColumns);

@@ -71,6 +71,12 @@ void sumByRows(const Pass& pass, Gram& total, Workers& workers) {
       });
 }
 
+/// Whether sumByTiles has nothing to add up across parts. Its sums are then the total.
+bool isOnePart(const Pass& pass) {
+  return pass.width > kWidestPerThread && pass.rows.count <= kLongestPart &&
+         pass.precision == Precision::Double;
+}
+
 /// The threads pack a round of blocks together, and then share out the tiles of one matrix.
 void sumByTiles(const Pass& pass, Gram& total, Workers& workers) {
   constexpr Index kHeight = kPanelColumns, kWidth = 2 * kPanelColumns;
@@ -94,7 +100,9 @@ void sumByTiles(const Pass& pass, Gram& total, Workers& workers) {
   std::vector<Block> blocks;
   for (Index b = 0; b < perRound; ++b) blocks.push_back(pass.newBlock());
   std::vector<RowCounts> counts(perRound);
-  const Packed sums(pass.width, pass.width, pass.precision);
+  const bool isDirect = isOnePart(pass);
+  const Packed ofPart(isDirect ? 0 : pass.width, pass.width, pass.precision);
+  const Packed& sums = isDirect ? total.sums : ofPart;
   for (Index part = 0; part < pass.rows.count; part += kLongestPart) {
     const Rows all = pass.rows.from(part, kLongestPart);
     for (Index first = 0; first < all.count; first += perRound * kBlockRows) {
@@ -111,6 +119,7 @@ void sumByTiles(const Pass& pass, Gram& total, Workers& workers) {
         }
       });
     }
+    if (isDirect) break;
     // Draining costs about as much as 16 rows do.
     workers.forEach(piecesOf(pass.width, kWidth), pass.cycles(16), [&](Index stripe) {
       const Index j = stripe * kWidth;
@@ -184,7 +193,11 @@ Gram gramOf(const Table& data, Rows rows, const std::vector<double>& shift, Miss
   const Index firstTarget = 1 + widthOf(data.x), width = firstTarget + 1;
   // The two planes of the total, one of a part, and the moments' triangle of double-doubles.
   requireMemory(32.0 * static_cast<double>(width * widthOfZ(data)));
-  Gram total{Packed(width, widthOfZ(data), Precision::Twice), firstTarget, {}};
+  const bool needsLowParts =
+      data.y.size() > 1 || !isOnePart({data, rows, shift, missing, precision, width});
+  Gram total{Packed(width, widthOfZ(data), needsLowParts ? Precision::Twice : Precision::Double),
+             firstTarget,
+             {}};
   const auto sum = width <= kWidestPerThread ? sumByRows : sumByTiles;
   if (data.y.size() == 1) {
     sum({data, rows, shift, missing, precision, width}, total, workers);

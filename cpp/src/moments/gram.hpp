@@ -16,7 +16,9 @@ struct Gram {
   Index firstTarget;
   RowCounts counts;
 
-  DoubleDouble operator()(Index i, Index j) const { return {sums.hi(j)[i], sums.lo(j)[i]}; }
+  DoubleDouble operator()(Index i, Index j) const {
+    return {sums.hi(j)[i], sums.lo(j) ? sums.lo(j)[i] : 0.0};
+  }
   DoubleDouble squares(Index j) const { return (*this)(std::min(j, firstTarget), j); }
 };
 

@@ -63,16 +63,16 @@ std::pair<Factored<Scalar>, bool> factor(const Equations& equations, bool testCo
   }
   // Only the order of magnitude matters, so a few iterations do: one more for the norm that
   // decides.
-  inverseNorm = std::max(inverseNorm, largestEigenvalue(size, 4, [&](Eigen::VectorXd& x) {
-                           x.array() *= norms;
-                           ldlt.applyInverse(x);
-                           x.array() *= norms;
-                         }));
-  const double norm = std::max(1.0, largestEigenvalue(size, 3, [&](Eigen::VectorXd& x) {
-                                 x.array() *= inverseNorms;
-                                 ldlt.apply(x);
-                                 x.array() *= inverseNorms;
-                               }));
+  double norm = 1.0;
+  workers.forEach(2, 7.0 * static_cast<double>(size * size), [&](Index isInverse) {
+    const Eigen::ArrayXd& scale = isInverse ? norms : inverseNorms;
+    double& estimate = isInverse ? inverseNorm : norm;
+    estimate = std::max(estimate, largestEigenvalue(size, 3 + isInverse, [&](Eigen::VectorXd& x) {
+                          x.array() *= scale;
+                          isInverse ? ldlt.applyInverse(x) : ldlt.apply(x);
+                          x.array() *= scale;
+                        }));
+  });
   // In unit scale a residual is at least ‖c‖/√inverseNorm, and a tolerance at most
   // ‖c‖√squaredTolerance. A few power iterations from a random start are almost never too low by a
   // factor of 100.
