@@ -3,6 +3,7 @@
 #include "kernels/residuals.hpp"
 #include "kernels/rows.hpp"
 #include "kernels/source.hpp"
+#include "kernels/twice.hpp"
 
 #define FASTOLS_QUOTE(name) #name
 #define FASTOLS_NAME(name) FASTOLS_QUOTE(name)
@@ -21,6 +22,8 @@ const Kernels table{FASTOLS_NAME(FASTOLS_ISA),
                     multiply,
                     multiplyResiduals,
                     drain,
-                    combine};
+                    combine,
+                    addMultiple,
+                    addDot};
 
 }  // namespace fastols::FASTOLS_ISA

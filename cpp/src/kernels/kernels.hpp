@@ -111,6 +111,13 @@ struct Kernels {
 
   /// outₖ = Σⱼ coef[j + k · z.columns] · zⱼ, where coef is 0 for j ≥ depth[k]. Depths ascend.
   void (*combine)(Panel z, const double* coef, const Index* depth, Index rows, Panel out);
+
+  /// y += factor · x
+  void (*addMultiple)(DoubleDouble* y, const DoubleDouble* x, const DoubleDouble& factor,
+                      Index count);
+
+  /// sum += x · y
+  void (*addDot)(DoubleDouble& sum, const DoubleDouble* x, const DoubleDouble* y, Index count);
 };
 
 /// The best set that this CPU runs and FASTOLS_ISA allows.

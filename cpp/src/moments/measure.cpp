@@ -40,13 +40,14 @@ void centre(const Gram& gram, const std::vector<double>& shift, Moments& moments
   const Index size = moments.size();
   std::vector<DoubleDouble> sums(size);
   for (Index j = 0; j < size; ++j) sums[j] = gram(0, j + 1);
-  workers.forEach(size, 15.0 * static_cast<double>(moments.products.size()), [&](Index j) {
+  workers.forEach(size, 6.0 * static_cast<double>(moments.products.size()), [&](Index j) {
     const DoubleDouble offset = sums[j] / moments.weight;
     moments.mean[j] = offset + shift[j + 1];
     moments.error[j] = roundoffOf(moments.precision) * gram.squares(j + 1).hi;
     DoubleDouble* column = &moments.products[moments.startOf(j)];
     const Index last = moments.heightOf(j) - 1;
-    for (Index i = 0; i < last; ++i) column[i] = gram(i + 1, j + 1) - sums[i] * offset;
+    for (Index i = 0; i < last; ++i) column[i] = gram(i + 1, j + 1);
+    kernels().addMultiple(column, sums.data(), -offset, last);
     column[last] = gram.squares(j + 1) - sums[j] * offset;
     if (column[last].hi < 0) column[last] = 0.0;
   });

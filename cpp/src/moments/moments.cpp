@@ -52,9 +52,10 @@ void Moments::merge(const Moments& other) {
   for (Index j = 0; j < size(); ++j) {
     delta[j] = other.mean[j] - mean[j];
     const DoubleDouble weighted = reducedWeight * delta[j];
-    for (Index k = 0, at = startOf(j); k < heightOf(j); ++k, ++at) {
-      products[at] += other.products[at] + weighted * delta[partnerOf(j, k)];
-    }
+    const Index first = startOf(j), last = heightOf(j) - 1;
+    for (Index at = first; at <= first + last; ++at) products[at] += other.products[at];
+    kernels().addMultiple(&products[first], delta.data(), weighted, last);
+    products[first + last] += weighted * delta[j];
     // This sum is rounded, and so are the means, to a few units of 2⁻¹⁰⁶. The error that they have
     // from their passes does not count here: it moves all rows of a pass alike, which
     // Equations::displacement allows for.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "moments/times.hpp"
+
 namespace fastols {
 
 std::vector<Index> columnsToFit(const Moments& moments, bool intercept, bool penalised) {
@@ -40,6 +42,19 @@ void Equations::anchorCategories() {
   }
   for (double& anchor : anchors_) anchor = anchor > 0 ? 1 / anchor : 0.0;
   for (Index i = 0; i < size_; ++i) norms_[i] = std::sqrt(entry(i, i).hi);
+}
+
+Vector<DoubleDouble> Equations::productsTimes(const Vector<DoubleDouble>& w,
+                                              Workers& workers) const {
+  Vector<DoubleDouble> all = Vector<DoubleDouble>::Zero(moments.features()), image(size_);
+  DoubleDouble total;  // Σw·x̄·W, which centring takes away
+  for (Index i = 0; i < size_; ++i) {
+    all[column(i)] = w[i];
+    if (!intercept) total += moments.weight * mean(i) * w[i];
+  }
+  all = fastols::productsTimes(moments, all, workers);
+  for (Index i = 0; i < size_; ++i) image[i] = all[column(i)] + mean(i) * total;
+  return image;
 }
 
 Vector<DoubleDouble> Equations::anchorsTimes(const Vector<DoubleDouble>& w) const {

@@ -54,6 +54,9 @@ class Equations {
     return isAnchored ? penalised(i, j) + anchors_[terms_[i]] : penalised(i, j);
   }
 
+  /// XᵀX·W, centred if the model has an intercept.
+  Vector<DoubleDouble> productsTimes(const Vector<DoubleDouble>& w, Workers& workers) const;
+
   /// α·11ᵀW: what the anchors add to AW.
   Vector<DoubleDouble> anchorsTimes(const Vector<DoubleDouble>& w) const;
 

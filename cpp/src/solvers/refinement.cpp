@@ -10,26 +10,6 @@
 namespace fastols {
 namespace {
 
-/// XᵀX·w, where w has an entry for each unknown.
-Vector<DoubleDouble> productsTimes(const Equations& equations, const Vector<DoubleDouble>& w,
-                                   Workers& workers) {
-  const Index size = equations.size();
-  constexpr Index kStripes = 8;  // of the triangle, each with sums of its own
-  Matrix<DoubleDouble> sums = Matrix<DoubleDouble>::Zero(size, kStripes);
-  workers.forEach(kStripes, 15.0 * static_cast<double>(size * size), [&](Index stripe) {
-    for (Index j = stripe; j < size; j += kStripes) {
-      DoubleDouble across = equations.product(j, j) * w[j];
-      for (Index i = 0; i < j; ++i) {
-        const DoubleDouble product = equations.product(i, j);
-        sums(i, stripe) += product * w[j];
-        across += product * w[i];
-      }
-      sums(j, stripe) += across;
-    }
-  });
-  return sums.rowwise().sum();
-}
-
 /// Change a target's moments to those for which W₀ has the gradient g and the sum of squares rss:
 /// Xᵀy = XᵀX·W₀ + g, and yᵀy = rss + W₀·(Xᵀy + g). They then share the error of XᵀX.
 void foldInto(Moments& moments, Index target, const Vector<DoubleDouble>& w,
@@ -40,7 +20,7 @@ void foldInto(Moments& moments, Index target, const Vector<DoubleDouble>& w,
     moments.products[moments.slot(equations.column(i), equations.column(y))] +=
         value - equations.product(i, y);
   };
-  const Vector<DoubleDouble> products = productsTimes(equations, w, problem.workers) + g;
+  const Vector<DoubleDouble> products = equations.productsTimes(w, problem.workers) + g;
   for (Index i = 0; i < equations.size(); ++i) {
     set(i, products[i]);
     rss += w[i] * (products[i] + g[i]);
