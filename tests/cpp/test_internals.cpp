@@ -19,7 +19,7 @@ static void checkLdlt(Index size) {
   options.threads = 3;
   Workers workers(options);
   const Ldlt<Scalar> ldlt(
-      augmented.cast<Scalar>(), [](const auto&, Index, double) { return false; }, workers);
+      {augmented.cast<Scalar>()}, [](const auto&, Index, double) { return false; }, workers);
   const Eigen::VectorXd expected = A.ldlt().solve(augmented.col(size));
   CHECK(ldlt.regress(size).template cast<double>().isApprox(expected, 1e-11));
   Eigen::VectorXd x = augmented.col(size);

@@ -36,6 +36,12 @@ class Design {
   Index termOf(Index column) const;
   bool isNumber(Index column) const;
 
+  /// The pairs of columns i ≤ j, with j before this one, that can both be non-zero in a row. Two
+  /// levels of one category cannot.
+  Index pairsBefore(Index column) const {
+    return hasCategories_ ? pairsBefore_[column] : column * (column + 1) / 2;
+  }
+
   /// The columns that get a coefficient, which a level with no rows does not. A penalty shrinks all
   /// the levels alike, and so keeps them all. Without one the first level of each category is its
   /// baseline and is left out, except that with no intercept the first category keeps it, as in R.
@@ -49,9 +55,11 @@ class Design {
 
  private:
   void add(Index levels);
+  void countPairs();
 
   std::vector<Term> terms_;
   bool hasCategories_ = false;
+  std::vector<Index> pairsBefore_;  // only if it has categories
 };
 
 }  // namespace fastols

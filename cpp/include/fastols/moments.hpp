@@ -26,7 +26,7 @@ struct Moments {
   DoubleDouble weight;
   double logWeight = 0.0;  ///< Σ log w, for the likelihood
   std::vector<DoubleDouble> mean;
-  std::vector<DoubleDouble> products;  ///< centred; see slot()
+  std::vector<DoubleDouble> products;  ///< centred; see startOf()
   std::vector<double> error;           ///< product(i, j) is within √(errorᵢ errorⱼ) of the truth
   Precision precision = Precision::Twice;  ///< of the coarsest pass merged in
   std::vector<double> epsilon;  ///< the relative rounding of each column's values; 0 if exact
@@ -34,19 +34,22 @@ struct Moments {
   Index size() const { return static_cast<Index>(mean.size()); }
   Index features() const { return size() - targets; }
 
-  /// The products lie column by column: the upper triangle of XᵀX, and then for each target its
-  /// products with X and with itself. No model needs those between targets, so there are none.
-  Index heightOf(Index j) const { return std::min(j, features()) + 1; }
+  /// The products lie column by column: those with the columns before its term, and then that with
+  /// itself. No model needs those between targets, so there are none. Nor are there any between the
+  /// levels of a category, which follow from the levels' shares of the weight.
   Index startOf(Index j) const {
-    const Index inTriangle = std::min(j, features());
-    return inTriangle * (inTriangle + 1) / 2 + (j - inTriangle) * (inTriangle + 1);
+    const Index inX = std::min(j, features());
+    return design.pairsBefore(inX) + (j - inX) * (inX + 1);
   }
-  /// The other column of the k-th product of column j.
-  Index partnerOf(Index j, Index k) const { return k < features() ? k : j; }
+  Index heightOf(Index j) const { return startOf(j + 1) - startOf(j); }
+  /// Where the product of a stored pair lies.
   Index slot(Index i, Index j) const {
-    return i > j ? slot(j, i) : startOf(j) + std::min(i, features());
+    return i == j ? startOf(j + 1) - 1 : startOf(std::max(i, j)) + std::min(i, j);
   }
-  const DoubleDouble& product(Index i, Index j) const { return products[slot(i, j)]; }
+  DoubleDouble product(Index i, Index j) const {
+    const bool isStored = i == j || std::min(i, j) < heightOf(std::max(i, j)) - 1;
+    return isStored ? products[slot(i, j)] : productOfLevels(i, j);
+  }
 
   /// √Σw(zⱼ − origin)²
   double lengthAbout(Index j, double origin) const;
@@ -64,6 +67,9 @@ struct Moments {
 
   /// Throw unless the parts fit together, as they may not when read from a file.
   void validate() const;
+
+ private:
+  DoubleDouble productOfLevels(Index i, Index j) const;
 };
 
 /// The moments of a batch, in twice the precision, since a stream cannot be read again.

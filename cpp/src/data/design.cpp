@@ -9,10 +9,12 @@ namespace fastols {
 Design::Design(const std::vector<Column>& columns) {
   terms_.reserve(columns.size());
   for (const Column& column : columns) add(column.levels);
+  countPairs();
 }
 
 Design::Design(const std::vector<Index>& levels) {
   for (Index count : levels) add(count);
+  countPairs();
 }
 
 void Design::add(Index levels) {
@@ -21,6 +23,16 @@ void Design::add(Index levels) {
   hasCategories_ |= levels > 0;
   terms_.push_back(levels > 0 ? Term{Term::Kind::Category, width(), levels}
                               : Term{Term::Kind::Number, width(), 1});
+}
+
+void Design::countPairs() {
+  if (!hasCategories_) return;
+  pairsBefore_.reserve(width() + 1);
+  pairsBefore_.push_back(0);
+  for (const Term& term : terms_) {
+    for (Index k = 0; k < term.width; ++k)
+      pairsBefore_.push_back(pairsBefore_.back() + term.first + 1);
+  }
 }
 
 std::vector<Index> Design::levels() const {
@@ -76,11 +88,10 @@ std::vector<Index> Design::columnsToFit(const std::function<bool(Index)>& hasRow
 
 std::vector<Index> Design::inEliminationOrder(std::vector<Index> columns) const {
   if (!hasCategories_) return columns;
-  std::vector<Index> levelsInUse(terms_.size());
-  for (Index column : columns) levelsInUse[termOf(column)] += !isNumber(column);
-  std::stable_sort(columns.begin(), columns.end(), [&](Index a, Index b) {
-    return levelsInUse[termOf(a)] > levelsInUse[termOf(b)];
-  });
+  std::vector<Index> levelsInUse(terms_.size()), term(width());
+  for (Index column : columns) levelsInUse[term[column] = termOf(column)] += !isNumber(column);
+  std::stable_sort(columns.begin(), columns.end(),
+                   [&](Index a, Index b) { return levelsInUse[term[a]] > levelsInUse[term[b]]; });
   return columns;
 }
 

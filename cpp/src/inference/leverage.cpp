@@ -47,9 +47,9 @@ void scoreOutliers(const Table& data, const std::vector<Index>& rows, const Mode
     const DoubleDouble origin = equations.intercept ? equations.mean(i) : 0.0;
     return z(at, r) - z(0, r) * (origin - whitening.shift[at]);
   };
-  Matrix<DoubleDouble> augmented = equations.augmented<DoubleDouble>(workers, count);
+  Augmented<DoubleDouble> augmented = equations.augmented<DoubleDouble>(workers, count);
   for (Index r = 0; r < count; ++r) {
-    for (Index i = 0; i < rank; ++i) augmented(i, rank + moments.targets + r) = centred(i, r);
+    for (Index i = 0; i < rank; ++i) augmented.columns.rightCols(count)(i, r) = centred(i, r);
   }
   const Ldlt<DoubleDouble> ldlt(std::move(augmented), workers);
 

@@ -57,7 +57,7 @@ double waldF(Eigen::MatrixXd meat, const Whitening& whitening, Workers& workers)
   const Eigen::VectorXd spreads = meat.diagonal().tail(size).cwiseAbs().cwiseSqrt();
   Eigen::MatrixXd augmented(size, size + 1);
   augmented << meat.bottomRightCorner(size, size), effects.tail(size);
-  const Ldlt<double> ldlt(std::move(augmented), workers);
+  const Ldlt<double> ldlt({std::move(augmented)}, workers);
   if (size == 0 || !ldlt.dependent().empty()) return NAN;
 
   // Inverse iteration, with each coordinate in its own unit, finds the direction of least variance.

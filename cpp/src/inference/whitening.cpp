@@ -15,8 +15,8 @@ Whitening::Whitening(const Model& model, Index target, bool spansConstant, Worke
   const std::vector<Index> kept = solution.independent();
   const Equations equations(moments, kept, model.solution().hasIntercept, 0.0);
   const Index rank = equations.size(), lead = equations.intercept;
-  Matrix<DoubleDouble> augmented = equations.augmented<DoubleDouble>(workers, rank);
-  augmented.rightCols(rank).setIdentity();
+  Augmented<DoubleDouble> augmented = equations.augmented<DoubleDouble>(workers, rank);
+  augmented.columns.rightCols(rank).setIdentity();
   const Ldlt<DoubleDouble> ldlt(std::move(augmented), workers);
 
   shift = moments.meansOfNumbers();

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 #include <vector>
 
+#include "linalg/corner.hpp"
 #include "linalg/packed.hpp"
 #include "linalg/product.hpp"
 
@@ -16,15 +18,16 @@ class Ldlt {
   /// Whether column j, whose pivot is given, depends on the earlier ones, which are factored.
   using Decide = std::function<bool(const Ldlt&, Index j, double pivot)>;
 
-  /// Factor the A of [A B], read from its upper triangle, and turn B into L⁻¹B.
-  Ldlt(Matrix<Scalar> augmented, const Decide& decide, Workers& workers)
-      : u_(std::move(augmented)), inversePivot_(u_.rows()) {
-    eliminate(0, size(), decide, workers);
+  /// Factor the A of [A B], and turn B into L⁻¹B.
+  Ldlt(Augmented<Scalar> matrix, const Decide& decide, Workers& workers)
+      : u_(std::move(matrix.columns)), corner_(std::move(matrix.corner)), inversePivot_(u_.rows()) {
+    if (corner_.size() > 0) eliminateCorner(decide, workers);
+    eliminate(corner_.size(), size(), decide, workers);
   }
 
   /// The same where only a pivot that is not positive makes a column dependent.
-  Ldlt(Matrix<Scalar> augmented, Workers& workers)
-      : Ldlt(std::move(augmented), [](const Ldlt&, Index, double) { return false; }, workers) {}
+  Ldlt(Augmented<Scalar> matrix, Workers& workers)
+      : Ldlt(std::move(matrix), [](const Ldlt&, Index, double) { return false; }, workers) {}
 
   Index size() const { return u_.rows(); }
   const std::vector<Index>& dependent() const { return dependent_; }
@@ -35,102 +38,147 @@ class Ldlt {
   const Vector<Scalar>& inversePivot() const { return inversePivot_; }
 
   /// The length of what is left of column j after its regression on the independent ones before it.
-  double residual(Index j) const { return std::sqrt(std::max(0.0, static_cast<double>(u_(j, j)))); }
+  double residual(Index j) const { return std::sqrt(std::max(0.0, pivot(j))); }
 
   /// L⁻¹B.
-  auto reduced() const { return u_.rightCols(u_.cols() - size()); }
+  auto reduced() const { return u_.rightCols(width() - size()); }
 
   /// The coefficients of column j of [A B] on the independent columns before it: for B, A⁻¹B.
   template <class T = Scalar>
   Vector<T> regress(Index j) const {
-    Vector<T> x = u_.col(j).head(std::min(j, size())).template cast<T>();
+    Vector<T> x(std::min(j, size()));
+    if (j >= corner_.size()) x = u_.col(j - corner_.size()).head(x.size()).template cast<T>();
+    for (Index i = 0; j < corner_.size() && i < j; ++i) x[i] = corner_.template above<T>(i, j);
     substituteBack(x);
     return x;
   }
 
   /// x ← A⁻¹x over the independent columns, to double precision.
   void applyInverse(Eigen::VectorXd& x) const {
-    for (Index j = 0; j < size(); ++j) {
-      x[j] = (x[j] - above<double>(j).dot(x.head(j))) * static_cast<double>(inversePivot_[j]);
-    }
-    for (Index j = 0; j < size(); ++j) x[j] *= static_cast<double>(u_(j, j));
+    const auto forward = [&](Index j, double sum) {
+      return x[j] = (x[j] - sum) * static_cast<double>(inversePivot_[j]);
+    };
+    corner_.template sweep<double, false>(corner_.size(), forward);
+    for (Index j = corner_.size(); j < size(); ++j) forward(j, above<double>(j).dot(x.head(j)));
+    for (Index j = 0; j < size(); ++j) x[j] *= pivot(j);
     substituteBack(x);
   }
 
-  /// x ← Ax likewise, for an x that is 0 at dependent columns.
+  /// x ← Ax likewise, for an x that is 0 at dependent columns. A = UᵀD⁻¹U.
   void apply(Eigen::VectorXd& x) const {
-    for (Index j = 0; j < size(); ++j) {
-      x.head(j) += above<double>(j) * x[j];
-      x[j] *= static_cast<double>(u_(j, j));
-    }
+    const auto add = [&](Index j, double sum) {
+      return std::exchange(x[j], x[j] * pivot(j) + sum);
+    };
+    corner_.template sweep<double, true>(corner_.size(), add);
+    for (Index j = corner_.size(); j < size(); ++j) x.head(j) += above<double>(j) * add(j, 0.0);
     x.array() *= inversePivot_.template cast<double>().array();
-    for (Index j = size() - 1; j >= 0; --j) {
-      x[j] = x[j] * static_cast<double>(u_(j, j)) + above<double>(j).dot(x.head(j));
-    }
+    for (Index j = size() - 1; j >= corner_.size(); --j) add(j, above<double>(j).dot(x.head(j)));
+    corner_.template sweep<double, false>(corner_.size(), add);
   }
 
  private:
   static constexpr Index kLeaf = 16;  // fewer rows than this are too shallow for the kernel
 
+  Index width() const { return corner_.size() + u_.cols(); }
+
+  double pivot(Index j) const {
+    return static_cast<double>(j < corner_.size() ? corner_.diagonal[j]
+                                                  : u_(j, j - corner_.size()));
+  }
+
   template <class T>
   auto above(Index j) const {
-    return u_.col(j).head(j).template cast<T>();
+    return u_.col(j - corner_.size()).head(j).template cast<T>();
   }
 
   template <class T>
   void substituteBack(Vector<T>& x) const {
-    for (Index j = x.size() - 1; j >= 0; --j) {
+    for (Index j = x.size() - 1; j >= corner_.size(); --j) {
       const T factor = x[j] *= static_cast<T>(inversePivot_[j]);
-      if (!(factor == T(0.0))) x.head(j) -= above<T>(j) * factor;
+      if (factor == T(0.0)) continue;
+      if constexpr (kPrecisionOf<T> == Precision::Twice) {
+        kernels().addMultiple(x.data(), &u_(0, j - corner_.size()), -factor, j);
+      } else {
+        x.head(j) -= above<T>(j) * factor;
+      }
     }
+    corner_.template sweep<T, true>(std::min<Index>(x.size(), corner_.size()), [&](Index j, T sum) {
+      return x[j] = (x[j] - sum) * static_cast<T>(inversePivot_[j]);
+    });
+  }
+
+  void takePivot(Index j, Scalar value, const Decide& decide) {
+    const auto rounded = static_cast<double>(value);
+    const bool skip = !(rounded > 0) || decide(*this, j, rounded);
+    inversePivot_[j] = skip ? Scalar(0.0) : Scalar(1.0) / value;
+    if (skip) dependent_.push_back(j);
+  }
+
+  /// Take from rows [middle, end) what the finished rows [first, middle) contribute to them.
+  void update(Index first, Index middle, Index end, Workers& workers) {
+    const Index at = middle - corner_.size(), depth = middle - first;
+    const Index height = end - middle, columns = width() - middle;
+    subtractProduct<Scalar>(u_.block(middle, at, height, columns),
+                            u_.block(first, at, depth, height), &inversePivot_[first],
+                            u_.block(first, at, depth, columns), workers);
+  }
+
+  void eliminateCorner(const Decide& decide, Workers& workers) {
+    const Index count = corner_.size();
+    for (Index j = 0; j < count; ++j) {
+      takePivot(j, corner_.findPivot(j), decide);
+      corner_.eliminate(j, inversePivot_[j]);
+      if (j % 256 == 255) workers.poll();
+    }
+    const double cycles = kPrecisionOf<Scalar> == Precision::Twice ? 100.0 : 15.0;
+    workers.forEach(u_.cols(), cycles * static_cast<double>(count * u_.cols()), [&](Index k) {
+      corner_.template sweep<Scalar, false>(
+          count, [&](Index j, Scalar sum) { return (u_(j, k) -= sum) * inversePivot_[j]; });
+    });
+    if (count < size()) update(0, count, size(), workers);
   }
 
   /// Finish rows [first, end) of U = D Lᵀ, which already lack what earlier rows take from them.
   void eliminate(Index first, Index end, const Decide& decide, Workers& workers) {
     if (end - first <= kLeaf) return eliminateLeaf(first, end, decide, workers);
-    const Index half = piecesOf(end - first, 2 * kLeaf) * kLeaf, middle = first + half;
-    const Index height = end - middle, width = u_.cols() - middle;
+    const Index middle = first + piecesOf(end - first, 2 * kLeaf) * kLeaf;
     eliminate(first, middle, decide, workers);
-    subtractProduct<Scalar>(u_.block(middle, middle, height, width),
-                            u_.block(first, middle, half, height), &inversePivot_[first],
-                            u_.block(first, middle, half, width), workers);
+    update(first, middle, end, workers);
     eliminate(middle, end, decide, workers);
   }
 
   void eliminateLeaf(Index first, Index end, const Decide& decide, Workers& workers) {
     const Index height = end - first;
+    if (height == 0) return;
     Scalar lower[kLeaf][kLeaf];  // lower[k][i] = L(first + i, first + k)
-    const auto substitute = [&](Scalar* column, Index count) {
+    const auto substitute = [&](Index j, Index count) {
+      Scalar* column = &u_(first, j - corner_.size());
       for (Index k = 0; k + 1 < count; ++k) {
         const Scalar factor = column[k];
         for (Index i = k + 1; i < count; ++i) column[i] -= lower[k][i] * factor;
       }
+      return column;
     };
     for (Index i = 0, j = first; j < end; ++i, ++j) {
-      Scalar* column = &u_(first, j);
-      substitute(column, i);
+      Scalar* column = substitute(j, i);
       for (Index k = 0; k < i; ++k) {
         lower[k][i] = column[k] * inversePivot_[first + k];
         column[i] -= lower[k][i] * column[k];
       }
-      const auto pivot = static_cast<double>(column[i]);
-      const bool skip = !(pivot > 0) || decide(*this, j, pivot);
-      inversePivot_[j] = skip ? Scalar(0.0) : Scalar(1.0) / column[i];
-      if (skip) dependent_.push_back(j);
+      takePivot(j, column[i], decide);
       if (size() > kLeaf) workers.poll();
     }
-    const Index rest = u_.cols() - end;
+    const Index rest = width() - end;
     const double cycles = (kPrecisionOf<Scalar> == Precision::Twice ? 15.0 : 0.7) *
                           static_cast<double>(height * height);
     workers.forEach(piecesOf(rest, kPanelColumns), cycles * rest, [&](Index task) {
       const Index from = end + task * kPanelColumns;
-      for (Index j = from; j < std::min<Index>(from + kPanelColumns, u_.cols()); ++j) {
-        substitute(&u_(first, j), height);
-      }
+      for (Index j = from; j < std::min(from + kPanelColumns, width()); ++j) substitute(j, height);
     });
   }
 
-  Matrix<Scalar> u_;
+  Matrix<Scalar> u_;  // its columns from the corner on
+  Corner<Scalar> corner_;
   Vector<Scalar> inversePivot_;
   std::vector<Index> dependent_;
 };

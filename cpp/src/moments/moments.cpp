@@ -18,6 +18,11 @@ void checkPredictions(Index predicted, Index targets) {
 
 }  // namespace
 
+// No row has both, so only the centring is left.
+DoubleDouble Moments::productOfLevels(Index i, Index j) const {
+  return -(weight * mean[i] * mean[j]);
+}
+
 double Moments::lengthAbout(Index j, double origin) const {
   return std::sqrt(product(j, j).hi + weight.hi * square((mean[j] - origin).hi));
 }
@@ -93,8 +98,8 @@ Moments Moments::rearranged(Design wider, const std::vector<Placement>& placemen
     wide.mean[position[j]] = mean[j];
     wide.error[position[j]] = error[j];
     wide.epsilon[position[j]] = epsilon[j];
-    for (Index k = 0; k < heightOf(j); ++k) {
-      wide.products[wide.slot(position[partnerOf(j, k)], position[j])] = products[startOf(j) + k];
+    for (Index k = 0, last = heightOf(j) - 1; k <= last; ++k) {
+      wide.products[wide.slot(position[k < last ? k : j], position[j])] = products[startOf(j) + k];
     }
   }
   return wide;

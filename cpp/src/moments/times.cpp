@@ -18,7 +18,17 @@ Vector<DoubleDouble> productsTimes(const Moments& moments, const Vector<DoubleDo
       sums(j, stripe) += column[last] * w[j];
     }
   });
-  return sums.rowwise().sum();
+  Vector<DoubleDouble> image = sums.rowwise().sum();
+  // Two levels with the shares mᵢ and mⱼ have the product −Σw · mᵢ · mⱼ.
+  for (const Term& term : moments.design.terms()) {
+    if (term.kind != Term::Kind::Category) continue;
+    DoubleDouble meanEffect;
+    kernels().addDot(meanEffect, &moments.mean[term.first], &w[term.first], term.width);
+    for (Index j = term.first; j < term.first + term.width; ++j) {
+      image[j] -= moments.weight * moments.mean[j] * (meanEffect - moments.mean[j] * w[j]);
+    }
+  }
+  return image;
 }
 
 }  // namespace fastols

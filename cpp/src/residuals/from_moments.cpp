@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "moments/times.hpp"
+
 namespace fastols {
 
 double sizeOfContributions(const Moments& moments, const Solution& solution, Index target) {
@@ -13,16 +15,17 @@ double sizeOfContributions(const Moments& moments, const Solution& solution, Ind
   return length;
 }
 
-double sumOfSquaredErrors(const Moments& moments, const Solution& solution, Index target) {
+double sumOfSquaredErrors(const Moments& moments, const Solution& solution, Index target,
+                          Workers& workers) {
   const Index y = moments.features() + target;
   const double* coef = &solution.coef[target * moments.features()];
   const DoubleDouble bias = moments.mean[y] - predictionAt(moments.mean.data(), solution, target);
+  const Vector<DoubleDouble> w =
+      Eigen::VectorXd::Map(coef, moments.features()).cast<DoubleDouble>();
+  const Vector<DoubleDouble> image = productsTimes(moments, w, workers);
   DoubleDouble centred = moments.product(y, y);
   for (Index j = 0; j < moments.features(); ++j) {
-    if (coef[j] == 0.0) continue;
-    DoubleDouble half = moments.product(j, j) * (0.5 * coef[j]) - moments.product(j, y);
-    for (Index i = 0; i < j; ++i) half += moments.product(i, j) * coef[i];
-    centred += half * (2.0 * coef[j]);
+    centred += (image[j] - moments.product(j, y) * 2.0) * w[j];
   }
   return std::max(0.0, centred.hi) + moments.weight.hi * square(bias.hi);
 }

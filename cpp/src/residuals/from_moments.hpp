@@ -4,6 +4,7 @@
 #include "fastols/moments.hpp"
 #include "fastols/solution.hpp"
 #include "linalg/double_double.hpp"
+#include "system/threads.hpp"
 
 namespace fastols {
 
@@ -26,6 +27,7 @@ constexpr double kPredictionRoundoff = 0x1p-51;
 double sizeOfContributions(const Moments& moments, const Solution& solution, Index target);
 
 /// Σw(y − ŷ)² over the rows of any moments.
-double sumOfSquaredErrors(const Moments& moments, const Solution& solution, Index target);
+double sumOfSquaredErrors(const Moments& moments, const Solution& solution, Index target,
+                          Workers& workers);
 
 }  // namespace fastols

@@ -22,11 +22,11 @@ Solution descendConjugate(const Descent& descent, Optimum optimum, const Problem
   using Direction = Vector<DoubleDouble>;
   const Index size = equations.size(), targets = equations.targets();
   const DoubleDouble weight = equations.moments.weight;
-  Matrix<DoubleDouble> system = equations.augmented<DoubleDouble>(workers);
+  const Matrix<DoubleDouble> right = Matrix<DoubleDouble>::NullaryExpr(
+      size, targets, [&](Index i, Index t) { return equations.product(i, size + t); });  // Xᵀy
   const Eigen::ArrayXd norms = equations.norms().head(size);
   Direction scale(size);  // 1/‖x‖², and 0 to leave dependent columns out
   for (Index j = 0; j < size; ++j) {
-    for (Index i = 0; i < j; ++i) system(j, i) = system(i, j);
     const bool dependent = optimum.singularFactor && optimum.singularFactor->ldlt.isDependent(j);
     scale[j] = dependent ? 0.0 : 1 / square(norms[j]);
   }
@@ -37,8 +37,8 @@ Solution descendConjugate(const Descent& descent, Optimum optimum, const Problem
   };
 
   Matrix<DoubleDouble> w = Matrix<DoubleDouble>::Zero(size, targets), direction = w;
-  Matrix<DoubleDouble> residual = system.rightCols(targets);  // Xᵀ(y − XW) − λW
-  Direction rhoBefore = Direction::Zero(targets), image(size);
+  Matrix<DoubleDouble> residual = right;  // Xᵀ(y − XW) − λW
+  Direction rhoBefore = Direction::Zero(targets);
   const auto hasArrived = [&](Index t) {
     return length(w.col(t) - goal.col(t)) <= closeEnough * length(goal.col(t));
   };
@@ -54,7 +54,7 @@ Solution descendConjugate(const Descent& descent, Optimum optimum, const Problem
       loss += equations.entry(y, y);
       if (epoch == 0 && equations.intercept) loss += weight * equations.mean(y) * equations.mean(y);
       if (epoch > 0 && size > 0)
-        loss -= dot(w.col(t), system.col(y) + residual.col(t)) + anchorPenalty(w.col(t));
+        loss -= dot(w.col(t), right.col(t) + residual.col(t)) + anchorPenalty(w.col(t));
     }
     if (!recordLoss((loss / weight).hi, descent, problem.options, solution) ||
         (epoch > 0 && allArrived()))
@@ -65,8 +65,10 @@ Solution descendConjugate(const Descent& descent, Optimum optimum, const Problem
       const DoubleDouble rho = dot(scaled, residual.col(t));
       const DoubleDouble beta = rhoBefore[t].hi > 0 ? rho / rhoBefore[t] : 0.0;
       direction.col(t) = scaled + direction.col(t) * beta;
-      workers.forEach(size, 25.0 * static_cast<double>(size * size),
-                      [&](Index j) { image[j] = dot(system.col(j), direction.col(t)); });
+      const Direction image = equations.productsTimes(direction.col(t), workers) +
+                              direction.col(t) * DoubleDouble(equations.ridge) +
+                              equations.anchorsTimes(direction.col(t));
+      workers.poll();
       const DoubleDouble curvature = dot(direction.col(t), image);
       const DoubleDouble alpha = curvature.hi > 0 ? rho / curvature : 0.0;
       w.col(t) += direction.col(t) * alpha;

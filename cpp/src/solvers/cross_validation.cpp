@@ -26,7 +26,7 @@ std::optional<std::vector<double>> heldOutErrors(const FoldMoments& folds,
       const std::optional<Solution> fit = solve(train, candidates[i], precision, workers);
       if (!fit) return false;
       for (Index t = 0; t < test.targets; ++t) {
-        mse[i] += sumOfSquaredErrors(test, *fit, t) / test.weight.hi;
+        mse[i] += sumOfSquaredErrors(test, *fit, t, workers) / test.weight.hi;
         doubt = std::max(doubt, fit->rssError[t] / train.weight.hi);
       }
       workers.poll();

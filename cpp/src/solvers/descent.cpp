@@ -14,7 +14,7 @@ std::optional<Solution> solveBy(const Descent& descent, const Problem& problem) 
   if (solution.converged) return solution;
   if (solution.kind != Solution::Kind::Penalised) solution.kind = Solution::Kind::StoppedShort;
   for (Index t = 0; t < problem.equations.targets(); ++t) {
-    solution.rss[t] = sumOfSquaredErrors(problem.equations.moments, solution, t);
+    solution.rss[t] = sumOfSquaredErrors(problem.equations.moments, solution, t, problem.workers);
   }
   return solution;
 }

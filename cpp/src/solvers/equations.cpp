@@ -31,6 +31,41 @@ Equations::Equations(const Moments& data, std::vector<Index> unknowns, bool hasI
   }
 }
 
+Index Equations::leadingLevels() const {
+  if (size_ == 0 || moments.design.isNumber(column(0))) return 0;
+  const Term& term = moments.design.terms()[moments.design.termOf(column(0))];
+  const auto isOutside = [&](Index j) { return j < term.first || j >= term.first + term.width; };
+  return std::find_if(columns_.begin(), columns_.end(), isOutside) - columns_.begin();
+}
+
+template <class Scalar>
+Augmented<Scalar> Equations::augmented(Workers& workers, Index extra) const {
+  const Index levels = leadingLevels(), width = size_ + targets() - levels;
+  Augmented<Scalar> matrix{Matrix<Scalar>(size_, width + extra), Corner<Scalar>(levels)};
+  // With the shares m, the levels' block is Σw · diag(m) + λI − Σw · mmᵀ + α·11ᵀ.
+  Corner<Scalar>& corner = matrix.corner;
+  for (Index i = 0; i < levels; ++i) {
+    corner.diagonal[i] = static_cast<Scalar>(moments.weight * mean(i) + ridge);
+    corner.v.col(i) << static_cast<Scalar>(mean(i)), Scalar(1.0);
+  }
+  if (intercept) corner.s(0, 0) = static_cast<Scalar>(-moments.weight);
+  if (levels > 0 && !anchors_.empty()) corner.s(1, 1) = anchors_[terms_[0]];
+
+  adviseHugePages(matrix.columns.data(), matrix.columns.size() * sizeof(Scalar));
+  constexpr Index kStripe = 128;
+  workers.forEach(1 + width / kStripe, 4.0 * static_cast<double>(size_ * width), [&](Index stripe) {
+    for (Index k = stripe * kStripe; k < std::min(width, (stripe + 1) * kStripe); ++k) {
+      for (Index i = 0, j = levels + k; i < size_ && i <= j; ++i) {
+        matrix.columns(i, k) = static_cast<Scalar>(entry(i, j));
+      }
+    }
+  });
+  return matrix;
+}
+
+template Augmented<double> Equations::augmented(Workers&, Index) const;
+template Augmented<DoubleDouble> Equations::augmented(Workers&, Index) const;
+
 void Equations::anchorCategories() {
   if (ridge == 0 || !intercept || !moments.design.hasCategories()) return;
   // With nₗ the weight of level l, 1/Σ(1/nₗ) is the penalty that has length 1 in unit scale.

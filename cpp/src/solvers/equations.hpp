@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "fastols/moments.hpp"
-#include "linalg/double_double.hpp"
+#include "linalg/corner.hpp"
 #include "system/machine.hpp"
 #include "system/threads.hpp"
 
@@ -33,6 +33,8 @@ class Equations {
   const double ridge;
 
   Index size() const { return size_; }
+  /// How many of the unknowns, from the first on, are levels of one category.
+  Index leadingLevels() const;
   Index targets() const { return moments.targets; }
   Index column(Index i) const { return columns_[i]; }  ///< its number in the moments
   DoubleDouble mean(Index i) const { return moments.mean[columns_[i]]; }
@@ -72,22 +74,10 @@ class Equations {
     return std::sqrt(roundoffOf(moments.precision) * moments.error[columns_[i]]);
   }
 
-  /// The upper triangle of [XᵀX + λI, Xᵀy], and `extra` more columns that are not set.
+  /// [XᵀX + λI, Xᵀy], with the leading levels as its corner, and `extra` more columns that are not
+  /// set.
   template <class Scalar>
-  Matrix<Scalar> augmented(Workers& workers, Index extra = 0) const {
-    Matrix<Scalar> matrix(size_, size_ + targets() + extra);
-    adviseHugePages(matrix.data(), matrix.size() * sizeof(Scalar));
-    constexpr Index kStripe = 128;
-    const Index width = size_ + targets();
-    workers.forEach(
-        1 + width / kStripe, 4.0 * static_cast<double>(size_ * width), [&](Index stripe) {
-          for (Index j = stripe * kStripe; j < std::min(width, (stripe + 1) * kStripe); ++j) {
-            for (Index i = 0; i < size_ && i <= j; ++i)
-              matrix(i, j) = static_cast<Scalar>(entry(i, j));
-          }
-        });
-    return matrix;
-  }
+  Augmented<Scalar> augmented(Workers& workers, Index extra = 0) const;
 
  private:
   Index size_;

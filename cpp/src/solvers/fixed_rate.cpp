@@ -24,7 +24,7 @@ void checkStable(const Equations& equations, double rate, Workers& workers) {
     for (Index j = 0; j < size; ++j) {
       for (Index i = 0; i <= j; ++i) matrix(i, j) = 2.0 * (i == j) - candidate * hessian(i, j);
     }
-    return Ldlt<double>(std::move(matrix), workers).dependent().empty();
+    return Ldlt<double>({std::move(matrix)}, workers).dependent().empty();
   };
   // λmax lies between the largest diagonal entry and the trace.
   double stable = 2 / diagonal.sum();

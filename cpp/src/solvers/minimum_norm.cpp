@@ -43,7 +43,7 @@ Columns project(Columns basis, const Columns& x, Workers& workers, bool isSepara
   // digits that the products have.
   const double leastPivot = isSeparated ? 0.0 : 1e-14;
   const auto isTooSmall = [&](const auto&, Index, double pivot) { return pivot < leastPivot; };
-  const Ldlt<DoubleDouble> ldlt(-gram, isTooSmall, workers);
+  const Ldlt<DoubleDouble> ldlt({-gram}, isTooSmall, workers);
   if (!isSeparated && !ldlt.dependent().empty()) {
     separate(basis, workers);
     return project(std::move(basis), x, workers, true);

@@ -64,15 +64,17 @@ std::pair<Factored<Scalar>, bool> factor(const Equations& equations, bool testCo
   // Only the order of magnitude matters, so a few iterations do: one more for the norm that
   // decides.
   double norm = 1.0;
-  workers.forEach(2, 7.0 * static_cast<double>(size * size), [&](Index isInverse) {
-    const Eigen::ArrayXd& scale = isInverse ? norms : inverseNorms;
-    double& estimate = isInverse ? inverseNorm : norm;
-    estimate = std::max(estimate, largestEigenvalue(size, 3 + isInverse, [&](Eigen::VectorXd& x) {
-                          x.array() *= scale;
-                          isInverse ? ldlt.applyInverse(x) : ldlt.apply(x);
-                          x.array() *= scale;
-                        }));
-  });
+  workers.forEach(
+      2, 7.0 * static_cast<double>(equations.moments.products.size()), [&](Index isInverse) {
+        const Eigen::ArrayXd& scale = isInverse ? norms : inverseNorms;
+        double& estimate = isInverse ? inverseNorm : norm;
+        estimate =
+            std::max(estimate, largestEigenvalue(size, 3 + isInverse, [&](Eigen::VectorXd& x) {
+                       x.array() *= scale;
+                       isInverse ? ldlt.applyInverse(x) : ldlt.apply(x);
+                       x.array() *= scale;
+                     }));
+      });
   // In unit scale a residual is at least ‖c‖/√inverseNorm, and a tolerance at most
   // ‖c‖√squaredTolerance. A few power iterations from a random start are almost never too low by a
   // factor of 100.

@@ -20,7 +20,7 @@ def _from_version_1(state: State) -> State:
     if "solution" not in state and state["moments"]["levels"].any():
         with contextlib.suppress(ValueError):  # it could not be solved then either
             state |= _solved_by_version_1(state["moments"], state["attributes"])
-    state["moments"] = _without_products_between_targets(state["moments"])
+    state["moments"] = _without_needless_products(state["moments"])
     if solution := state.get("solution"):
         intercept = solution["intercept"]
         state["solution"] = solution | {
@@ -33,12 +33,14 @@ def _from_version_1(state: State) -> State:
     return state
 
 
-def _without_products_between_targets(moments: State) -> State:
-    if moments["targets"] == 1:
+def _without_needless_products(moments: State) -> State:
+    """Those between targets, and between the levels of one category."""
+    widths = np.r_[np.maximum(moments["levels"], 1), moments["targets"]]
+    if (widths == 1).all():
         return moments
-    i, j = np.tril_indices(len(moments["mean"]))[::-1]
-    features = len(moments["mean"]) - moments["targets"]
-    return moments | {"products": moments["products"][(i < features) | (i == j)]}
+    firsts = np.repeat(np.cumsum(widths) - widths, widths)
+    is_needed = [np.r_[np.arange(j) < first, True] for j, first in enumerate(firsts)]
+    return moments | {"products": moments["products"][np.concatenate(is_needed)]}
 
 
 def _kind_in_version_1(solution: State, settings: State) -> str:
@@ -63,7 +65,7 @@ def _solved_by_version_1(moments: State, settings: State) -> State:
     numeric = moments | {name: moments[name][kept] for name in ("mean", "error", "epsilon")}
     numeric |= {"levels": [0] * len(terms), "products": moments["products"][j * (j + 1) // 2 + i]}
     model = _core.LinearRegression(_core.Options(settings))
-    model.fit(_core.Moments(_without_products_between_targets(numeric)))
+    model.fit(_core.Moments(_without_needless_products(numeric)))
 
     solution = model.solution.state()
     coef = np.zeros((moments["targets"], features))
