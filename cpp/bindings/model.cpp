@@ -23,11 +23,11 @@ py::array_t<double> coefficients(const LinearRegression& model, bool flat) {
 }
 
 template <class Folds>
-py::tuple select(const PinnedTable& data, const Folds& folds, std::vector<double> ridges,
+py::tuple select(const PinnedTable& data, Folds folds, std::vector<double> ridges,
                  const Options& options) {
   RidgeSelection found = [&] {
     const ReleaseFor release;
-    return selectRidge(data, folds, std::move(ridges), options);
+    return selectRidge(data, std::move(folds), std::move(ridges), options);
   }();
   return py::make_tuple(LinearRegression(found.model), found.model.options().ridge,
                         toArray(found.ridges), toArray(found.mse));
@@ -97,7 +97,7 @@ void bindModel(py::module_& module) {
       if (isComplementary(split, data.rows())) split = {{}, std::move(split.test), true};
       splits.push_back(std::move(split));
     }
-    return select(data, splits, std::move(ridges), options);
+    return select(data, std::move(splits), std::move(ridges), options);
   });
 }
 

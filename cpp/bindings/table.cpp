@@ -56,21 +56,27 @@ void append(py::handle source, std::vector<Column>& columns) {
   }
 }
 
-/// The columns of a matrix in canonical CSC form.
-std::vector<PinnedColumn> sparseColumns(const py::array& values, py::handle rowNumbers,
-                                        py::handle columnStarts, Index rows) {
-  const std::vector<Index> starts = toVector<Index>(columnStarts);
-  auto owner = std::make_shared<std::pair<std::vector<double>, std::vector<Index>>>(
-      toVector<double>(values), toVector<Index>(rowNumbers));
-  owner->second.push_back(rows);  // so that even a matrix of zeros has somewhere to point
-  std::vector<PinnedColumn> columns;
-  for (std::size_t j = 0; j + 1 < starts.size(); ++j) {
-    Column column(typeOf(values.dtype()), owner->first.data() + starts[j], rows, sizeof(double));
-    column.storedRows = owner->second.data() + starts[j];
-    column.storedCount = starts[j + 1] - starts[j];
-    columns.push_back({std::move(column), owner});
+/// A matrix in canonical CSR or CSC form. The library checks the indices, and this their number.
+PinnedColumn sparseMatrix(const py::array& values, const py::array& indices,
+                          const py::array& starts, std::pair<Index, Index> shape, bool byRows) {
+  const auto isOf = [](const py::array& array, auto type) {
+    return py::array_t<decltype(type), py::array::c_style>::check_(array);
+  };
+  const bool isLong = isOf(indices, std::int64_t{}) && isOf(starts, std::int64_t{});
+  const Index lines = byRows ? shape.first : shape.second;
+  const auto last = [&] {
+    return isLong ? *static_cast<const std::int64_t*>(starts.data(lines))
+                  : *static_cast<const std::int32_t*>(starts.data(lines));
+  };
+  if (!(isLong || (isOf(indices, std::int32_t{}) && isOf(starts, std::int32_t{}))) ||
+      !(values.flags() & py::array::c_style) || starts.size() != lines + 1 ||
+      last() > std::min(values.size(), indices.size())) {
+    throw py::value_error("The arrays of the sparse matrix do not fit together. Build it again.");
   }
-  return columns;
+  const Sparse matrix{shape.first,   shape.second,   byRows,       isLong,
+                      starts.data(), indices.data(), values.data()};
+  return {Column(typeOf(values.dtype()), matrix),
+          std::make_shared<py::tuple>(py::make_tuple(values, indices, starts))};
 }
 
 bool sameValues(py::handle first, py::handle second) {
@@ -119,7 +125,8 @@ void bindTable(py::module_& module) {
                              [](const PinnedColumn& self) { return self.column.ticksPerDay > 0; });
   module.def("same_values", &sameValues);
   module.def("check_width", &checkWidth);
-  module.def("sparse_columns", &sparseColumns);
+  module.def("sparse_matrix", &sparseMatrix, "values"_a, "indices"_a, "starts"_a, "shape"_a,
+             "by_rows"_a);
   py::class_<PinnedTable>(module, "Table")
       .def(py::init(&makeTable))
       .def_property_readonly("rows", &PinnedTable::rows);

@@ -57,8 +57,12 @@ RidgeSelection selectRidge(const Table& data, Index folds, std::vector<double> r
   return select(data, Folds(folds, checkedRowsToFit(data)), ridges, options);
 }
 
-RidgeSelection selectRidge(const Table& data, const std::vector<Split>& splits,
-                           std::vector<double> ridges, const Options& options) {
+RidgeSelection selectRidge(const Table& data, std::vector<Split> splits, std::vector<double> ridges,
+                           const Options& options) {
+  for (Split& split : splits) {  // Rows never descend
+    std::sort(split.train.begin(), split.train.end());
+    std::sort(split.test.begin(), split.test.end());
+  }
   return select(data, Folds(splits, checkedRowsToFit(data)), ridges, options);
 }
 

@@ -137,9 +137,13 @@ class Sandwich:
     def summary(self) -> dict[str, Any]: ...
 
 def arrow_column(source: object, /) -> Column | None: ...
-def sparse_columns(
-    values: NDArray[Any], row_numbers: NDArray[Any], starts: NDArray[Any], rows: int, /
-) -> list[Column]: ...
+def sparse_matrix(
+    values: NDArray[Any],
+    indices: NDArray[Any],
+    starts: NDArray[Any],
+    shape: tuple[int, int],
+    by_rows: bool,
+) -> Column: ...
 def same_values(first: Any, second: Any, /) -> bool: ...
 def word_errors(
     missing_value: Callable[[str], Exception], divergence: Callable[[str, float], Exception]

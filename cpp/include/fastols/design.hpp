@@ -10,6 +10,7 @@
 namespace fastols {
 
 /// What one column of a table stands for: a number, or an indicator for each level of a category.
+/// Each column of a sparse matrix is a number of its own.
 struct Term {
   enum class Kind { Number, Category };
 

@@ -90,16 +90,6 @@ class Inference {
 
 enum class Covariance { HC0, HC1, HC2, HC3, Cluster };
 
-/// Sums over some rows of their scores u = e·q, a residual times a row in orthonormal coordinates.
-struct Scores {
-  Index rows = 0;
-  Index saturatedRows = 0;
-  std::vector<double> meat;        ///< Σ uuᵀ
-  std::vector<double> outliers;    ///< the u of rows of leverage near 1, which would swamp that sum
-  std::vector<double> ofClusters;  ///< Σ e·z for each cluster, over packed rows z
-  std::vector<double> fingerprint;  ///< Σ z and Σ y·z
-};
-
 /// Robust errors, from one more pass over the fitted data, whole or in batches.
 class Sandwich {
  public:
@@ -113,12 +103,11 @@ class Sandwich {
   Summary summary() const;
 
  private:
-  void checkSameData() const;
+  struct Sums;
 
   Inference inference_;
   Covariance kind_;
-  Scores scores_;
-  std::vector<char> clusterIsUsed_;  // whether it has a row that counts
+  std::shared_ptr<Sums> sums_;  // null if the fit has no standard errors; copied before it changes
 };
 
 }  // namespace fastols

@@ -33,6 +33,7 @@ struct Moments {
 
   Index size() const { return static_cast<Index>(mean.size()); }
   Index features() const { return size() - targets; }
+  bool isNumber(Index j) const { return j >= features() || design.isNumber(j); }
 
   /// The products lie column by column: those with the columns before its term, and then that with
   /// itself. No model needs those between targets, so there are none. Nor are there any between the

@@ -26,7 +26,7 @@ RidgeSelection selectRidge(const Table& data, Index folds, std::vector<double> r
                            const Options& options = {});
 
 /// Any splits. They too take one pass if each row is tested once and trains in all other splits.
-RidgeSelection selectRidge(const Table& data, const std::vector<Split>& splits,
+RidgeSelection selectRidge(const Table& data, std::vector<Split> splits,
                            std::vector<double> ridges = {}, const Options& options = {});
 
 }  // namespace fastols

@@ -56,14 +56,23 @@ struct Chunk {
   Index firstBit = 0;                   ///< where `valid`, and the data of Type::Bit, begin
 };
 
+/// A compressed sparse matrix, as SciPy and Eigen keep it. Line k, a row or a column, has the
+/// entries from starts[k] up to starts[k + 1], whose indices ascend strictly.
+struct Sparse {
+  Index rows = 0, columns = 0;
+  bool byRows = true;           ///< CSR, or else CSC
+  bool hasLongIndices = false;  ///< `starts` and `indices` are of 64 bits, or else of 32
+  const void* starts = nullptr;
+  const void* indices = nullptr;
+  const void* values = nullptr;  ///< adjacent, of the Column's type, which is not Float16 or Bit
+};
+
 struct Column {
   Type type = Type::Float64;
   std::vector<Chunk> chunks;
   bool byteSwapped = false;
-  /// If set, the column is sparse: its one chunk holds a double for each of these ascending rows,
-  /// and `type` only says how they were rounded.
-  const Index* storedRows = nullptr;
-  Index storedCount = 0;
+  /// If set, this stands for all the columns of a sparse matrix, and has no chunks. Only X can.
+  std::optional<Sparse> sparse;
   /// If positive, the values are codes in [0, levels), negative where missing, and the column
   /// stands for that many indicator columns. After a fit, a larger code is an unseen level.
   Index levels = 0;
@@ -75,10 +84,12 @@ struct Column {
   Column() = default;
   Column(Type valueType, const void* data, Index rows, Index strideInBytes)
       : type(valueType), chunks{Chunk{rows, data, strideInBytes}} {}
+  Column(Type valueType, const Sparse& matrix) : type(valueType), sparse(matrix) {}
 
-  Index rows() const { return chunks.empty() ? 0 : chunks.back().end; }
+  Index rows() const { return sparse ? sparse->rows : chunks.empty() ? 0 : chunks.back().end; }
   bool isCategory() const { return levels > 0; }
-  Index width() const { return isCategory() ? levels : 1; }
+  bool isDense() const { return !isCategory() && !sparse; }  ///< one number for each row
+  Index width() const { return sparse ? sparse->columns : isCategory() ? levels : 1; }
 };
 
 /// Whether two numeric columns are equal in every row where both have a value, and one such exists.

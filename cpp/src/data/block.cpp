@@ -4,45 +4,52 @@
 #include <cmath>
 
 #include "data/prefetch.hpp"
+#include "data/sparse.hpp"
 
 namespace fastols {
 
-Block::Block(const Table& data, const std::vector<double>& shift, const Reading& reading,
-             Index mostRows, Precision precision)
-    : data_(data),
-      shift_(shift),
+Block::Block(const Layout& layout, const Reading& reading, Index mostRows, Precision precision,
+             Subset subset)
+    : layout_(layout),
+      subset_(subset),
+      isWeighted_(layout.data.weights),
+      shift_(subset.size()),
       reading_(reading),
-      packed_(std::min(mostRows, kBlockRows), static_cast<Index>(shift.size()), precision,
-              Packed::Start::Unset),
+      packed_(std::min(mostRows, kBlockRows), subset.size(), precision, Packed::Start::Unset),
       z_(packed_.panel()),
-      strips_(shift.size()),
-      zeros_(shift.size()) {
+      strips_(subset.size()),
+      zeros_(subset.size()) {
   for (Index j = 0; reading.missing == Missing::Drop && j < z_.columns; ++j) {
     packedStrips_.push_back(stripOf(packed_.hi(j)));
   }
-  forEachColumn(data, [&](const Column& column, Index j) {
-    if (precision == Precision::Twice ? hasLongValues(column)
-                                      : needsExactShift(column, shift[j + 1])) {
-      longColumns_.push_back({&column, j + 1, shift[j + 1], {}});
+  for (Index at = 1; at < z_.columns; ++at) {
+    const auto [column, inZ] = layout.packed[subset[at]];
+    const double shift = shift_[at] = layout.shift[inZ];
+    if (column && (isTwice() ? hasLongValues(*column) : needsExactShift(*column, shift))) {
+      longColumns_.push_back({column, at, shift, {}});
     }
-  });
+  }
+  if (layout.stored.empty()) return;
+  constexpr double kEntriesInCache = 4096;
+  const auto inCache = static_cast<Index>(kEntriesInCache / (1 + layout.entriesPerRow));
+  windowRows_ =
+      (1 + std::max(inCache, rowsWorthSearching(layout.data.x)) / kBlockRows) * kBlockRows;
 }
 
 Block& Block::start(Rows rows) {
   left_ = rows;
   blocksRead_ = 0;
   toDecode_.clear();
-  const auto plan = [&](const Column& column, Index at) {
-    strips_[at] = stripInPlace(column, rows);
-    if (!strips_[at].data) toDecode_.emplace_back(&column, at);
-  };
-  if (data_.weights) plan(*data_.weights, 0);
-  forEachColumn(data_, [&](const Column& column, Index j) { plan(column, j + 1); });
+  for (Index at = 0; at < z_.columns; ++at) {
+    const Column* column = layout_.packed[subset_[at]].column;
+    if (column) strips_[at] = stripInPlace(*column, rows);
+    if (column && !strips_[at].data) toDecode_.emplace_back(column, at);
+  }
   // A table of 2¹⁶ doubles, half a megabyte, is in cache already.
-  if (rows.count > kBlockRows && data_.x.front().rows() * z_.columns > 1 << 16)
+  if (rows.count > kBlockRows && layout_.data.x.front().rows() * z_.columns > 1 << 16)
     planPrefetch(strips_, runs_);
   // With few columns the arithmetic is over before the next block has come, so packing fetches too.
-  runsWhilePacking_ = z_.columns <= (kernels().hasNarrowVectors ? 12 : 40) ? runs_.size() / 2 : 0;
+  runsWhilePacking_ = z_.columns <= (kernels().hasNarrowVectors() ? 12 : 40) ? runs_.size() / 2 : 0;
   return *this;
 }
 
@@ -50,23 +57,24 @@ Block& Block::start(Rows rows) {
 // they are and shifted last, since that takes both planes.
 RowCounts Block::read() {
   current_ = left_.from(0, kBlockRows);
+  if (!layout_.stored.empty()) moveWindow();
   left_ = left_.from(current_.count, left_.count);
   paddedRows_ = wholeLines(current_.count);
   packValues();
 
   RowCounts counts{current_.count, reading_.missing == Missing::Drop ? dropIncomplete() : 0};
   counts.used -= counts.missing;
-  leadingOnes_ = counts.missing > 0 ? 0 : current_.count;
+  leadingOnes_ = counts.missing > 0 || !window_.flaws().empty() ? 0 : current_.count;
   double* const weights = packed_.hi(0);
   if (isTwice()) packed_.norms()[0] = std::sqrt(valuesOf(z_, 0, current_.count).sum());
-  if (data_.weights) {
+  if (isWeighted_) {
     const WeightTotals totals = kernels().takeRoots(weights, packed_.lo(0), paddedRows_);
     counts.used = totals.positive;
     counts.logWeight = totals.logSum;
   }
   if (isTwice()) {
     shiftAndWeighExactly();
-  } else if (data_.weights) {
+  } else if (isWeighted_) {
     kernels().scaleRows(slice(z_, 1, z_.columns), weights, paddedRows_);
   }
   return counts;
@@ -75,7 +83,7 @@ RowCounts Block::read() {
 /// The weights, or ones, go to the first column.
 void Block::packValues() {
   const Rows rows = current_;
-  if (!data_.weights && leadingOnes_ < rows.count) std::fill_n(packed_.hi(0), rows.count, 1.0);
+  if (!isWeighted_ && leadingOnes_ < rows.count) std::fill_n(packed_.hi(0), rows.count, 1.0);
   if (blocksRead_++ > 0) {
     for (Strip& strip : strips_) strip.data += kBlockRows * strip.stride;
   }
@@ -84,7 +92,43 @@ void Block::packValues() {
                  prefetch(0, runsWhilePacking_));
   for (const auto& [column, at] : toDecode_) strips_[at] = {};
   shiftLongValues(rows);
+  if (layout_.packsSparse()) spreadPackedEntries();
+  if (!window_.flaws().empty()) markFlaws();
   for (Index r = rows.count; r < paddedRows_; ++r) clearRow(r);
+}
+
+void Block::moveWindow() {
+  const Rows held = window_.rows();
+  if (held.list == current_.list && held.first <= current_.first &&
+      current_.first + current_.count <= held.first + held.count) {
+    return;
+  }
+  window_.load(layout_, left_.from(0, windowRows_), reading_);
+}
+
+void Block::spreadPackedEntries() {
+  const double* const shift = isTwice() ? zeros_.data() : shift_.data();
+  for (Index at = 1; at < z_.columns; ++at) {
+    if (!layout_.packed[subset_[at]].column)
+      std::fill_n(packed_.hi(at), current_.count, 0 - shift[at]);
+  }
+  const EntryRows entries =
+      slice(window_.packed(), current_.first - window_.rows().first, current_.count);
+  forEachEntry(entries, [&](Index r, Index place, double value) {
+    if (const Index at = subset_.find(place); at >= 0) packed_.hi(at)[r] = value - shift[at];
+  });
+}
+
+/// An entry that is not finite shows in its row's weight, and so has the fate of any other value.
+void Block::markFlaws() {
+  const double* flaws = &window_.flaws()[current_.first - window_.rows().first];
+  valuesOf(z_, 0, current_.count) += Eigen::ArrayXd::Map(flaws, current_.count);
+}
+
+Panel Block::roots() const {
+  Panel first = slice(z_, 0, 1);
+  if (!isWeighted_) first.lo = nullptr;
+  return first;
 }
 
 /// Make a packed row zero, once all of the shift is taken off.
@@ -93,7 +137,7 @@ void Block::clearRow(Index row) {
 }
 
 void Block::shiftAndWeighExactly() {
-  const double* roots = data_.weights ? packed_.hi(0) : nullptr;
+  const double* roots = isWeighted_ ? packed_.hi(0) : nullptr;
   if (!roots) std::fill_n(packed_.lo(0), paddedRows_, 0.0);
   const bool inexact =
       kernels().shiftExactly(slice(packed_.panel(), 1, z_.columns), &shift_[1], roots,
@@ -106,9 +150,6 @@ void Block::place(const Column& column, Rows rows, Index at) {
   double* const out = packed_.hi(at);
   const bool isWeights = at == 0;
   if (column.ticksPerDay > 0 && !isWeights) return;  // shiftLongValues reads it
-  if (column.isCategory()) {
-    return Category(column, at - 1, reading_).writeIndicators(rows, slice(z_, at, column.levels));
-  }
   strips_[at] = stripInPlace(column, rows);
   if (strips_[at].data) return;
   decode(column, rows, out);
@@ -162,6 +203,19 @@ Index partLength(Index rows, Index width) {
   constexpr Index kShortest = 4 * kBlockRows, kFewest = 8;
   if (width > kWidestPerThread) return kShortest;
   return std::clamp(piecesOf(rows, kFewest * kBlockRows) * kBlockRows, kShortest, kLongestPart);
+}
+
+Index partLength(Index rows, const Layout& layout, double sums, double sumsPerRow) {
+  const Index usual = partLength(rows, layout.packedWidth());
+  if (layout.stored.empty()) return usual;
+  // A part adds to each sum 16 times on average, unless that would keep Ctrl-C waiting.
+  const double additions = std::max(sums, std::min(16 * sums, 1e8));
+  const double wanted =
+      std::max(additions / sumsPerRow, static_cast<double>(rowsWorthSearching(layout.data.x)));
+  if (wanted <= static_cast<double>(usual)) return usual;
+  // An even number of them keeps two threads busy.
+  const Index parts = 2 * static_cast<Index>(std::ceil(static_cast<double>(rows) / (2 * wanted)));
+  return std::max(usual, piecesOf(rows, std::max<Index>(parts, 1) * kBlockRows) * kBlockRows);
 }
 
 }  // namespace fastols

@@ -1,11 +1,11 @@
-// Packs up to kBlockRows rows of a table as Z = √w · [1, X − shift, y − shift], with categories
-// expanded. After this step nothing knows of layout, type, weights or missing values.
+// Up to kBlockRows rows of a table as Z = √w · [1, X − shift, y − shift]: the packed columns of a
+// Layout, and the entries of its scattered ones. After this step nothing knows of strides, types,
+// weights or missing values.
 #pragma once
 
 #include <vector>
 
-#include "data/category.hpp"
-#include "data/columns.hpp"
+#include "data/entries.hpp"
 #include "fastols/options.hpp"
 #include "linalg/packed.hpp"
 #include "system/threads.hpp"
@@ -24,11 +24,30 @@ struct RowCounts {
   }
 };
 
+/// Some of the packed columns: the leading ones, and then a run of later ones.
+struct Subset {
+  Index leading, first = 0, count = 0;
+
+  Index size() const { return leading + count; }
+  Index operator[](Index i) const { return i < leading ? i : first + (i - leading); }
+  /// The inverse of that, or −1.
+  Index find(Index place) const {
+    return place < leading                           ? place
+           : place >= first && place < first + count ? leading + (place - first)
+                                                     : -1;
+  }
+};
+
 class Block {
  public:
-  /// `shift` has an entry for each column of Z, and must be 0 for the first and for indicators.
-  Block(const Table& data, const std::vector<double>& shift, const Reading& reading, Index mostRows,
-        Precision precision = Precision::Double);
+  Block(const Layout& layout, const Reading& reading, Index mostRows, Precision precision,
+        Subset subset);
+  Block(const Layout& layout, const Reading& reading, Index mostRows,
+        Precision precision = Precision::Double)
+      : Block(layout, reading, mostRows, precision, {layout.packedWidth()}) {}
+
+  /// Keep the entries of all the rows of a start(), for rows that are read many times.
+  void keepEntries() { windowRows_ = layout_.data.x.front().rows(); }
 
   /// Choose the rows that the next calls of read() go through.
   Block& start(Rows rows);
@@ -40,6 +59,13 @@ class Block {
   const Panel& z() const { return z_; }
   Index rows() const { return paddedRows_; }  ///< the padding, and rows left out, are zero
   Rows source() const { return current_; }    ///< the table's rows that z holds
+
+  /// Those of source(). They are not weighted, and may be NaN where the root is not positive.
+  EntryRows entries() const {
+    if (layout_.stored.empty()) return {};
+    return slice(window_.scattered(), current_.first - window_.rows().first, current_.count);
+  }
+  Panel roots() const;  ///< √w, or 0 for a row that is left out: the first column of z
 
   /// What is left to fetch of the next block, for the arithmetic on this one.
   Prefetch prefetch() const { return prefetch(runsWhilePacking_, runs_.size()); }
@@ -53,6 +79,9 @@ class Block {
   void clearRow(Index row);
   void shiftAndWeighExactly();
   void place(const Column& column, Rows rows, Index at);
+  void moveWindow();
+  void spreadPackedEntries();
+  void markFlaws();
   void shiftLongValues(Rows rows);
   bool addLowParts();
   Index dropIncomplete();
@@ -65,7 +94,11 @@ class Block {
     std::vector<double> lowParts;  // of the current rows, in twice the precision
   };
 
-  const Table& data_;
+  const Layout& layout_;
+  Subset subset_;
+  bool isWeighted_;
+  EntryWindow window_;
+  Index windowRows_ = 0;
   std::vector<double> shift_;  // what is left for the kernels to subtract
   std::vector<LongColumn> longColumns_;
   Reading reading_;
@@ -94,17 +127,21 @@ constexpr Index kWidestPerThread = 640;
 /// keep Ctrl-C waiting.
 Index partLength(Index rows, Index width);
 
+/// The same if each part has so many sums to clear and to merge, and each row adds to so many.
+Index partLength(Index rows, const Layout& layout, double sums, double sumsPerRow);
+
 /// Call visit(block, results) for each block of the rows, in parallel. `results` is room for that
 /// many linear forms of each row.
 template <class Visit>
-void forEachBlock(const Table& data, Rows rows, const std::vector<double>& shift,
-                  const Reading& reading, Index forms, Workers& workers, Visit visit) {
-  const auto width = static_cast<Index>(shift.size());
-  const Index length = partLength(rows.count, width);
-  const double cycles = static_cast<double>(rows.count * width) * (forms / 16.0 + 2);
+void forEachBlock(const Layout& layout, Rows rows, const Reading& reading, Index forms,
+                  Workers& workers, Visit visit) {
+  const Index length = partLength(rows.count, layout, 0, 1);
+  const double cycles =
+      static_cast<double>(rows.count) *
+      (layout.packedWidth() * (forms / 16.0 + 2) + layout.entriesPerRow * (forms + 8));
   workers.forEach(piecesOf(rows.count, length), cycles, [&](Index i) {
     const Rows part = rows.from(i * length, length);
-    Block block(data, shift, reading, part.count);
+    Block block(layout, reading, part.count);
     const Packed results(std::min(part.count, kBlockRows), forms);
     for (block.start(part); block.hasMore();) {
       block.read();

@@ -37,19 +37,6 @@ double Category::codeOfUnseen(double code) const {
   return static_cast<double>(baseline);
 }
 
-void Category::writeIndicators(Rows rows, Panel out) const {
-  double codes[kBlockRows];
-  decode(rows, codes);
-  std::fill_n(out.hi, column_.levels * out.stride, 0.0);
-  for (Index r = 0; r < rows.count; ++r) {
-    if (codes[r] < static_cast<double>(column_.levels)) {
-      out.hi[static_cast<Index>(codes[r]) * out.stride + r] = 1.0;
-    } else {
-      out.hi[r] = NAN;
-    }
-  }
-}
-
 void Category::addEffects(const double* codes, Index rows, const double* coef, double* out) const {
   double mean = 0.0;
   for (Index level = 0; reading_.unseen == Unseen::Mean && level < column_.levels; ++level) {

@@ -1,4 +1,4 @@
-// What a pass does with the codes of a category: expand them to indicators, or look up effects.
+// What a pass does with the codes of a category: check them, and look up effects.
 #pragma once
 
 #include "data/columns.hpp"
@@ -27,9 +27,6 @@ class Category {
   /// The rows' codes after Reading::unseen: NaN if there is none, and one past the last level for
   /// the mean of the levels.
   void decode(Rows rows, double* codes) const;
-
-  /// Fill a column of `out` for each level. Any other code shows as NaN in the first.
-  void writeIndicators(Rows rows, Panel out) const;
 
   /// out[r] += coef[first + codes[r]], for codes from decode().
   void addEffects(const double* codes, Index rows, const double* coef, double* out) const;

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
+#include "data/sparse.hpp"
 #include "fastols/errors.hpp"
 
 namespace fastols {
@@ -14,20 +16,33 @@ struct Input {
   const char* role;
   Index position;  // −1 if it is the only column of its role
 
-  std::string place() const {
+  /// For a sparse matrix, that of one of its columns.
+  std::string place(Index within) const {
     if (!column->name.empty()) return text("column '", column->name, "'");
-    return position < 0 ? role : text("column ", position);
+    return position < 0 ? role : text("column ", position + (column->sparse ? within : 0));
   }
 };
 
 std::vector<Input> inputsOf(const Table& data) {
   std::vector<Input> inputs;
-  for (const Column& x : data.x) inputs.push_back({&x, "X", &x - data.x.data()});
+  Index position = 0;
+  for (const Column& x : data.x)
+    inputs.push_back({&x, "X", std::exchange(position, position + termsOf(x))});
   for (const Column& y : data.y) {
     inputs.push_back({&y, "y", data.y.size() > 1 ? &y - data.y.data() : -1});
   }
   if (data.weights) inputs.push_back({&*data.weights, "sample_weight", -1});
   return inputs;
+}
+
+/// For each row NaN, or else infinity, if the sparse matrix has that there, and in which column.
+void findWorst(const Column& matrix, Rows rows, double* values, Index* columns) {
+  std::fill_n(values, rows.count, 0.0);
+  forEachStored(matrix, rows, [&](Index r, Index j, double value) {
+    if (std::isnan(value) ? std::isnan(values[r]) : std::isfinite(value) || values[r] != 0) return;
+    values[r] = value;
+    columns[r] = j;
+  });
 }
 
 std::string describe(const std::vector<Dependency>& examples, Index count, bool repeatsIntercept) {
@@ -90,7 +105,7 @@ void checkWidth(Index width) {
 }
 
 Rows checkedRows(const Table& data) {
-  if (data.x.empty()) refuse("X has no columns; at least one is required.");
+  if (widthOf(data.x) == 0) refuse("X has no columns; at least one is required.");
   checkWidth(widthOf(data.x) + widthOf(data.y));
   const Index rows = data.x.front().rows();
   const auto check = [rows](const Column& column, const char* role) {
@@ -101,24 +116,27 @@ Rows checkedRows(const Table& data) {
   for (const Column& x : data.x) check(x, "another of its columns");
   for (const Column& y : data.y) check(y, "y");
   if (data.weights) check(*data.weights, "sample_weight");
+  if (data.weights && data.weights->sparse) refuse("The weights cannot be sparse.");
+  for (const Column& x : data.x) {
+    if (x.sparse) checkSparse(x);
+  }
   return {0, rows};
 }
 
 Rows checkedRowsToFit(const Table& data) {
   if (data.y.empty()) refuse("y has no columns; at least one target is required.");
-  if (std::any_of(data.y.begin(), data.y.end(), std::mem_fn(&Column::isCategory)))
-    refuse("y must be numeric.");
+  if (!std::all_of(data.y.begin(), data.y.end(), std::mem_fn(&Column::isDense)))
+    refuse("y must be numeric, and not sparse.");
   return checkedRows(data);
 }
 
 void checkSameColumns(const Table& data, const Design& design) {
-  const std::vector<Term>& terms = design.terms();
-  if (data.x.size() != terms.size()) {
-    refuse("X has ", data.x.size(), " features, but the model is expecting ", terms.size(),
-           " features as input.");
-  }
   if (design.fits(data.x)) return;
   const std::vector<Index> found = Design(data.x).levels(), fitted = design.levels();
+  if (found.size() != fitted.size()) {
+    refuse("X has ", found.size(), " features, but the model is expecting ", fitted.size(),
+           " features as input.");
+  }
   const auto [ours, theirs] = std::mismatch(found.begin(), found.end(), fitted.begin());
   refuse("Column ", ours - found.begin(), " has ", *ours, " levels, but was fitted with ", *theirs,
          ".");
@@ -152,16 +170,20 @@ void checkSolution(const Solution& solution, const Moments& moments) {
 
 void checkValues(const Table& data, Rows rows, Missing missing) {
   const std::vector<Input> inputs = inputsOf(data);
-  constexpr Index kStep = 64;
-  std::vector<double> values(inputs.size() * kStep);
-  for (Index first = 0; first < rows.count; first += kStep) {
-    const Rows some = rows.from(first, kStep);
+  const Index step =
+      std::min(rows.count, std::max<Index>(64, (1 << 18) / static_cast<Index>(inputs.size())));
+  std::vector<double> values(inputs.size() * step);
+  std::vector<Index> columns(values.size());
+  for (Index first = 0; first < rows.count; first += step) {
+    const Rows some = rows.from(first, step);
     for (std::size_t j = 0; j < inputs.size(); ++j) {
-      decode(*inputs[j].column, some, &values[j * kStep]);
+      const Column& column = *inputs[j].column;
+      column.sparse ? findWorst(column, some, &values[j * step], &columns[j * step])
+                    : decode(column, some, &values[j * step]);
     }
     for (Index r = 0; r < some.count; ++r) {
       const auto at = [&](std::size_t j) {
-        const double value = values[j * kStep + r];
+        const double value = values[j * step + r];
         return inputs[j].column->isCategory() && value < 0 ? NAN : value;
       };
       bool dropped = false;
@@ -172,7 +194,8 @@ void checkValues(const Table& data, Rows rows, Missing missing) {
         const bool negativeWeight = data.weights && j + 1 == inputs.size() && at(j) < 0;
         if (std::isfinite(at(j)) && !negativeWeight) continue;
         const Input& input = inputs[j];
-        const std::string place = input.place() == input.role ? "" : input.place() + ", ";
+        std::string place = input.place(columns[j * step + r]);
+        place = place == input.role ? "" : place + ", ";
         const std::string where = text(" in ", place, "row ", data.firstRow + some[r]);
         if (std::isnan(at(j))) {
           throw MissingValueError(
@@ -190,7 +213,7 @@ void refuseMagnitude(const Table& data, Index index, bool tooLarge) {
   const std::vector<Input> inputs = inputsOf(data);
   auto input = inputs.begin();
   for (; index >= input->column->width(); ++input) index -= input->column->width();
-  refuse("The values of ", input->place(), " are too ", tooLarge ? "large" : "small",
+  refuse("The values of ", input->place(index), " are too ", tooLarge ? "large" : "small",
          ": their weighted sum of squares must lie between 1e-250 and 1e250. Rescale it",
          data.weights ? ", or the weights." : ".");
 }

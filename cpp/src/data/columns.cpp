@@ -67,23 +67,10 @@ void splitIntegers(const Column& column, Rows rows, DoubleDouble* out) {
   });
 }
 
-void decodeSparse(const Column& column, Rows rows, double* out) {
-  const Index *const stored = column.storedRows, *const end = stored + column.storedCount;
-  const auto* values = static_cast<const double*>(column.chunks[0].data);
-  std::fill_n(out, rows.count, 0.0);
-  const Index step = rows.list ? 1 : rows.count;  // consecutive rows need one search
-  for (Index r = 0; r < rows.count; r += step) {
-    const Index first = rows[r];
-    for (auto row = std::lower_bound(stored, end, first); row < end && *row < first + step; ++row) {
-      out[r + (*row - first)] = values[row - stored];
-    }
-  }
-}
-
 /// The values as they lie in memory, if the kernels can read them there.
 Strip storedStrip(const Column& column, Rows rows) {
-  if (rows.list || column.storedRows || column.byteSwapped || column.ticksPerDay > 0 ||
-      column.type == Type::Float16 || column.type == Type::Bit) {
+  if (rows.list || column.byteSwapped || column.ticksPerDay > 0 || column.type == Type::Float16 ||
+      column.type == Type::Bit) {
     return {};
   }
   const auto [chunk, begin] = chunkAt(column, rows.first);
@@ -97,9 +84,7 @@ Strip storedStrip(const Column& column, Rows rows) {
 
 void decode(const Column& column, Rows rows, double* out) {
   if (rows.count == 0) return;
-  if (column.storedRows) {
-    decodeSparse(column, rows, out);
-  } else if (const Strip strip = storedStrip(column, rows); strip.data) {
+  if (const Strip strip = storedStrip(column, rows); strip.data) {
     const double noShift = 0.0;
     kernels().pack(&strip, &noShift, rows.count, {out, nullptr, nullptr, 0, 1}, {});
   } else if (column.ticksPerDay > 0) {
@@ -133,7 +118,7 @@ bool haveSameValues(const Column& first, const Column& second) {
 
 bool hasLongValues(const Column& column) {
   const bool has64Bits = column.type == Type::Int64 || column.type == Type::UInt64;
-  return column.ticksPerDay > 0 || (has64Bits && !column.isCategory() && !column.storedRows);
+  return column.ticksPerDay > 0 || (has64Bits && column.isDense());
 }
 
 bool needsExactShift(const Column& column, double shift) {
@@ -177,13 +162,16 @@ double epsilonOf(const Column& column) {
   if (column.type == Type::Float16) return 0x1p-10;
   if (column.type == Type::Float32) return 0x1p-23;
   // A float64 column is often the result of a few operations, so it gets some slack.
-  return column.type == Type::Float64 || column.storedRows ? 0x1p-46 : 0.0;
+  // Sparse integers are read as doubles, which may round them.
+  return column.type == Type::Float64 || column.sparse ? 0x1p-46 : 0.0;
+}
+
+double wholeLimitOf(const Column& column) {
+  return column.type == Type::Float16 ? 0x1p11 : column.type == Type::Float32 ? 0x1p24 : 0x1p53;
 }
 
 bool isWhole(const Column& column, Rows rows) {
-  const double limit = column.type == Type::Float16   ? 0x1p11
-                       : column.type == Type::Float32 ? 0x1p24
-                                                      : 0x1p53;
+  const double limit = wholeLimitOf(column);
   BlockValues sizes;
   for (Index first = 0; first < rows.count; first += kBlockRows) {
     const Rows some = rows.from(first, kBlockRows);

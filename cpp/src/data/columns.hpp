@@ -9,7 +9,7 @@
 
 namespace fastols {
 
-/// Some rows of a table: a range, or a stretch of a list of row numbers.
+/// Some rows of a table: a range, or a stretch of a list of row numbers, which never descend.
 struct Rows {
   Index first = 0;
   Index count = 0;
@@ -25,7 +25,7 @@ struct Rows {
 /// A block's worth of one column, on the stack.
 using BlockValues = Eigen::Array<double, Eigen::Dynamic, 1, 0, kBlockRows>;
 
-/// Write the rows' values to `out` as doubles, NaN where missing.
+/// Write the values of a column that is not sparse to `out` as doubles, NaN where missing.
 void decode(const Column& column, Rows rows, double* out);
 
 /// Whether a double may be too short for the column's values: times and 64-bit integers.
@@ -48,6 +48,9 @@ inline Strip stripOf(const double* values) {
 /// The number of columns once categories are expanded.
 Index widthOf(const std::vector<Column>& columns);
 
+/// The terms of a Design that a column stands for.
+inline Index termsOf(const Column& column) { return column.sparse ? column.sparse->columns : 1; }
+
 /// The columns of Z = [1 X y].
 inline Index widthOfZ(const Table& data) { return 1 + widthOf(data.x) + widthOf(data.y); }
 
@@ -63,18 +66,21 @@ void forEachColumn(const Table& data, Visit visit) {
   }
 }
 
-/// The same for the columns that are numbers.
+/// The same for the dense columns, which are neither categories nor sparse.
 template <class Visit>
-void forEachNumber(const Table& data, Visit visit) {
+void forEachDense(const Table& data, Visit visit) {
   forEachColumn(data, [&](const Column& column, Index j) {
-    if (!column.isCategory()) visit(column, j);
+    if (column.isDense()) visit(column, j);
   });
 }
 
 /// The relative rounding of the column's type, as the rank decision takes it.
 double epsilonOf(const Column& column);
 
-/// Whether the rows hold only whole numbers so small that the column's type has all their digits.
+/// Below this the column's type has all the digits of a whole number.
+double wholeLimitOf(const Column& column);
+
+/// Whether the rows hold only whole numbers below that.
 bool isWhole(const Column& column, Rows rows);
 
 }  // namespace fastols

@@ -7,8 +7,12 @@
 namespace fastols {
 
 Design::Design(const std::vector<Column>& columns) {
-  terms_.reserve(columns.size());
-  for (const Column& column : columns) add(column.levels);
+  Index count = 0;
+  for (const Column& column : columns) count += termsOf(column);
+  terms_.reserve(count);
+  for (const Column& column : columns) {
+    for (Index k = 0; k < termsOf(column); ++k) add(column.levels);
+  }
   countPairs();
 }
 
@@ -50,10 +54,17 @@ bool Design::operator==(const Design& other) const {
 }
 
 bool Design::fits(const std::vector<Column>& columns) const {
-  const auto same = [](const Term& term, const Column& column) {
-    return (term.kind == Term::Kind::Category ? term.width : 0) == column.levels;
-  };
-  return std::equal(terms_.begin(), terms_.end(), columns.begin(), columns.end(), same);
+  Index at = 0;
+  for (const Column& column : columns) {
+    const Index end = at + termsOf(column);
+    if (end > static_cast<Index>(terms_.size())) return false;
+    if (!hasCategories_ && !column.isCategory()) at = end;
+    for (; at < end; ++at) {
+      const Term& term = terms_[at];
+      if ((term.kind == Term::Kind::Category ? term.width : 0) != column.levels) return false;
+    }
+  }
+  return at == static_cast<Index>(terms_.size());
 }
 
 Index Design::termOf(Index column) const {

@@ -1,23 +1,28 @@
-// Targets are read apart from one another, but a row that lacks one of them is left out of all.
+// Columns may be read apart from one another, but a row that lacks one of them is left out of all.
 #pragma once
 
 #include <Eigen/Core>
+#include <optional>
 
 #include "data/columns.hpp"
 #include "fastols/options.hpp"
 
 namespace fastols {
 
-/// A table in which such rows have a missing weight, so that any of its targets can be read alone.
+/// A table in which such rows have a missing weight.
 class JointRows {
  public:
-  JointRows(const Table& data, Rows rows, Missing missing);
+  /// The columns that will be read apart.
+  enum class Apart { Targets, AllDense };
+
+  JointRows(const Table& data, Rows rows, Missing missing, Apart apart = Apart::Targets);
   JointRows(const JointRows&) = delete;
 
-  const Table& table() const { return table_; }
+  const Table& table() const { return changed_ ? *changed_ : data_; }
 
  private:
-  Table table_;
+  const Table& data_;
+  std::optional<Table> changed_;
   Eigen::ArrayXd weights_;
 };
 

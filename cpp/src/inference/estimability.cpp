@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "data/block.hpp"
 #include "data/checks.hpp"
+#include "data/forms.hpp"
 #include "fastols/inference.hpp"
 #include "inference/whitening.hpp"
 #include "moments/measure.hpp"
@@ -13,7 +13,7 @@ Estimability::Estimability(const Model& model) : model_(model) {
   const Moments& moments = model.moments();
   const std::vector<Index>& dependent = model.solution().dependent;
   if (dependent.empty() || model.solution().kind == Solution::Kind::Penalised) return;
-  std::vector<Index> terms = model.solution().independent();
+  std::vector<Index> terms = moments.design.inEliminationOrder(model.solution().independent());
   const auto rank = static_cast<Index>(terms.size());
   terms.insert(terms.end(), dependent.begin(), dependent.end());
   const Equations equations(moments, terms, model.solution().hasIntercept, 0.0);
@@ -60,24 +60,27 @@ void Estimability::check(const Table& data, bool* out) const {
   const auto relations = Eigen::MatrixXd::Map(relations_.data(), width, count);
   Eigen::MatrixXd allowances = relations.cwiseAbs();
   allowances.row(0) = Eigen::RowVectorXd::Map(slack_.data(), count) + kErrorOfC * allowances.row(0);
-  forEachColumn(features, [&](const Column& column, Index j) {
+  forEachColumn(features, [&](const Column& column, Index first) {
     const double ofType = column.type == Type::Float64 ? 0x1p-52 : epsilonOf(column);
-    const double epsilon = std::max(ofType, model_.moments().epsilon[j]);
-    allowances.row(0) += epsilon * std::abs(shift_[1 + j]) * allowances.row(1 + j);
-    allowances.middleRows(1 + j, column.width()) *= 4 * epsilon + kErrorOfC;
+    for (Index j = first; j < first + column.width(); ++j) {
+      const double epsilon = std::max(ofType, model_.moments().epsilon[j]);
+      allowances.row(0) += epsilon * std::abs(shift_[1 + j]) * allowances.row(1 + j);
+      allowances.row(1 + j) *= 4 * epsilon + kErrorOfC;
+    }
   });
-  const std::vector<Index> depth(count, width);
+  const Layout layout(features, shift_, Layout::Packs::AllNumbers);
+  const Forms toGaps(layout, relations), toAllowed(layout, allowances);
   Workers workers(model_.options());
   forEachBlock(
-      features, rows, shift_, readingForErrors(model_), 2 * count, workers,
+      layout, rows, readingForErrors(model_), 2 * count, workers,
       [&](const Block& block, Panel results) {
         const Panel z = block.z(), gaps = slice(results, 0, count);
         const Panel allowed = slice(results, count, count);
         const Rows some = block.source();
-        kernels().combine(z, relations.data(), depth.data(), block.rows(), gaps);
-        for (Index j = 1; j < width; ++j)
+        toGaps.apply(block, gaps);
+        for (Index j = 1; j < z.columns; ++j)
           valuesOf(z, j, some.count) = valuesOf(z, j, some.count).abs();
-        kernels().combine(z, allowances.data(), depth.data(), block.rows(), allowed);
+        toAllowed.apply(block, allowed);
         auto keeps = Eigen::Array<bool, Eigen::Dynamic, 1>::Map(out + some.first, some.count);
         for (Index k = 0; k < count; ++k) {
           keeps =

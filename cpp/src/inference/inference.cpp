@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/block.hpp"
 #include "data/checks.hpp"
+#include "data/forms.hpp"
 #include "inference/whitening.hpp"
 #include "residuals/variance.hpp"
 #include "solvers/rank.hpp"
@@ -29,7 +29,8 @@ WhyNoErrors whyNoErrors(const Model& model, Index target, Index dfResidual) {
 /// The columns that add up to a constant in a model with no intercept; none if no columns do. They
 /// are independent as they stand, and dependent once they are centred.
 std::vector<Index> columnsOfConstant(const Model& model, Workers& workers) {
-  std::vector<Index> terms = model.solution().independent();
+  std::vector<Index> terms =
+      model.moments().design.inEliminationOrder(model.solution().independent());
   if (model.solution().kind ==
       Solution::Kind::Penalised) {  // the fit has not looked for dependent columns
     const auto factored = factorPrecisely({model.moments(), terms, false, 0.0}, workers);
@@ -41,7 +42,7 @@ std::vector<Index> columnsOfConstant(const Model& model, Workers& workers) {
   if (ldlt.dependent().empty()) return {};
   const Index j = ldlt.dependent().front();
   Dependency found = describeDependency(j, combinationOf(j, ldlt, centred), ldlt, centred);
-  found.on.push_back(found.column);
+  found.on.insert(std::upper_bound(found.on.begin(), found.on.end(), found.column), found.column);
   return found.on;
 }
 
@@ -97,7 +98,7 @@ Inference::Inference(const Model& model, Index target)
   s.aic = 2 * parameters - 2 * s.logLikelihood;
   s.bic = std::log(n) * parameters - 2 * s.logLikelihood;
 
-  const Eigen::VectorXd lengths = whitening_->toParameters.rowwise().norm();
+  const Eigen::VectorXd& lengths = whitening_->lengths;
   setStandardErrors(s, s.sigma * lengths);
   for (Index i = 0; i < equations.size(); ++i) {
     if (std::binary_search(constant.begin(), constant.end(), equations.column(i))) continue;
@@ -119,18 +120,20 @@ void Inference::predictionErrors(const Table& data, bool newObservation, double*
   checkSameColumns(data, model_.moments().design);
   const Table features{data.x, {}, std::nullopt};
   const Rows rows = checkedRows(features);
-  const Index width = 1 + model_.moments().features(), size = whitening_->size();
-  const std::vector<double> shift(whitening_->shift.begin(), whitening_->shift.begin() + width);
-  const Eigen::MatrixXd fromBlock = whitening_->fromBlock.topLeftCorner(width, size);
+  const Whitening& whitening = *whitening_;
+  const Layout layout = whitening.layoutOf(features);
+  const Forms toDense(layout, whitening.fromRow.leftCols(whitening.dense()));
   Workers workers(model_.options());
-  forEachBlock(features, rows, shift, readingForErrors(model_), size, workers,
+  forEachBlock(layout, rows, readingForErrors(model_), toDense.size() + 1, workers,
                [&](const Block& block, Panel q) {
                  const Rows some = block.source();
-                 kernels().combine(block.z(), fromBlock.data(), whitening_->depth.data(),
-                                   block.rows(), q);
+                 std::int32_t groups[kBlockRows];
+                 toDense.apply(block, q);
+                 whitening.findGroups(layout, block, groups, slice(q, toDense.size(), 1).hi);
                  auto errors = Eigen::ArrayXd::Map(out + some.first, some.count);
-                 errors.fill(newObservation);
-                 for (Index k = 0; k < size; ++k) errors += valuesOf(q, k, some.count).square();
+                 errors = double(newObservation) * valuesOf(block.z(), 0, some.count);  // 1, or NaN
+                 for (Index k = 0; k < q.columns; ++k)
+                   errors += valuesOf(q, k, some.count).square();
                  errors = summary_.sigma * errors.sqrt();
                });
   if (estimability_.dependencies().empty()) return;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "fastols/inference.hpp"
-#include "inference/whitening.hpp"
+#include "inference/row_scores.hpp"
 
 namespace fastols {
 
@@ -11,9 +11,9 @@ namespace fastols {
 constexpr double kLeastPlainSlack = 1e-4;
 
 /// Add these rows of the data to scores.outliers, or to scores.saturatedRows if 1 − h is too small
-/// even for twice the precision.
-void scoreOutliers(const Table& data, const std::vector<Index>& rows, const Model& model,
-                   Index target, const Whitening& whitening, Covariance kind, Scores& scores,
-                   Workers& workers);
+/// even for twice the precision. `hasAllRows` says whether the data are all that were fitted.
+void scoreOutliers(const Layout& layout, const std::vector<Index>& rows, bool hasAllRows,
+                   const Model& model, Index target, const Whitening& whitening, Covariance kind,
+                   RowScores& scores, Workers& workers);
 
 }  // namespace fastols

@@ -6,12 +6,10 @@
 namespace fastols {
 namespace {
 
-/// The one rule for a variance dᵀMd that does not exist: rounding could have made it, in the
-/// residuals or in the sums of M. `spreads` is the root of M's diagonal.
-bool isOnlyRounding(double variance, const Eigen::VectorXd& d, const Eigen::VectorXd& spreads,
-                    const Whitening& whitening) {
-  return !(variance > square(whitening.scoreNoise * d.norm()) +
-                          whitening.meatRoundoff * square(d.cwiseAbs().dot(spreads)));
+/// The one rule for a variance dᵀMd, with ‖d‖ = 1, that does not exist: rounding could have made
+/// it, in the residuals or in the sums of M. `spread` is Σ|dᵢ|√Mᵢᵢ.
+bool isOnlyRounding(double variance, double spread, const Whitening& whitening) {
+  return !(variance > square(whitening.scoreNoise) + whitening.meatRoundoff * square(spread));
 }
 
 /// dᵀMd for each row d.
@@ -39,29 +37,103 @@ Eigen::VectorXd quadraticForms(const Eigen::MatrixXd& rows, const Eigen::MatrixX
   return forms;
 }
 
+/// The entries of M between the first group and each other.
+Eigen::VectorXd withFirstGroup(const Meat& meat) {
+  Eigen::VectorXd products = Eigen::VectorXd::Zero(meat.ofGroups.size());
+  if (!meat.ofClusters) return products;
+  const EntryRows scores = meat.ofClusters->all();
+  forEachEntry(scores, [&](Index cluster, Index group, double value) {
+    const Index first = scores.starts[cluster];
+    if (group > 0 && scores.columns[first] == 0) products[group] += scores.values[first] * value;
+  });
+  return products;
+}
+
+/// All of M, with room for one more column.
+Augmented<double> assembled(Meat meat, Workers& workers) {
+  const Index groups = meat.ofGroups.size(), dense = meat.dense.cols();
+  for (const auto& [group, ofGroup, score] : meat.outliers) {
+    meat.dense.selfadjointView<Eigen::Upper>().rankUpdate(score);
+    if (groups > 0) meat.across.row(group) += ofGroup * score.transpose();
+    if (groups > 0) meat.ofGroups[group] += square(ofGroup);
+    workers.poll();
+  }
+  const Index formed = meat.ofClusters ? groups : 0;
+  requireMemory(8.0 * static_cast<double>((groups + dense) * (formed + dense)));
+  Augmented<double> matrix{Eigen::MatrixXd(groups + dense, formed + dense + 1),
+                           Corner<double>(groups - formed)};
+  adviseHugePages(matrix.columns.data(), matrix.columns.size() * sizeof(double));
+  matrix.columns.block(0, formed, groups, dense) = meat.across;
+  matrix.columns.block(groups, formed, dense, dense) = meat.dense;
+  matrix.corner.diagonal = meat.ofGroups.head(groups - formed);
+  matrix.corner.v.setZero();
+  if (formed == 0) return matrix;
+  const EntryRows ofClusters = meat.ofClusters->all();
+  const Entries ofGroups = transposed(ofClusters, groups);
+  const auto entries = static_cast<double>(ofClusters.starts[ofClusters.rows]);
+  workers.forEach(groups, square(entries) / static_cast<double>(ofClusters.rows), [&](Index g) {
+    auto column = matrix.columns.col(g).head(g + 1).setZero();
+    forEachEntry(slice(ofGroups.all(), g, 1), [&](Index, Index cluster, double value) {
+      for (Index k = ofClusters.starts[cluster]; ofClusters.columns[k] < g; ++k) {
+        column[ofClusters.columns[k]] += value * ofClusters.values[k];
+      }
+    });
+    column[g] = meat.ofGroups[g];
+  });
+  return matrix;
+}
+
+/// M ← HMH for Householder's reflection H = I − 2vvᵀ, which takes 2(vpᵀ + pvᵀ) from it, with
+/// p = Mv − (vᵀMv)v. The corner must be diagonal until then.
+void reflect(Augmented<double>& matrix, const Eigen::VectorXd& v) {
+  Corner<double>& corner = matrix.corner;
+  const Index first = corner.size();
+  Eigen::VectorXd p = Eigen::VectorXd::Zero(v.size());
+  p.head(first) = corner.diagonal.cwiseProduct(v.head(first));
+  for (Index j = first; j < v.size(); ++j) {
+    const auto column = matrix.columns.col(j - first);
+    p.head(j) += column.head(j) * v[j];
+    p[j] += column.head(j + 1).dot(v.head(j + 1));
+  }
+  p -= v.dot(p) * v;
+  for (Index j = first; j < v.size(); ++j) {
+    matrix.columns.col(j - first).head(j + 1) -= 2 * (v.head(j + 1) * p[j] + p.head(j + 1) * v[j]);
+  }
+  corner.v.row(0) = v.head(first);
+  corner.v.row(1) = p.head(first);
+  corner.s << 0, -2, -2, 0;
+}
+
 /// The Wald statistic γᵀM⁻¹γ / q of the q coordinates that are orthogonal to the constant.
-double waldF(Eigen::MatrixXd meat, const Whitening& whitening, Workers& workers) {
+double waldF(Augmented<double> matrix, const Whitening& whitening, Workers& workers) {
   Eigen::VectorXd effects = whitening.effects;
+  const Index size = effects.size(), first = matrix.corner.size();
   const bool hasConstant = whitening.constant.size() > 0;
-  if (hasConstant && whitening.constant[0] != 1.0) {
-    // Householder's reflection I − 2vvᵀ turns the constant into the first coordinate.
+  if (size == Index{hasConstant}) return NAN;
+  if (hasConstant &&
+      !whitening.constant.tail(size - 1).isZero(0.0)) {  // turn it into the first coordinate
     Eigen::VectorXd v = whitening.constant;
     v[0] += std::copysign(v.norm(), v[0]);
     v.normalize();
-    Eigen::VectorXd image = meat.selfadjointView<Eigen::Upper>() * v;
-    image -= v.dot(image) * v;
-    meat.selfadjointView<Eigen::Upper>().rankUpdate(v, image, -2.0);
+    reflect(matrix, v);
     effects -= 2 * v.dot(effects) * v;
   }
-  const Index size = effects.size() - hasConstant;
-  const Eigen::VectorXd spreads = meat.diagonal().tail(size).cwiseAbs().cwiseSqrt();
-  Eigen::MatrixXd augmented(size, size + 1);
-  augmented << meat.bottomRightCorner(size, size), effects.tail(size);
-  const Ldlt<double> ldlt({std::move(augmented)}, workers);
-  if (size == 0 || !ldlt.dependent().empty()) return NAN;
+  Eigen::VectorXd spreads(size);
+  for (Index j = 0; j < size; ++j) {
+    spreads[j] =
+        std::sqrt(std::abs(j < first ? matrix.corner.onDiagonal(j) : matrix.columns(j, j - first)));
+  }
+  if (hasConstant) spreads[0] = 1.0;  // it is passed over
+  matrix.columns.rightCols(1) = effects;
+  const auto isConstant = [hasConstant](const auto&, Index j, double) {
+    return hasConstant && j == 0;
+  };
+  const Ldlt<double> ldlt(std::move(matrix), isConstant, workers);
+  if (ldlt.dependent().size() > std::size_t{hasConstant}) return NAN;
 
   // Inverse iteration, with each coordinate in its own unit, finds the direction of least variance.
   Eigen::VectorXd weakest = patternless(size).cwiseQuotient(spreads);
+  if (hasConstant) weakest[0] = 0.0;
   for (int step = 0; step < 3; ++step) {
     weakest = weakest.cwiseProduct(spreads).normalized().cwiseProduct(spreads);
     ldlt.applyInverse(weakest);
@@ -69,33 +141,52 @@ double waldF(Eigen::MatrixXd meat, const Whitening& whitening, Workers& workers)
   weakest.stableNormalize();
   Eigen::VectorXd image = weakest;
   ldlt.apply(image);
-  if (isOnlyRounding(weakest.dot(image), weakest, spreads, whitening)) return NAN;
-  return effects.tail(size).dot(ldlt.regress(size)) / static_cast<double>(size);
+  if (isOnlyRounding(weakest.dot(image), weakest.cwiseAbs().dot(spreads), whitening)) return NAN;
+  return effects.dot(ldlt.regress(size)) / static_cast<double>(size - hasConstant);
 }
 
 }  // namespace
 
-void setRobustErrors(Summary& summary, const Eigen::MatrixXd& meat, const Eigen::MatrixXd& outliers,
-                     const Whitening& whitening, Workers& workers) {
+void setRobustErrors(Summary& summary, Meat meat, double factor, const Whitening& whitening,
+                     Workers& workers) {
   // Rows of T are scaled to length 1 first, so that no variance overflows.
-  Eigen::VectorXd errors = whitening.toParameters.rowwise().norm();
+  Eigen::VectorXd errors = whitening.lengths;
   const Eigen::MatrixXd rows = whitening.toParameters.array().colwise() / errors.array();
-  const Eigen::VectorXd spreads = meat.diagonal().cwiseSqrt();
-  Eigen::VectorXd variances = quadraticForms(rows, meat, workers);
-  Eigen::MatrixXd whole = meat;
-  for (const auto& score : outliers.colwise()) {
-    variances += (rows * score).cwiseAbs2();
-    whole.selfadjointView<Eigen::Upper>().rankUpdate(score);
+  Eigen::VectorXd variances = quadraticForms(rows, meat.dense, workers);
+  Eigen::VectorXd spreads = rows.cwiseAbs() * meat.dense.diagonal().cwiseSqrt();
+  const Eigen::VectorXd withFirst = withFirstGroup(meat);
+  for (Index i = 0; whitening.groups() > 0 && i < errors.size(); ++i) {
+    const Index g = whitening.groupParts[i].group;
+    const double own = whitening.groupParts[i].own / errors[i],
+                 first = whitening.groupParts[i].first / errors[i];
+    variances[i] += square(own) * meat.ofGroups[g] + square(first) * meat.ofGroups[0] +
+                    2 * own * first * withFirst[g] +
+                    2 * rows.row(i).dot(own * meat.across.row(g) + first * meat.across.row(0));
+    spreads[i] +=
+        std::abs(own) * std::sqrt(meat.ofGroups[g]) + std::abs(first) * std::sqrt(meat.ofGroups[0]);
+  }
+  for (const auto& [group, ofGroup, score] : meat.outliers) {
+    Eigen::VectorXd images = rows * score;
+    for (Index i = 0; i < errors.size(); ++i) {
+      const auto& part = whitening.groupParts[i];
+      images[i] +=
+          ofGroup * (part.own * (group == part.group) + part.first * (group == 0)) / errors[i];
+    }
+    variances += images.cwiseAbs2();
     workers.poll();
   }
   for (Index i = 0; i < errors.size(); ++i) {
-    const bool exists = !isOnlyRounding(variances[i], rows.row(i), spreads, whitening);
-    errors[i] *= exists ? std::sqrt(variances[i]) : NAN;
+    errors[i] *= isOnlyRounding(variances[i], spreads[i], whitening)
+                     ? NAN
+                     : std::sqrt(factor * variances[i]);
   }
   setStandardErrors(summary, errors);
-  // The scores of all clusters sum to zero, so M has a rank of at most their number less one.
-  const bool beyondRank = summary.clusters > 0 && summary.dfModel >= summary.clusters;
-  summary.f = beyondRank ? NAN : waldF(std::move(whole), whitening, workers);
+  // The scores of all clusters sum to zero, so M has a rank of at most their number less one. And
+  // with clusters it must be formed whole.
+  const bool hasNoTest =
+      summary.clusters > 0 && summary.dfModel >= std::min(summary.clusters, kMaxColumns);
+  summary.f =
+      hasNoTest ? NAN : waldF(assembled(std::move(meat), workers), whitening, workers) / factor;
 }
 
 }  // namespace fastols

@@ -1,13 +1,33 @@
-// From the covariance M of the orthonormal coordinates to standard errors and F: V = T M Tᵀ.
+// From the sums of scores to standard errors and the F test.
 #pragma once
+
+#include <optional>
 
 #include "inference/whitening.hpp"
 
 namespace fastols {
 
-/// Replace the summary's errors, t and F. M is the upper triangle `meat`, plus uuᵀ for each column
-/// u of `outliers`.
-void setRobustErrors(Summary& summary, const Eigen::MatrixXd& meat, const Eigen::MatrixXd& outliers,
-                     const Whitening& whitening, Workers& workers);
+/// The score u = e·q of one row.
+struct Score {
+  Index group;
+  double ofGroup;
+  Eigen::VectorXd dense;
+};
+
+/// M = Σ uuᵀ, block by block.
+struct Meat {
+  Eigen::MatrixXd dense;     ///< the upper triangle
+  Eigen::MatrixXd across;    ///< groups × dense
+  Eigen::VectorXd ofGroups;  ///< the diagonal
+  /// The group coordinates of each cluster's score. A row is in one group only, so without
+  /// clusters nothing lies between groups.
+  std::optional<Entries> ofClusters = {};
+  /// Scores that are left out of those sums, which they would swamp.
+  std::vector<Score> outliers = {};
+};
+
+/// The covariance is factor · T M Tᵀ.
+void setRobustErrors(Summary& summary, Meat meat, double factor, const Whitening& whitening,
+                     Workers& workers);
 
 }  // namespace fastols

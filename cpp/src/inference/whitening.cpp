@@ -7,20 +7,59 @@
 #include "solvers/equations.hpp"
 
 namespace fastols {
+namespace {
 
-// For the centred columns T = L⁻ᵀD^(−½), and the intercept's coordinate is the constant 1/√Σw.
+/// The groups of a model, by the levels that lead its unknowns.
+struct Groups {
+  std::vector<Index> of;  // as Whitening::groupOf
+  Vector<DoubleDouble> weight;
+  /// The mean of each later unknown in each group, and that of the target, less the model's origin:
+  /// the mean of all rows, or 0 with no intercept.
+  Matrix<DoubleDouble> offset;
+
+  Groups(const Equations& equations, Index target) : of(1 + equations.moments.size(), -1) {
+    const Moments& moments = equations.moments;
+    const Index levels = equations.leadingLevels(), later = equations.size() - levels;
+    const Index count = levels > 0 ? levels + equations.intercept : 0;
+    weight.setZero(count);
+    offset.setZero(count, later + 1);
+    if (count == 0) return;
+    const Term& term = moments.design.terms()[moments.design.termOf(equations.column(0))];
+    if (equations.intercept) std::fill_n(&of[1 + term.first], term.width, 0);
+    for (Index i = 0; i < levels; ++i) of[1 + equations.column(i)] = equations.intercept + i;
+    for (Index level = term.first; level < term.first + term.width; ++level) {
+      const Index g = of[1 + level];
+      if (g < 0) continue;
+      const DoubleDouble own = moments.weight * moments.mean[level];
+      weight[g] += own;
+      for (Index k = 0; k <= later; ++k) {
+        const Index i = levels + k + (k == later ? target : 0);
+        offset(g, k) += moments.product(level, equations.column(i));
+        if (!equations.intercept) offset(g, k) += own * equations.mean(i);
+      }
+    }
+    for (Index g = 0; g < count; ++g) offset.row(g) *= DoubleDouble(1.0) / weight[g];
+  }
+};
+
+}  // namespace
+
+// For the centred columns T = L⁻ᵀD^(−½). With no groups, the intercept has the first dense
+// coordinate, which is the constant 1/√Σw.
 Whitening::Whitening(const Model& model, Index target, bool spansConstant, Workers& workers) {
   const Moments& moments = model.moments();
   const Solution& solution = model.solution();
-  const std::vector<Index> kept = solution.independent();
-  const Equations equations(moments, kept, model.solution().hasIntercept, 0.0);
-  const Index rank = equations.size(), lead = equations.intercept;
-  Augmented<DoubleDouble> augmented = equations.augmented<DoubleDouble>(workers, rank);
-  augmented.columns.rightCols(rank).setIdentity();
+  const Equations equations(moments, moments.design.inEliminationOrder(solution.independent()),
+                            solution.hasIntercept, 0.0);
+  const bool intercept = equations.intercept;
+  const Index rank = equations.size(), levels = equations.leadingLevels(), later = rank - levels;
+  Augmented<DoubleDouble> augmented = equations.augmented<DoubleDouble>(workers, later);
+  augmented.columns.rightCols(later).setZero();
+  augmented.columns.bottomRightCorner(later, later).setIdentity();
   const Ldlt<DoubleDouble> ldlt(std::move(augmented), workers);
 
   shift = moments.meansOfNumbers();
-  if (!lead) {
+  if (!intercept) {
     std::copy(solution.centre.begin(), solution.centre.end(), shift.begin());
     for (Index t = 0; t < moments.targets; ++t)
       shift[moments.features() + t] = solution.atCentre[t].hi;
@@ -28,56 +67,87 @@ Whitening::Whitening(const Model& model, Index target, bool spansConstant, Worke
   shift.insert(shift.begin(), 0.0);
   // The columns are measured from their mean, or from 0. The column of ones makes up the rest.
   const auto unshifted = [&](Index i) {
-    return (lead ? equations.mean(i) : 0.0) - shift[1 + equations.column(i)];
+    return (intercept ? equations.mean(i) : 0.0) - shift[1 + equations.column(i)];
   };
 
-  fromBlock.setZero(1 + moments.size(), lead + rank + 1);
-  toParameters.setConstant(lead + static_cast<Index>(solution.columns.size()), lead + rank, NAN);
-  effects.setZero(lead + rank);
-  if (spansConstant) constant = Eigen::VectorXd::Unit(lead + rank, 0);
+  Groups grouping(equations, target);
+  groupOf = std::move(grouping.of);
+  groupScale = grouping.weight.cast<double>().cwiseSqrt().cwiseInverse();
+  const Index lead = intercept && groups() == 0;
+  fromRow.setZero(1 + moments.size(), lead + later + 1);
+  toParameters.setZero(intercept + static_cast<Index>(solution.columns.size()), lead + later);
+  groupParts.resize(toParameters.rows());
+  effects.setZero(size());
+  if (spansConstant) constant.setZero(size());
   const double rootWeight = std::sqrt(moments.weight.hi);
-  std::vector<Index> parameter;  // of each kept column
-  for (Index column : kept) {
-    const auto term = std::lower_bound(solution.columns.begin(), solution.columns.end(), column);
-    parameter.push_back(lead + (term - solution.columns.begin()));
-    toParameters.row(parameter.back()).setZero();
+  const auto parameterOf = [&](Index column) {
+    const std::vector<Index>& all = solution.columns;
+    return intercept + (std::lower_bound(all.begin(), all.end(), column) - all.begin());
+  };
+  std::vector<Index> parameter;
+  for (Index i = 0; i < rank; ++i) parameter.push_back(parameterOf(equations.column(i)));
+
+  if (lead) toParameters(0, 0) = fromRow(0, 0) = 1 / rootWeight;
+  if (lead) constant[0] = 1.0;
+  if (intercept && !lead) groupParts[0].own = groupScale[0];
+  for (Index i = 0; i < levels; ++i) {
+    groupParts[parameter[i]] = {intercept + i, groupScale[intercept + i],
+                                intercept ? -groupScale[0] : 0.0};
   }
-  if (lead) {
-    toParameters(0, 0) = fromBlock(0, 0) = 1 / rootWeight;
-    depth.push_back(1);
-  }
-  for (Index k = 0; k < rank; ++k) {
-    const double scale = std::sqrt(ldlt.inversePivot()[k].hi);
-    DoubleDouble atMean, atShiftedMean;
-    for (Index i = 0; i <= k; ++i) {
-      const DoubleDouble entry = ldlt.reduced()(k, moments.targets + i) * scale;
-      toParameters(parameter[i], lead + k) = fromBlock(1 + kept[i], lead + k) = entry.hi;
-      atMean += entry * equations.mean(i);
-      atShiftedMean += entry * unshifted(i);
-    }
-    fromBlock(0, lead + k) = -atShiftedMean.hi;
-    DoubleDouble effect = ldlt.reduced()(k, target) * scale;
-    if (lead) {
-      toParameters(0, lead + k) = -atMean.hi;
-    } else if (spansConstant) {  // Σw·q = Σw · q(x̄)
-      constant[k] = atMean.hi * rootWeight;
-      effect -= atMean * moments.weight * equations.mean(rank + target);
-    }
-    effects[lead + k] = effect.hi;
-    depth.push_back(2 + kept[k]);
-    workers.poll();
+  const DoubleDouble meanLeft = spansConstant && !intercept ? equations.mean(rank + target) : 0.0;
+  for (Index g = 0; g < groups(); ++g) {
+    effects[g] = (grouping.offset(g, later) - meanLeft).hi / groupScale[g];
+    if (spansConstant) constant[g] = 1 / (groupScale[g] * rootWeight);
   }
 
+  const double cycles =
+      static_cast<double>(later * later) * (2.0 * static_cast<double>(groups()) + 30);
+  workers.forEach(later, cycles, [&](Index k) {
+    const Index at = lead + k;
+    const double scale = std::sqrt(ldlt.inversePivot()[levels + k].hi);
+    DoubleDouble atMean, atShiftedMean;
+    Vector<DoubleDouble> ofGroups = Vector<DoubleDouble>::Zero(groups());  // −offset · T
+    for (Index i = levels; i <= levels + k; ++i) {
+      const DoubleDouble entry = ldlt.reduced()(levels + k, moments.targets + i - levels) * scale;
+      toParameters(parameter[i], at) = fromRow(1 + equations.column(i), at) = entry.hi;
+      atMean += entry * equations.mean(i);
+      atShiftedMean += entry * unshifted(i);
+      kernels().addMultiple(ofGroups.data(), grouping.offset.col(i - levels).data(), -entry,
+                            groups());
+    }
+    fromRow(0, at) = -atShiftedMean.hi;
+    for (Index j = 1; levels > 0 && j <= moments.features(); ++j) {
+      if (groupOf[j] >= 0) fromRow(j, at) = ofGroups[groupOf[j]].hi;
+    }
+    const DoubleDouble ofFirst = intercept && !lead ? ofGroups[0] : 0.0;
+    for (Index i = 0; i < levels; ++i)
+      toParameters(parameter[i], at) = (ofGroups[intercept + i] - ofFirst).hi;
+    DoubleDouble effect = ldlt.reduced()(levels + k, target) * scale;
+    if (intercept) {
+      toParameters(0, at) = (ofFirst - atMean).hi;
+    } else if (spansConstant) {  // Σw·q = Σw · q(x̄)
+      for (Index i = 0; i < levels; ++i) atMean += ofGroups[i] * equations.mean(i);
+      constant[groups() + at] = atMean.hi * rootWeight;
+      effect -= atMean * moments.weight * meanLeft;
+    }
+    effects[groups() + at] = effect.hi;
+  });
+  lengths = toParameters.rowwise().squaredNorm();
+  for (Index p = 0; p < lengths.size(); ++p) {
+    lengths[p] = std::sqrt(lengths[p] + square(groupParts[p].own) + square(groupParts[p].first));
+  }
+  for (Index column : solution.dependent) lengths[parameterOf(column)] = NAN;
+
   const Index y = moments.features() + target;
-  auto residual = fromBlock.col(lead + rank);
+  auto residual = fromRow.col(dense());
   residual[1 + y] = 1.0;
   DoubleDouble meanResidual = unshifted(rank + target);
   for (Index i = 0; i < rank; ++i) {
-    residual[1 + kept[i]] = -solution.coef[target * moments.features() + kept[i]];
-    meanResidual += unshifted(i) * residual[1 + kept[i]];
+    const Index column = equations.column(i);
+    residual[1 + column] = -solution.coef[target * moments.features() + column];
+    meanResidual += unshifted(i) * residual[1 + column];
   }
-  residual[0] = lead ? -meanResidual.hi : -solution.atCentre[target].lo;
-  depth.push_back(fromBlock.rows());
+  residual[0] = intercept ? -meanResidual.hi : -solution.atCentre[target].lo;
 
   // Residuals carry a few roundings of the terms, and one of y unless y is exact. That of y differs
   // from row to row, so a sum of scores takes only a row's share of it. Errors in W, which lie
@@ -92,6 +162,19 @@ Whitening::Whitening(const Model& model, Index target, bool spansConstant, Worke
   scoreNoise = ofTerms + ofW + ofY / std::sqrt(static_cast<double>(moments.rows));
   // A digit beyond the error of the sums, and the square of the error of q.
   meatRoundoff = 16 * roundoffOf(Precision::Double) + square(0x1p-50 * solution.condition);
+}
+
+void Whitening::findGroups(const Layout& layout, const Block& block, std::int32_t* group,
+                           double* coordinate) const {
+  std::fill_n(group, block.rows(), 0);
+  std::fill_n(coordinate, block.rows(), 0.0);
+  if (groups() == 0) return;
+  forEachEntry(block.entries(), [&](Index r, Index column, double) {
+    const Index g = groupOf[layout.scattered[column]];
+    if (g < 0) return;
+    group[r] = static_cast<std::int32_t>(g);
+    coordinate[r] = block.z().hi[r] * groupScale[g];
+  });
 }
 
 }  // namespace fastols

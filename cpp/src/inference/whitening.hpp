@@ -1,12 +1,16 @@
 // Coordinates in which the model's columns are orthonormal: q = zᵀT, with Σw·qqᵀ = I. Then
 // (XᵀX)⁻¹ = TTᵀ and a row's leverage is w‖q‖². Both are sums of squares, so that they keep their
 // digits however ill-conditioned X is.
+//
+// The largest category divides the rows into groups. Each group has a coordinate, which is 1/√(its
+// weight) in its own rows and 0 in all others, and the remaining columns are measured from their
+// group's mean. So a row has only one group coordinate beside the dense ones.
 #pragma once
 
 #include <Eigen/Core>
 #include <vector>
 
-#include "data/category.hpp"
+#include "data/block.hpp"
 #include "fastols/inference.hpp"
 #include "system/threads.hpp"
 
@@ -15,16 +19,38 @@ namespace fastols {
 struct Whitening {
   Whitening(const Model& model, Index target, bool spansConstant, Workers& workers);
 
-  Index size() const { return toParameters.cols(); }  ///< the intercept and the independent terms
+  Index groups() const { return groupScale.size(); }
+  Index dense() const { return toParameters.cols(); }
+  Index size() const { return groups() + dense(); }  ///< the intercept and the independent terms
+
+  /// The layout in which inference reads rows. It is the same for all tables of a design.
+  Layout layoutOf(const Table& data) const { return {data, shift, Layout::Packs::AllNumbers}; }
+
+  /// For each row of a block its group, and its coordinate there: 0 if it is in none.
+  void findGroups(const Layout& layout, const Block& block, std::int32_t* group,
+                  double* coordinate) const;
 
   /// What a Block is to subtract from [1 X y].
   std::vector<double> shift;
-  /// From a row of that Block to q, and in a last column to the residual. Column k is 0 from row
-  /// depth[k] on.
-  Eigen::MatrixXd fromBlock;
-  std::vector<Index> depth;
-  /// T, with a row for the intercept and for each of Solution::columns; NaN for dependent ones.
+  /// From a row of Z to its dense coordinates, and in a last column to the residual.
+  Eigen::MatrixXd fromRow;
+  /// For each column of Z the group that it marks, or −1. With an intercept, the first group is
+  /// that of the levels with no coefficient.
+  std::vector<Index> groupOf;
+  Eigen::VectorXd groupScale;
+
+  /// A level's effect is the difference between its group and the first.
+  struct GroupPart {
+    Index group = 0;
+    double own = 0.0, first = 0.0;
+  };
+  /// T, with a row for the intercept and for each of Solution::columns.
+  /// These are its dense columns, and each row's entries in the others.
   Eigen::MatrixXd toParameters;
+  std::vector<GroupPart> groupParts;
+  Eigen::VectorXd lengths;  ///< of the rows of T; NaN for a dependent column
+
+  // In these the groups come first.
   /// The coordinates of the constant 1/√Σw. Empty if the model does not span it.
   Eigen::VectorXd constant;
   /// The coordinates of the fitted values, less their mean if the model spans the constant.

@@ -1,4 +1,5 @@
 // Compiled once per instruction set, with FASTOLS_ISA naming it and Eigen's namespace renamed.
+#include "kernels/entries.hpp"
 #include "kernels/multiply.hpp"
 #include "kernels/residuals.hpp"
 #include "kernels/rows.hpp"
@@ -12,7 +13,7 @@ namespace fastols::FASTOLS_ISA {
 
 extern const Kernels table;
 const Kernels table{FASTOLS_NAME(FASTOLS_ISA),
-                    kLanes < kLine,
+                    kLanes,
                     pack,
                     dot,
                     multiplyUnpacked<>,
@@ -23,6 +24,9 @@ const Kernels table{FASTOLS_NAME(FASTOLS_ISA),
                     multiplyResiduals,
                     drain,
                     combine,
+                    sumByColumn,
+                    multiplyEntries,
+                    subtractEntries,
                     addMultiple,
                     addDot};
 

@@ -52,6 +52,15 @@ struct Panel {
   Precision precision = Precision::Double;
 };
 
+/// Sparse rows. Row r has the entries from starts[r] up to starts[r + 1], in the order of their
+/// columns.
+struct EntryRows {
+  const Index* starts;
+  const std::int32_t* columns;
+  const double* values;
+  Index rows;
+};
+
 /// Source memory that the next block needs, fetched from inside the work on this one.
 struct Prefetch {
   struct Run {  // kRunLength addresses, which move by `leap` from one block to the next
@@ -70,9 +79,11 @@ struct WeightTotals {
 
 struct Kernels {
   const char* name;
+  Index lanes;  ///< the doubles in a vector
+
   /// Whether a vector is shorter than a cache line. Arithmetic then outlasts reading from far fewer
   /// columns on.
-  bool hasNarrowVectors;
+  bool hasNarrowVectors() const { return lanes < kLine; }
 
   /// out(r, j) = strips[j][r] − shift[j]
   void (*pack)(const Strip* strips, const double* shift, Index rows, Panel out, Prefetch prefetch);
@@ -101,9 +112,10 @@ struct Kernels {
   void (*multiply)(Panel a, Panel b, Index rows, Index diagonal, Panel c, Prefetch prefetch);
 
   /// With r = y − Σⱼ coef[j] · xⱼ, in twice the precision: add each xⱼ · r to the
-  /// one column of `sums`, and return r · r. The norms of x and y may be any upper bounds.
+  /// one column of `sums`, leave r in `out`, and return r · r. The norms of x and y may be any
+  /// upper bounds.
   double (*multiplyResiduals)(Panel x, Panel y, const double* coef, Index rows, Panel sums,
-                              Prefetch prefetch);
+                              Panel out, Prefetch prefetch);
 
   /// Move entries (i, j) of `part` with i ≤ j + diagonal and i < height into `total`, in twice the
   /// precision, leaving zeros.
@@ -111,6 +123,21 @@ struct Kernels {
 
   /// outₖ = Σⱼ coef[j + k · z.columns] · zⱼ, where coef is 0 for j ≥ depth[k]. Depths ascend.
   void (*combine)(Panel z, const double* coef, const Index* depth, Index rows, Panel out);
+
+  // In these an entry counts times its row's root, and not at all unless that is positive. A panel
+  // of roots with no data stands for ones. The sums are in twice the precision.
+
+  /// sums(c, j) += entry(r, c) · z(r, j). For each c and each vector of columns j, `sums` has the
+  /// high parts and then the low parts; if z has one column, that vector is one double long.
+  void (*sumByColumn)(EntryRows entries, Panel roots, Panel z, double* sums);
+
+  /// Add the product of each two entries of a row, in the columns b < c, to sums[starts[c] + b],
+  /// and each square to sums[starts[c + 1] − 1]. With no `starts`, add only the squares, to
+  /// sums[c].
+  void (*multiplyEntries)(EntryRows entries, Panel roots, const Index* starts, DoubleDouble* sums);
+
+  /// out(r) = y(r) − Σ entry(r, c) · coef[c]
+  void (*subtractEntries)(EntryRows entries, Panel roots, const double* coef, Panel y, Panel out);
 
   /// y += factor · x
   void (*addMultiple)(DoubleDouble* y, const DoubleDouble* x, const DoubleDouble& factor,

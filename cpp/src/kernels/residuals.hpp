@@ -12,15 +12,10 @@ namespace {
 constexpr int kChains = 4;  // independent exact sums, enough to hide the latency of each
 constexpr int kFetches = (kLanes + 1) / 2;  // in a step of each loop; together they cover a block
 
-/// A block's residuals, as hi + lo.
-struct Residuals {
-  alignas(64) double hi[kBlockRows], lo[kBlockRows];
-};
-
 /// r for Vectors vectors of rows.
 template <int Vectors>
 EIGEN_ALWAYS_INLINE void subtractExactly(Panel x, Panel y, const double* coef, double sigma,
-                                         Index row, Residuals& r, FetchStream& stream) {
+                                         Index row, Panel r, FetchStream& stream) {
   Vec hi[Vectors], lo[Vectors];
   FASTOLS_UNROLL
   for (int i = 0; i < Vectors; ++i) {
@@ -50,8 +45,8 @@ EIGEN_ALWAYS_INLINE void subtractExactly(Panel x, Panel y, const double* coef, d
 
 /// sums(j) += xⱼ · r for Count columns from `first` on.
 template <int Count>
-EIGEN_ALWAYS_INLINE void dotExactly(Panel x, Index first, const Residuals& r, double normOfR,
-                                    Index rows, Panel sums, FetchStream& stream) {
+EIGEN_ALWAYS_INLINE void dotExactly(Panel x, Index first, Panel r, double normOfR, Index rows,
+                                    Panel sums, FetchStream& stream) {
   Vec hi[Count], lo[Count], cross[Count];
   FASTOLS_UNROLL
   for (int j = 0; j < Count; ++j) {
@@ -80,12 +75,11 @@ EIGEN_ALWAYS_INLINE void dotExactly(Panel x, Index first, const Residuals& r, do
   }
 }
 
-double multiplyResiduals(Panel x, Panel y, const double* coef, Index rows, Panel sums,
+double multiplyResiduals(Panel x, Panel y, const double* coef, Index rows, Panel sums, Panel r,
                          Prefetch prefetch) {
   FetchStream stream(prefetch);
   double sigma = 3 * y.norms[0];
   for (Index j = 0; j < x.columns; ++j) sigma += 3 * ::fabs(coef[j]) * x.norms[j];
-  Residuals r;
   Index row = 0;
   for (; row + kChains * kLanes <= rows; row += kChains * kLanes) {
     subtractExactly<kChains>(x, y, coef, sigma, row, r, stream);

@@ -23,6 +23,9 @@ struct Corner {
 
   Index size() const { return diagonal.size(); }
 
+  /// The block's entry (j, j), before it is factored.
+  Scalar onDiagonal(Index j) const { return diagonal[j] + v.col(j).dot(s * v.col(j)); }
+
   /// The pivot of column j, once those before it are eliminated or passed over.
   Scalar findPivot(Index j) {
     g.col(j) = s * v.col(j);

@@ -14,7 +14,7 @@
 namespace fastols {
 
 constexpr Index kPanelColumns = 96;  // so many packed columns stay in L2 while others go by
-constexpr Index kNoDiagonal = 4 * kMaxColumns;  // asks Kernels::multiply for the whole rectangle
+constexpr Index kNoDiagonal = Index{1} << 40;  // asks Kernels::multiply for the whole rectangle
 
 constexpr Index piecesOf(Index total, Index size) { return (total + size - 1) / size; }
 constexpr Index wholeLines(Index rows) { return piecesOf(rows, kLine) * kLine; }

@@ -4,152 +4,154 @@
 #include <utility>
 
 #include "data/joint_rows.hpp"
+#include "moments/products.hpp"
 
 namespace fastols {
-namespace {
 
-struct Pass {
-  const Table& data;
-  Rows rows;
-  const std::vector<double>& shift;
+/// Over the first `width` packed columns.
+struct Gram::Pass : PassShape {
+  const Layout& layout;
   Missing missing;
-  Precision precision;
-  Index width;
 
-  Block newBlock() const { return {data, shift, {missing}, rows.count, precision}; }
+  Block newBlock(Subset columns) const {
+    return {layout, {missing}, rows.count, precision, columns};
+  }
+  Block newBlock() const { return newBlock({width}); }
 
-  /// Packing a cell takes about 1.2 cycles. It is then multiplied with half of the others, at eight
-  /// products a cycle.
-  double cycles(Index someRows) const {
-    return static_cast<double>(someRows * width) * (width / 16.0 + 1.2) *
-           (precision == Precision::Twice ? 3 : 1);
+  /// Add the products of a few plain float64 columns without packing them, if that is what they
+  /// are.
+  bool addUnpacked(Rows some, Panel sums) const {
+    if (width > 1 + kMostUnpacked || precision == Precision::Twice || layout.data.weights ||
+        missing == Missing::Drop || !layout.stored.empty()) {
+      return false;
+    }
+    Strip strips[kMostUnpacked];
+    for (Index j = 0; j + 1 < width; ++j) {
+      strips[j] = stripInPlace(*layout.packed[j + 1].column, some);
+      if (!strips[j].data || strips[j].type != Type::Float64) return false;
+    }
+    kernels().multiplyUnpacked(strips, &layout.shift[1], some.count, sums);
+    return true;
   }
 };
 
-/// Add the products of a few plain float64 columns without packing them, if that is what they are.
-bool addUnpacked(const Pass& pass, Rows rows, Panel sums) {
-  if (pass.width > 1 + kMostUnpacked || pass.precision == Precision::Twice || pass.data.weights ||
-      pass.missing == Missing::Drop) {
-    return false;
-  }
-  Strip strips[kMostUnpacked];
-  bool plain = true;
-  forEachColumn(pass.data, [&](const Column& column, Index j) {
-    strips[j] = stripInPlace(column, rows);
-    plain &= strips[j].data && column.type == Type::Float64;
-  });
-  if (!plain) return false;
-  kernels().multiplyUnpacked(strips, &pass.shift[1], rows.count, sums);
-  return true;
+namespace {
+
+Packed newTotal(const PassShape& pass, Index columns) {
+  // The two planes of the total, one of a part, and the moments' triangle of double-doubles.
+  requireMemory(32.0 * static_cast<double>(pass.width * columns));
+  const bool needsLowParts = columns > pass.width || !pass.isOnePart();
+  return {pass.width, columns, needsLowParts ? Precision::Twice : Precision::Double};
 }
 
-/// Each thread takes parts of the rows, and sums a whole matrix of its own.
-void sumByRows(const Pass& pass, Gram& total, Workers& workers) {
+}  // namespace
+
+Gram::Gram(const Table& data, Rows rows, const std::vector<double>& shift, Missing missing,
+           Precision precision, Products products, Workers& workers)
+    : layout_(data, shift),
+      leading_(products == Products::None
+                   ? 1
+                   : layout_.packedWidth() - static_cast<Index>(data.y.size())),
+      packed_(newTotal({rows, leading_ + 1, precision}, layout_.packedWidth())) {
+  const JointRows joint(
+      data, rows, missing,
+      products == Products::None ? JointRows::Apart::AllDense : JointRows::Apart::Targets);
+  std::optional<Layout> ofJoint;
+  if (&joint.table() != &data) ofJoint.emplace(joint.table(), shift);
+  const Pass pass{{rows, leading_ + 1, precision}, ofJoint ? *ofJoint : layout_, missing};
+  // One read serves both kinds of column, unless the packed ones are too many for each thread.
+  const bool atOnce = layout_.scatteredWidth() > 0 && pass.width <= kWidestPerThread;
+  if (layout_.scatteredWidth() > 0) {
+    placeEntryProducts(products);
+    counts_ = sumScattered(pass, atOnce, workers);
+  }
+  if (!atOnce) counts_ = sumProducts(pass, packed_, workers);
+  sumLaterColumns(pass, workers);
+}
+
+void Gram::placeEntryProducts(Products products) {
+  if (products == Products::None) return;
+  starts_.push_back(0);
+  for (const auto& [column, inZ] : layout_.stored) {
+    const auto before = static_cast<Index>(starts_.size()) - 1;
+    for (Index j = inZ; j < inZ + column->width(); ++j) {
+      if (layout_.placeOf(j) >= 0) continue;
+      starts_.push_back(starts_.back() + 1 + (column->isCategory() ? before : ~layout_.placeOf(j)));
+    }
+  }
+}
+
+/// The products of the scattered columns with one another and with the packed ones, and
+/// `withPacked` those of sumProducts too.
+RowCounts Gram::sumScattered(const Pass& pass, bool withPacked, Workers& workers) {
+  const Layout& layout = pass.layout;
+  const bool hasPairs = !starts_.empty();
+  const Index columns = layout.scatteredWidth(), partners = hasPairs ? layout.packedWidth() : 1;
+  const Index pairs = hasPairs ? starts_.back() : columns, own = withPacked ? pass.width : 0;
+  const double sums = static_cast<double>(pairs + columns * partners),
+               entries = layout.entriesPerRow;
+  const double sumsPerRow = entries * (partners + (hasPairs ? (entries + 1) / 2 : 1)) + 1;
+  const Index length = partLength(pass.rows.count, layout, sums, sumsPerRow),
+              parts = piecesOf(pass.rows.count, length);
+  requireMemory(3 * sizeof(DoubleDouble) * sums);  // a part, the total and the moments
+  // Each thread may hold two parts. With sums so large, the solve takes longer than the pass
+  // anyway.
+  const auto mostThreads = 1 + static_cast<Index>(3e7 / sums);
+  const double cycles =
+      pass.cycles(pass.rows.count) + 4 * sumsPerRow * static_cast<double>(pass.rows.count);
+
   struct Part {
     Block block;
-    Packed sums;
-    RowCounts counts;
+    Packed recent, packed;  // a part may be too long for sums in doubles
+    SumsByColumn byPacked;
+    std::vector<DoubleDouble> pairs = {};
+    RowCounts counts = {};
   };
-  const Index length = partLength(pass.rows.count, pass.width),
-              parts = piecesOf(pass.rows.count, length);
+  scatteredByPacked_ = {columns, partners};
+  RowCounts counts;
   workers.reduce(
-      parts, workers.threadsFor(parts, pass.cycles(pass.rows.count)),
-      [&] { return Part{pass.newBlock(), Packed(pass.width, pass.width, pass.precision), {}}; },
+      parts, workers.threadsFor(std::min(parts, mostThreads), cycles),
+      [&] {
+        return Part{pass.newBlock({std::max(partners, own)}),
+                    Packed(own, own, pass.precision),
+                    Packed(own, own, Precision::Twice),
+                    {columns, partners}};
+      },
       [&](Part& part, Index i) {
-        const Rows rows = pass.rows.from(i * length, length);
-        part.counts = {rows.count};
-        if (addUnpacked(pass, rows, part.sums.panel())) return;
-        part.counts = {};
-        for (Block& block = part.block.start(rows); block.hasMore();) {
+        part.pairs.assign(pairs, 0.0);
+        Block& block = part.block.start(pass.rows.from(i * length, length));
+        for (Index read = kBlockRows; block.hasMore(); read += kBlockRows) {
           part.counts += block.read();
-          addProducts(block.z(), block.z(), block.rows(), 0, part.sums.panel(), block.prefetch());
+          const Panel z = slice(block.z(), 0, own);
+          if (withPacked) addProducts(z, z, block.rows(), 0, part.recent.panel(), block.prefetch());
+          part.byPacked.add(block.entries(), block.roots(), slice(block.z(), 0, partners));
+          kernels().multiplyEntries(block.entries(), block.roots(),
+                                    hasPairs ? starts_.data() : nullptr, part.pairs.data());
+          if (read % kLongestPart > 0 && block.hasMore()) continue;
+          kernels().drain(part.recent.panel(), part.packed.panel(), 0, own);
         }
       },
       [&](Part& part) {
-        kernels().drain(part.sums.panel(), total.sums.panel(), 0, pass.width);
-        total.counts += part.counts;
+        kernels().drain(part.packed.panel(), packed_.panel(), 0, own);
+        part.byPacked.moveInto(scatteredByPacked_);
+        counts += std::exchange(part.counts, {});
+        if (scattered_.empty()) return scattered_.swap(part.pairs);
+        kernels().addMultiple(scattered_.data(), part.pairs.data(), 1.0, pairs);
       });
+  scattered_.resize(pairs);  // if there were no rows
+  return counts;
 }
 
-/// Whether sumByTiles has nothing to add up across parts. Its sums are then the total.
-bool isOnePart(const Pass& pass) {
-  return pass.width > kWidestPerThread && pass.rows.count <= kLongestPart &&
-         pass.precision == Precision::Double;
-}
-
-/// The threads pack a round of blocks together, and then share out the tiles of one matrix.
-void sumByTiles(const Pass& pass, Gram& total, Workers& workers) {
-  constexpr Index kHeight = kPanelColumns, kWidth = 2 * kPanelColumns;
-  std::vector<std::pair<Index, Index>> tiles;
-  for (Index j = 0; j < pass.width; j += kWidth) {
-    for (Index i = 0; i < std::min(j + kWidth, pass.width); i += kHeight) tiles.emplace_back(i, j);
-  }
-  // Roughly its entries on or above the diagonal.
-  const auto area = [&](const std::pair<Index, Index>& tile) {
-    const auto [i, j] = tile;
-    const Index right = std::min(j + kWidth, pass.width);
-    return std::min(kHeight, right - i) * (right - std::max(j, i + kHeight / 2));
-  };
-  std::stable_sort(tiles.begin(), tiles.end(),  // so that the threads finish together
-                   [&](const auto& a, const auto& b) { return area(a) > area(b); });
-
-  // A round packs enough blocks to be worth starting threads for, and few enough to stay in L3:
-  // 6,144 packed columns are 12 MB.
-  const Index perRound =
-      std::min(piecesOf(pass.rows.count, kBlockRows), std::clamp<Index>(6144 / pass.width, 2, 8));
-  std::vector<Block> blocks;
-  for (Index b = 0; b < perRound; ++b) blocks.push_back(pass.newBlock());
-  std::vector<RowCounts> counts(perRound);
-  const bool isDirect = isOnePart(pass);
-  const Packed ofPart(isDirect ? 0 : pass.width, pass.width, pass.precision);
-  const Packed& sums = isDirect ? total.sums : ofPart;
-  for (Index part = 0; part < pass.rows.count; part += kLongestPart) {
-    const Rows all = pass.rows.from(part, kLongestPart);
-    for (Index first = 0; first < all.count; first += perRound * kBlockRows) {
-      const Rows rows = all.from(first, perRound * kBlockRows);
-      const Index filled = piecesOf(rows.count, kBlockRows);
-      workers.forEach(filled, 2.0 * static_cast<double>(rows.count * pass.width), [&](Index b) {
-        counts[b] += blocks[b].start(rows.from(b * kBlockRows, kBlockRows)).read();
-      });
-      workers.forEach(static_cast<Index>(tiles.size()), pass.cycles(rows.count), [&](Index t) {
-        const auto [i, j] = tiles[t];
-        for (Index b = 0; b < filled; ++b) {
-          addProducts(slice(blocks[b].z(), i, kHeight), slice(blocks[b].z(), j, kWidth),
-                      blocks[b].rows(), j - i, slice(sums.panel(), j, kWidth, i));
-        }
-      });
-    }
-    if (isDirect) break;
-    // Draining costs about as much as 16 rows do.
-    workers.forEach(piecesOf(pass.width, kWidth), pass.cycles(16), [&](Index stripe) {
-      const Index j = stripe * kWidth;
-      kernels().drain(slice(sums.panel(), j, kWidth), slice(total.sums.panel(), j, kWidth), j,
-                      pass.width);
-    });
-  }
-  for (const RowCounts& more : counts) total.counts += more;
-}
-
-/// The products of all targets but the first, with [1 X] and with themselves. They are taken in
-/// groups that stay in cache, and each group reads X again.
-void sumFurtherTargets(const Pass& pass, Gram& total, Workers& workers) {
-  const Index height = total.firstTarget, targets = static_cast<Index>(pass.data.y.size()) - 1;
-  if (targets == 0) return;
-  struct Group {
-    Table table;
-    std::vector<double> shift;
-  };
-  // With as many targets as X has columns, packing X again is at most half of the packing.
-  const Index size = piecesOf(targets, piecesOf(targets, std::max(kPanelColumns, height)));
-  std::vector<Group> groups;
-  for (Index first = 1; first <= targets; first += size) {
-    const auto y = pass.data.y.begin() + first;
-    const auto shift = pass.shift.begin() + height + first;
-    const Index count = std::min(size, targets + 1 - first);
-    Group& group = groups.emplace_back(Group{{pass.data.x, {y, y + count}, pass.data.weights},
-                                             {pass.shift.begin(), pass.shift.begin() + height}});
-    group.shift.insert(group.shift.end(), shift, shift + count);
-  }
+/// The products of the packed columns beyond the pass, such as further targets, with the leading
+/// ones and with themselves. They are taken in groups that stay in cache, and each group reads the
+/// leading columns again.
+void Gram::sumLaterColumns(const Pass& pass, Workers& workers) {
+  const Index height = leading_, later = layout_.packedWidth() - pass.width;
+  if (later == 0) return;
+  // With as many of them as there are leading ones, packing those again is at most half of the
+  // packing. A sparse matrix is read whole, whichever of its columns are wanted.
+  const Index most = height == 1 && layout_.packsSparse() ? later : std::max(kPanelColumns, height);
+  const Index size = piecesOf(later, piecesOf(later, most)), groups = piecesOf(later, size);
 
   struct Part {
     Packed sums;
@@ -157,16 +159,15 @@ void sumFurtherTargets(const Pass& pass, Gram& total, Workers& workers) {
     Index group = -1;
   };
   const Index length = partLength(pass.rows.count, height),
-              parts = piecesOf(pass.rows.count, length);
-  const Index tasks = parts * static_cast<Index>(groups.size());
+              parts = piecesOf(pass.rows.count, length), tasks = parts * groups;
   workers.reduce(
-      tasks, workers.threadsFor(tasks, pass.cycles(pass.rows.count) * 2 * targets / height),
+      tasks, workers.threadsFor(tasks, pass.cycles(pass.rows.count) * 2 * later / height),
       [&] { return Part{Packed(height + 1, size, pass.precision)}; },
       [&](Part& part, Index task) {
-        const Group& group = groups[task / parts];
         if (std::exchange(part.group, task / parts) != task / parts) {
-          part.block.emplace(group.table, group.shift, Reading{pass.missing}, pass.rows.count,
-                             pass.precision);
+          const Index first = part.group * size;
+          part.block.emplace(
+              pass.newBlock({height, pass.width + first, std::min(size, later - first)}));
         }
         Block& block = part.block->start(pass.rows.from(task % parts * length, length));
         while (block.hasMore()) {
@@ -181,34 +182,32 @@ void sumFurtherTargets(const Pass& pass, Gram& total, Workers& workers) {
         }
       },
       [&](Part& part) {
-        const Panel into = slice(total.sums.panel(), height + 1 + part.group * size, size);
+        const Panel into = slice(packed_.panel(), pass.width + part.group * size, size);
         kernels().drain(slice(part.sums.panel(), 0, into.columns), into, kNoDiagonal, height + 1);
       });
 }
 
-}  // namespace
+DoubleDouble Gram::product(Index i, Index j) const {
+  const Index p = layout_.placeOf(i), q = layout_.placeOf(j);
+  if (p >= 0 && q >= 0) return ofPacked(p, q);
+  if (p >= 0 || q >= 0) return scatteredByPacked_(~std::min(p, q), std::max(p, q));
+  const DoubleDouble& sum = scattered_[starts_[~q] + ~p];
+  return normalised(sum.hi, sum.lo);
+}
 
-Gram gramOf(const Table& data, Rows rows, const std::vector<double>& shift, Missing missing,
-            Precision precision, Workers& workers) {
-  const Index firstTarget = 1 + widthOf(data.x), width = firstTarget + 1;
-  // The two planes of the total, one of a part, and the moments' triangle of double-doubles.
-  requireMemory(32.0 * static_cast<double>(width * widthOfZ(data)));
-  const bool needsLowParts =
-      data.y.size() > 1 || !isOnePart({data, rows, shift, missing, precision, width});
-  Gram total{Packed(width, widthOfZ(data), needsLowParts ? Precision::Twice : Precision::Double),
-             firstTarget,
-             {}};
-  const auto sum = width <= kWidestPerThread ? sumByRows : sumByTiles;
-  if (data.y.size() == 1) {
-    sum({data, rows, shift, missing, precision, width}, total, workers);
-    return total;
+DoubleDouble Gram::squares(Index j) const {
+  const Index p = layout_.placeOf(j);
+  if (p >= 0) return ofPacked(std::min(p, leading_), p);
+  const DoubleDouble& sum = scattered_[starts_.empty() ? ~p : starts_[~p + 1] - 1];
+  return normalised(sum.hi, sum.lo);
+}
+
+void Gram::copyProducts(Index j, Index count, DoubleDouble* out) const {
+  if (layout_.scattered.empty()) {
+    for (Index i = 0; i < count; ++i) out[i] = ofPacked(i + 1, j);
+  } else {
+    for (Index i = 0; i < count; ++i) out[i] = product(i + 1, j);
   }
-  const JointRows joint(data, rows, missing);
-  const Table first{data.x, {data.y.front()}, joint.table().weights};
-  const std::vector<double> firstShift(shift.begin(), shift.begin() + width);
-  sum({first, rows, firstShift, missing, precision, width}, total, workers);
-  sumFurtherTargets({joint.table(), rows, shift, missing, precision, width}, total, workers);
-  return total;
 }
 
 }  // namespace fastols

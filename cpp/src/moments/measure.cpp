@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "data/checks.hpp"
+#include "data/sparse.hpp"
 #include "linalg/double_double.hpp"
 #include "moments/magnitudes.hpp"
 #include "moments/shift.hpp"
@@ -32,21 +33,21 @@ Moments emptyMoments(const Table& data) {
 /// With s = Σwz and W = Σw: the mean is shift + s/W, and the centred product Σwzᵢzⱼ − sᵢsⱼ/W.
 void centre(const Gram& gram, const std::vector<double>& shift, Moments& moments,
             Workers& workers) {
-  moments.rows = gram.counts.used;
-  moments.missingRows = gram.counts.missing;
+  moments.rows = gram.counts().used;
+  moments.missingRows = gram.counts().missing;
   if (moments.rows == 0) return;
-  moments.logWeight = gram.counts.logWeight;
-  moments.weight = gram(0, 0);
+  moments.logWeight = gram.counts().logWeight;
+  moments.weight = gram.sum(0);
   const Index size = moments.size();
   std::vector<DoubleDouble> sums(size);
-  for (Index j = 0; j < size; ++j) sums[j] = gram(0, j + 1);
+  for (Index j = 0; j < size; ++j) sums[j] = gram.sum(j + 1);
   workers.forEach(size, 6.0 * static_cast<double>(moments.products.size()), [&](Index j) {
     const DoubleDouble offset = sums[j] / moments.weight;
     moments.mean[j] = offset + shift[j + 1];
     moments.error[j] = roundoffOf(moments.precision) * gram.squares(j + 1).hi;
     DoubleDouble* column = &moments.products[moments.startOf(j)];
     const Index last = moments.heightOf(j) - 1;
-    for (Index i = 0; i < last; ++i) column[i] = gram(i + 1, j + 1);
+    gram.copyProducts(j + 1, last, column);
     kernels().addMultiple(column, sums.data(), -offset, last);
     column[last] = gram.squares(j + 1) - sums[j] * offset;
     if (column[last].hi < 0) column[last] = 0.0;
@@ -59,11 +60,23 @@ void centre(const Gram& gram, const std::vector<double>& shift, Moments& moments
 /// is measured again anyway.
 void findExactColumns(const Table& data, Rows rows, Precision precision, Moments& moments) {
   const double harmless = precision == Precision::Twice ? kLeastResidual / 5 : 1e-4;
-  forEachColumn(data, [&](const Column& column, Index j) {
+  const auto matters = [&](Index j) {
     const double rounding = moments.epsilon[j] * moments.lengthAbout(j, 0.0);
-    if (rounding > harmless * std::sqrt(moments.product(j, j).hi) && isWhole(column, rows)) {
-      moments.epsilon[j] = 0.0;
+    return rounding > harmless * std::sqrt(moments.product(j, j).hi);
+  };
+  bool anySparse = false;
+  forEachColumn(data, [&](const Column& column, Index first) {
+    for (Index j = first; !column.isCategory() && j < first + column.width(); ++j) {
+      if (!matters(j) || (column.isDense() && !isWhole(column, rows))) continue;
+      moments.epsilon[j] = 0.0;  // for a sparse column, until an entry shows otherwise
+      anySparse |= !column.isDense();
     }
+  });
+  if (!anySparse) return;
+  forEachStored(data, rows, [&](const Column& column, Index, Index j, double value) {
+    if (moments.epsilon[j] > 0 || std::isnan(value)) return;
+    const bool isExact = std::abs(value) < wholeLimitOf(column) && std::trunc(value) == value;
+    if (!isExact) moments.epsilon[j] = epsilonOf(column);
   });
 }
 
@@ -73,7 +86,7 @@ Moments measure(const Table& data, Rows rows, Precision precision, Missing missi
                 Workers& workers) {
   std::vector<double> shift = chooseShift(data, rows, precision);
   const auto pass = [&] {
-    const Gram gram = gramOf(data, rows, shift, missing, precision, workers);
+    const Gram gram(data, rows, shift, missing, precision, Products::OfAllPairs, workers);
     checkMagnitudes(gram, shift, data, rows, missing);
     Moments moments = emptyMoments(data);
     moments.precision = precision;
@@ -83,7 +96,7 @@ Moments measure(const Table& data, Rows rows, Precision precision, Missing missi
   Moments moments = pass();
   // In doubles a poor shift shows in the error estimate, and the ladder answers it. This is the
   // last rung.
-  if (precision == Precision::Twice && improveShift(moments, data, shift)) moments = pass();
+  if (precision == Precision::Twice && improveShift(moments, shift)) moments = pass();
   findExactColumns(data, rows, precision, moments);
   return moments;
 }

@@ -30,7 +30,7 @@ double Moments::lengthAbout(Index j, double origin) const {
 std::vector<double> Moments::meansOfNumbers() const {
   std::vector<double> means(mean.size());
   for (Index j = 0; j < size(); ++j) {
-    if (j >= features() || design.isNumber(j)) means[j] = mean[j].hi;
+    if (isNumber(j)) means[j] = mean[j].hi;
   }
   return means;
 }

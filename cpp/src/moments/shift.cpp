@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/sparse.hpp"
+
 namespace fastols {
 namespace {
+
+constexpr Index kSample = 9;  // its median is usually within half a standard deviation
 
 /// By counting ranks: no branch to mispredict, which matters for small fits.
 double lowerMedian(const double* first, const double* end) {
@@ -17,10 +21,25 @@ double lowerMedian(const double* first, const double* end) {
   return median;
 }
 
+/// The median is 0 unless half of the rows have an entry. Only then can the offset cost digits.
+void shiftSparse(const Table& data, Rows sample, std::vector<double>& shift) {
+  std::vector<std::pair<Index, double>> entries;
+  forEachStored(data, sample, [&](const Column&, Index, Index j, double value) {
+    if (std::isfinite(value)) entries.emplace_back(j, value);
+  });
+  std::sort(entries.begin(), entries.end());
+  for (auto entry = entries.begin(); entry < entries.end();) {
+    const Index j = entry->first;
+    double values[kSample] = {}, *end = values;
+    for (; entry < entries.end() && entry->first == j; ++entry) *end++ = entry->second;
+    if (2 * (end - values) > sample.count)
+      shift[j + 1] = lowerMedian(values, values + sample.count);
+  }
+}
+
 }  // namespace
 
 std::vector<double> chooseShift(const Table& data, Rows rows, Precision precision) {
-  constexpr Index kSample = 9;  // its median is usually within half a standard deviation
   const Index count = std::min(kSample, rows.count);
   Index picks[kSample];
   for (Index i = 0; i < count; ++i) picks[i] = rows[(2 * i + 1) * rows.count / (2 * count)];
@@ -30,7 +49,8 @@ std::vector<double> chooseShift(const Table& data, Rows rows, Precision precisio
   if (data.weights) decode(*data.weights, sample, weights);
 
   std::vector<double> shift(widthOfZ(data));
-  forEachNumber(data, [&](const Column& column, Index j) {
+  if (hasSparse(data)) shiftSparse(data, sample, shift);
+  forEachDense(data, [&](const Column& column, Index j) {
     decode(column, sample, values);
     double* end = values;
     for (Index i = 0; i < count; ++i) {
@@ -48,16 +68,16 @@ std::vector<double> chooseShift(const Table& data, Rows rows, Precision precisio
   return shift;
 }
 
-bool improveShift(const Moments& moments, const Table& data, std::vector<double>& shift) {
+bool improveShift(const Moments& moments, std::vector<double>& shift) {
   constexpr double kMostInflation = 32;  // of a sum of squares, and so of its error
   bool moved = false;
-  forEachNumber(data, [&](const Column&, Index j) {
+  for (Index j = 0; j < moments.size(); ++j) {
     const double allowed =
         kMostInflation * roundoffOf(moments.precision) * moments.product(j, j).hi;
-    if (moments.error[j] <= allowed) return;
+    if (moments.error[j] <= allowed || !moments.isNumber(j)) continue;
     moved |= shift[j + 1] != moments.mean[j].hi;
     shift[j + 1] = moments.mean[j].hi;
-  });
+  }
   return moved;
 }
 

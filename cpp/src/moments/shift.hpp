@@ -14,6 +14,6 @@ std::vector<double> chooseShift(const Table& data, Rows rows, Precision precisio
 
 /// Move each shift that turned out far from its column's mean, as weights can make it, onto that
 /// mean. Returns whether any moved.
-bool improveShift(const Moments& moments, const Table& data, std::vector<double>& shift);
+bool improveShift(const Moments& moments, std::vector<double>& shift);
 
 }  // namespace fastols

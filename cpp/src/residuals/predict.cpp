@@ -5,6 +5,7 @@
 
 #include "data/checks.hpp"
 #include "data/joint_rows.hpp"
+#include "data/sparse.hpp"
 #include "linalg/packed.hpp"
 #include "residuals/from_moments.hpp"
 
@@ -16,82 +17,122 @@ namespace {
 constexpr Index kStretch = 2040;
 
 /// Evaluates offset + Σⱼ coefⱼ (xⱼ − shiftⱼ) on a stretch of rows, with columns numbered as in
-/// Moments. A category costs one look-up a row.
+/// Moments. A category costs one look-up a row, and a sparse matrix one product for each entry.
 class Evaluator {
  public:
   Evaluator(const std::vector<Column>& columns, const std::vector<double>& shift,
-            const Reading& reading)
-      : columns_(columns),
-        reading_(reading),
-        shift_(shift),
-        leftToShift_(shift),
-        strips_(shift.size()) {}
+            const Solution& solution, const Reading& reading)
+      : columns_(columns), solution_(solution), reading_(reading), shift_(shift) {}
+
+  /// Sparse matrices are multiplied for a whole part at once, since that may take a search in each
+  /// of their columns.
+  void startPart(Rows part) {
+    part_ = part;
+    ofSparse_.resize(0, 0);
+    for (std::size_t j = 0, at = 0; j < columns_.size(); at += columns_[j++].width()) {
+      if (!columns_[j].sparse) continue;
+      if (ofSparse_.size() == 0) ofSparse_.setZero(part.count, solution_.intercept.size());
+      for (Index t = 0; t < ofSparse_.cols(); ++t) {
+        addSparseProducts(columns_[j], part, coefOf(t) + at, &shift_[at], &ofSparse_(0, t));
+      }
+    }
+  }
 
   void moveTo(Rows rows) {
-    rows_ = rows.count;
+    rows_ = rows;
+    strips_.resize(columns_.size());
+    leftToShift_.resize(columns_.size());
     for (std::size_t j = 0, at = 0; j < columns_.size(); at += columns_[j++].width()) {
       const Column& column = columns_[j];
+      if (column.sparse) continue;
+      leftToShift_[j] = shift_[at];
       const bool exactly = needsExactShift(column, shift_[at]);
-      strips_[at] = exactly ? Strip{} : stripInPlace(column, rows);
-      if (strips_[at].data) continue;
+      strips_[j] = exactly ? Strip{} : stripInPlace(column, rows);
+      if (strips_[j].data) continue;
       decoded_.resize(columns_.size());
-      decoded_[j].resize(rows_);
+      decoded_[j].resize(rows.count);
       if (column.isCategory()) {
         Category(column, at, reading_).decode(rows, decoded_[j].data());
         continue;
       }
       if (exactly) {
         decodeShifted(column, rows, shift_[at], decoded_[j].data());
-        leftToShift_[at] = 0.0;
+        leftToShift_[j] = 0.0;
       } else {
         decode(column, rows, decoded_[j].data());
       }
-      strips_[at] = stripOf(decoded_[j].data());
+      strips_[j] = stripOf(decoded_[j].data());
     }
   }
 
-  /// `coef` has an entry for each of the first `count` columns.
-  void evaluate(const double* coef, Index count, double offset, double* out) const {
-    std::fill_n(out, rows_, offset);
-    kernels().dot(strips_.data(), leftToShift_.data(), coef, count, rows_, out);
+  /// For the first `count` of the table's columns, which are those of X.
+  void evaluate(Index target, std::size_t count, double offset, double* out) {
+    const double *coef = coefOf(target), *ofStrips = coef;
+    if (count != solution_.centre.size()) {  // some stand for several columns of X
+      leading_.clear();
+      for (std::size_t j = 0, at = 0; j < count; at += columns_[j++].width()) {
+        leading_.push_back(columns_[j].isDense() ? coef[at] : 0.0);
+      }
+      ofStrips = leading_.data();
+    }
+    auto values = Eigen::ArrayXd::Map(out, rows_.count);
+    values = offset;
+    if (ofSparse_.size() > 0)
+      values += ofSparse_.col(target).segment(rows_.first - part_.first, rows_.count);
+    kernels().dot(strips_.data(), leftToShift_.data(), ofStrips, static_cast<Index>(count),
+                  rows_.count, out);
     for (std::size_t j = 0, at = 0; j < decoded_.size(); at += columns_[j++].width()) {
       if (!columns_[j].isCategory()) continue;
-      Category(columns_[j], at, reading_).addEffects(decoded_[j].data(), rows_, coef, out);
+      Category(columns_[j], at, reading_).addEffects(decoded_[j].data(), rows_.count, coef, out);
     }
   }
 
-  /// out −= xⱼ − shiftⱼ
-  void subtract(Index j, double* out) const {
+  /// out −= the table's column j, less its shift.
+  void subtract(std::size_t j, double* out) const {
     const double factor = -1.0;
-    kernels().dot(&strips_[j], &leftToShift_[j], &factor, 1, rows_, out);
+    kernels().dot(&strips_[j], &leftToShift_[j], &factor, 1, rows_.count, out);
   }
 
  private:
+  const double* coefOf(Index target) const {
+    return &solution_.coef[target * solution_.centre.size()];
+  }
+
   const std::vector<Column>& columns_;
+  const Solution& solution_;
   const Reading& reading_;
   const std::vector<double>& shift_;
-  std::vector<double> leftToShift_;
+  // For each of the table's columns:
+  std::vector<double> leftToShift_, leading_;
   std::vector<Strip> strips_;
   std::vector<std::vector<double>> decoded_;
-  Index rows_ = 0;
+  Eigen::ArrayXXd ofSparse_;  // the part's rows × targets
+  Rows part_, rows_;
 };
 
 /// Call visit(evaluator, stretch, total) for all stretches, and commit(total) for each part.
 template <class Total, class Visit, class Commit>
 void forEachStretch(const std::vector<Column>& columns, const std::vector<double>& shift,
-                    const Reading& reading, Rows rows, Index targets, Workers& workers, Total zero,
-                    Visit visit, Commit commit) {
+                    const Solution& solution, const Reading& reading, Rows rows, Workers& workers,
+                    Total zero, Visit visit, Commit commit) {
   // Parts are long, so that two threads seldom wait on the same fresh page of the output.
-  const Index cells = static_cast<Index>(columns.size()) * targets;
-  const Index length =
-      kStretch * std::clamp<Index>(std::min(rows.count / 16, (1 << 24) / cells) / kStretch, 1, 128);
+  Index cells = 0, fewest = rowsWorthSearching(columns);
+  for (const Column& column : columns) {
+    cells += column.sparse ? 1 + 3 * entriesOf(*column.sparse) / (1 + column.rows()) : 1;
+    if (column.sparse) fewest = std::max(fewest, column.width() / 4);  // each part reads the shifts
+  }
+  cells *= static_cast<Index>(solution.intercept.size());
+  const Index usual =
+      std::clamp<Index>(std::min(rows.count / 16, (1 << 24) / cells) / kStretch, 1, 128);
+  const Index length = kStretch * std::max(usual, fewest / kStretch);
   const Index parts = piecesOf(rows.count, length);
   workers.reduce(
       parts, workers.threadsFor(parts, 0.7 * static_cast<double>(rows.count * (cells + 1))),
-      [&] { return std::pair(Evaluator(columns, shift, reading), zero); },
+      [&] { return std::pair(Evaluator(columns, shift, solution, reading), zero); },
       [&](auto& state, Index i) {
         const Rows part = rows.from(i * length, length);
         state.second = zero;
+        state.first.startPart(part);
         for (Index r = 0; r < part.count; r += kStretch) {
           state.first.moveTo(part.from(r, kStretch));
           visit(state.first, part.from(r, kStretch), state.second);
@@ -105,16 +146,15 @@ void forEachStretch(const std::vector<Column>& columns, const std::vector<double
 void predict(const Table& data, Rows rows, const Solution& solution, const Reading& reading,
              Workers& workers, double* out) {
   const auto targets = static_cast<Index>(solution.intercept.size());
-  const Index features = widthOf(data.x);
   // A NaN or infinity shows in its row's prediction. Such stretches are searched in order, so that
   // the first bad row is the one named.
   forEachStretch(
-      data.x, solution.centre, reading, rows, targets, workers, std::vector<Rows>(),
-      [&](const Evaluator& evaluator, Rows stretch, std::vector<Rows>& suspects) {
+      data.x, solution.centre, solution, reading, rows, workers, std::vector<Rows>(),
+      [&](Evaluator& evaluator, Rows stretch, std::vector<Rows>& suspects) {
         double buffer[kStretch];
         double* const first = out + stretch.first * targets;
         for (Index t = 0; t < targets; ++t) {
-          evaluator.evaluate(&solution.coef[t * features], features, solution.atCentre[t].hi,
+          evaluator.evaluate(t, data.x.size(), solution.atCentre[t].hi,
                              targets == 1 ? first : buffer);
           for (Index r = 0; targets > 1 && r < stretch.count; ++r) {
             first[r * targets + t] = buffer[r];
@@ -149,13 +189,13 @@ std::vector<double> sumSquaredResiduals(const Table& data, Rows rows, const Mome
   const std::optional<Column>& weights = joint.table().weights;
   std::vector<double> rss(targets);
   forEachStretch(
-      columns, shift, {}, rows, targets, workers, rss,
-      [&](const Evaluator& evaluator, Rows stretch, std::vector<double>& sums) {
+      columns, shift, solution, {}, rows, workers, rss,
+      [&](Evaluator& evaluator, Rows stretch, std::vector<double>& sums) {
         Eigen::Array<double, Eigen::Dynamic, 1, 0, kStretch> e(stretch.count), w(stretch.count);
         if (weights) decode(*weights, stretch, w.data());
         for (Index t = 0; t < targets; ++t) {
-          evaluator.evaluate(&solution.coef[t * features], features, offset[t], e.data());
-          evaluator.subtract(features + t, e.data());
+          evaluator.evaluate(t, data.x.size(), offset[t], e.data());
+          evaluator.subtract(data.x.size() + t, e.data());
           if (weights) e *= w.sqrt();
           // The fit refused every other way to NaN: these rows are incomplete or weigh nothing.
           const double sum = e.square().sum();

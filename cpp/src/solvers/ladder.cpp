@@ -18,14 +18,14 @@ constexpr Index kFewProducts = 32768;
 
 /// Up to this width one pass in twice the precision is quicker than one in doubles and a residual
 /// pass.
-Index widestQuickInTwice() { return kernels().hasNarrowVectors ? 14 : 28; }
+Index widestQuickInTwice() { return kernels().hasNarrowVectors() ? 14 : 28; }
 
 /// Whether a sample shows that doubles will not do, or only with a residual pass that does not pay.
 bool needsTwice(const Table& data, Rows sample, const Options& options, Workers& workers) {
   const Moments moments = measure(data, sample, Precision::Double, options.missing, workers);
   if (2 * moments.rows < sample.count) return false;  // too few are left to judge by
   std::vector<Index> varying;
-  forEachNumber(data, [&](const Column&, Index j) {
+  forEachDense(data, [&](const Column&, Index j) {
     if (j < moments.features() && moments.product(j, j).hi > 0) varying.push_back(j);
   });
   const Equations equations(moments, varying, options.fitIntercept, 0.0, Precision::Double);

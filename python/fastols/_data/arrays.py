@@ -82,27 +82,59 @@ def _as_array(values: Any) -> Any:
     return array
 
 
-def _sparse_source(matrix: Any, what: str) -> Source:
+def is_sparse(values: Any) -> bool:
+    """Whether it is one of SciPy's sparse matrices."""
+    return hasattr(values, "tocsc") and values.ndim == 2
+
+
+def _compressed(values: Any, indices: Any, starts: Any, shape: Any, by_rows: bool) -> Source:
+    kind = np.int32 if indices.dtype == starts.dtype == np.int32 else np.int64
+    values = np.require(values, values.dtype.newbyteorder("="), "CA")
+    indices, starts = np.require(indices, kind, "CA"), np.require(starts, kind, "CA")
+    return _core.sparse_matrix(values, indices, starts, shape, by_rows)
+
+
+def _has_long_integers(values: NDArray[Any]) -> bool:
+    """The core reads sparse values as doubles, so a column that has these must be dense."""
+    is_wide = values.dtype.kind in "iu" and values.itemsize == 8 and values.size > 0
+    return bool(is_wide and max(int(values.max()), -int(values.min())) >= 2**53)
+
+
+def sparse_column(values: NDArray[Any], rows: NDArray[Any], length: int) -> Source | None:
+    """The source for a column that is 0 outside these rows, if it can stay sparse."""
+    if values.dtype.char not in READABLE - {"e"} or _has_long_integers(values):
+        return None
+    return _compressed(values, rows, np.array([0, len(rows)], rows.dtype), (length, 1), False)
+
+
+def sparse_source(matrix: Any) -> Source:
+    """The source for a sparse X. CSR and CSC are read in place."""
+    if matrix.shape[1] == 0:
+        return []
     _core.check_width(matrix.shape[1])
-    by_column = matrix.tocsc(copy=True)
-    by_column.sum_duplicates()
-    values = _numbers(by_column.data, what)
-    columns = _core.sparse_columns(values, by_column.indices, by_column.indptr, matrix.shape[0])
-    # The core's sparse values are doubles, so a column with long integers is made dense.
-    if values.dtype.kind in "iu" and _may_be_rounded(values):
-        long = np.searchsorted(by_column.indptr, np.flatnonzero(abs(values) >= 2**53), "right") - 1
-        for j in np.unique(long):
-            columns[j] = _core.Column(by_column[:, [j]].toarray().ravel())
-    return columns
+    if matrix.format not in ("csr", "csc"):
+        matrix = matrix.tocsr()
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    values = _numbers(matrix.data, "X")
+    if not _has_long_integers(values):
+        return _compressed(
+            values, matrix.indices, matrix.indptr, matrix.shape, matrix.format == "csr"
+        )
+    matrix, sources, first = matrix.tocsc(), [], 0
+    long = np.flatnonzero(abs(matrix.data.astype(float)) >= 2**53)
+    for j in np.unique(np.searchsorted(matrix.indptr, long, "right") - 1):
+        sources += [sparse_source(matrix[:, first:j]), matrix[:, [j]].toarray().ravel()]
+        first = j + 1
+    return [*sources, sparse_source(matrix[:, first:])]
 
 
 def source_of(values: Any, what: str) -> tuple[Source, tuple[int, ...]]:
     """The source for an array of one or two dimensions, masked or not, and its shape."""
     if type(values) is dict:
         raise TypeError(f"{what} is a dict. Make a data frame of it first.")
-    if hasattr(values, "tocsc") and values.ndim == 2:
-        return _sparse_source(values, what), values.shape
-    array = _as_array(values)
+    array = _as_array(values.toarray() if is_sparse(values) else values)
     data, mask = np.asarray(array), getattr(array, "mask", None)
     mask = mask if mask is not None and mask.any() else None
     if data.ndim == 1:

@@ -114,6 +114,16 @@ def numbers_of(column: Any, name: str) -> Source | None:
     return _core.arrow_column(arrow) or convert(arrow, name)
 
 
+def feature_of(column: Any, name: str) -> Source | None:
+    """numbers_of, for a column of X, where one of pandas' sparse columns can stay sparse."""
+    if type(column) is not np.ndarray and is_a(column, "pandas.arrays", "SparseArray"):
+        rows = column.sp_index.to_int_index().indices
+        is_of_zeros = not sys.modules["pandas"].isna(column.fill_value) and column.fill_value == 0
+        if is_of_zeros and (source := arrays.sparse_column(column.sp_values, rows, len(column))):
+            return source
+    return numbers_of(column, name)
+
+
 def _pandas_numbers(column: Any, name: str) -> Source | None:
     import pandas as pd
 

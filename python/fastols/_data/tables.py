@@ -33,6 +33,8 @@ def _check_target_is_no_feature(y: Any, features: Columns) -> None:
 def _read_matrix(X: Any) -> _Features:
     if type(X) is np.ndarray and X.dtype.char in READABLE:
         source, shape = X, X.shape
+    elif arrays.is_sparse(X):
+        source, shape = arrays.sparse_source(X), X.shape
     else:
         source, shape = arrays.source_of(X, "X")
     if len(shape) != 2:
@@ -57,7 +59,7 @@ def _read_columns(columns: Columns, known: Schema | None) -> _Features:
     sources, dates = [], []
     for position, (name, column) in enumerate(columns.items()):
         is_category = known is not None and position in known.categories
-        source = None if is_category else frames.numbers_of(column, name)
+        source = None if is_category else frames.feature_of(column, name)
         if type(source) is _core.Column and source.is_time:
             dates.append(position)
         sources.append(frames.encode(column) if source is None else source)
