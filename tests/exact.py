@@ -1,5 +1,6 @@
 """Least squares in rational arithmetic: an oracle that shares nothing with the product."""
 
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -13,6 +14,16 @@ def _integers(column):
     return whole, Fraction(1, denominator)
 
 
+def _eliminated(rows, size):
+    """Gauss-Jordan elimination of the first columns."""
+    for k in range(size):
+        rows[k] = [entry / rows[k][k] for entry in rows[k]]
+        for i in range(len(rows)):
+            if i != k:
+                rows[i] = [a - rows[i][k] * b for a, b in zip(rows[i], rows[k], strict=True)]
+    return rows
+
+
 def solve(X, y, weights=None, intercept=True, ridge=0):
     """The coefficients, the intercept and the residual sum of squares, each rounded once."""
     n, d = np.shape(X)
@@ -22,11 +33,7 @@ def solve(X, y, weights=None, intercept=True, ridge=0):
     size = d + intercept
     for i in range(intercept, size):
         gram[i][i] += Fraction(ridge)
-    for k in range(size):
-        gram[k] = [entry / gram[k][k] for entry in gram[k]]
-        for i in range(size + 1):
-            if i != k:
-                gram[i] = [a - gram[i][k] * b for a, b in zip(gram[i], gram[k], strict=True)]
+    gram = _eliminated(gram, size)
     theta = [row[-1] for row in gram[:size]]
     rss = gram[-1][-1] - Fraction(ridge) * sum(t * t for t in theta[intercept:])
     return (
@@ -34,6 +41,26 @@ def solve(X, y, weights=None, intercept=True, ridge=0):
         float(theta[0]) if intercept else 0.0,
         float(rss),
     )
+
+
+def solve_wide(X, y, weights, intercept, ridge):
+    """The coefficients and the intercept for few rows and many columns: W = Xᵀa, with
+    (XXᵀ + λ/w)·a + b = y and Σa = 0. No penalty is taken as the limit of a small one."""
+    n = len(y)
+    whole, units = zip(*map(_integers, np.transpose(X)), strict=True)
+    unit = min(units)
+    whole = np.array([column * int(u / unit) for column, u in zip(whole, units, strict=True)])
+    system = [
+        [*row, Fraction(intercept), Fraction(float(v))]
+        for row, v in zip(whole.T @ whole * unit**2, y, strict=True)
+    ]
+    for i, w in enumerate(np.ones(n) if weights is None else weights):
+        system[i][i] += (Fraction(ridge) or Fraction(1, 2**400)) / Fraction(float(w))
+    system.append([Fraction(intercept)] * n + [Fraction(not intercept), Fraction(0)])
+    *a, b = (row[-1] for row in _eliminated(system, n + 1))
+    scale = math.lcm(*(each.denominator for each in a))
+    sums = whole @ np.array([int(each * scale) for each in a], dtype=object)
+    return np.array([s * unit.numerator / (scale * unit.denominator) for s in sums]), float(b)
 
 
 def refine(X, y):

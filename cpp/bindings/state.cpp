@@ -16,6 +16,7 @@ void forEachField(Moments& m, Visit visit) {
   visit("log_weight", m.logWeight);
   visit("mean", m.mean);
   visit("products", m.products);
+  visit("has_products", m.hasProducts);
   visit("error", m.error);
   visit("roundoff", m.precision);
   visit("epsilon", m.epsilon);
@@ -33,6 +34,7 @@ void forEachField(Solution& s, Visit visit) {
   visit("rss_error", s.rssError);
   visit("terms", s.columns);
   visit("dependent", s.dependent);
+  visit("unnamed_dependent", s.unnamedDependent);
   visit("condition", s.condition);
   visit("digits", s.digits);
   visit("loss", s.loss);
@@ -137,6 +139,7 @@ void bindState(py::module_& module) {
               const std::vector<Placement>& placements, const std::vector<Index>& targetOrder) {
              return self.rearranged(Design(levels), placements, targetOrder);
            })
+      .def("check_has_products", &checkHasProducts)
       .def("shares", [](const Moments& self, Index term) {  // of the weight, for each level
         const auto [kind, first, width] = self.design.terms().at(term);
         std::vector<double> shares;

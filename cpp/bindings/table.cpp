@@ -124,7 +124,10 @@ void bindTable(py::module_& module) {
       .def_property_readonly("is_time",
                              [](const PinnedColumn& self) { return self.column.ticksPerDay > 0; });
   module.def("same_values", &sameValues);
+  module.attr("MAX_COLUMNS") = kMaxColumns;
   module.def("check_width", &checkWidth);
+  module.def("check_all_pairs",
+             [](Index columns) { checkProducts(columns, columns * (columns + 1) / 2); });
   module.def("sparse_matrix", &sparseMatrix, "values"_a, "indices"_a, "starts"_a, "shape"_a,
              "by_rows"_a);
   py::class_<PinnedTable>(module, "Table")

@@ -3,6 +3,7 @@
 
 #include "data/checks.hpp"
 #include "moments/measure.hpp"
+#include "solvers/wide.hpp"
 
 namespace fastols {
 
@@ -10,6 +11,7 @@ Fit fitLinearRegression(const Table& data, const Options& options) {
   checkOptions(options);
   const Rows rows = checkedRowsToFit(data);
   Workers workers(options);
+  if (std::optional<Fit> fit = fitWide(data, rows, options, workers)) return std::move(*fit);
 
   // XᵀX squares the condition number of X. So each solve estimates its own error, and gives nothing
   // if doubles were not enough; the data are then measured again in twice the precision.

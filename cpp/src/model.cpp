@@ -13,6 +13,7 @@ namespace {
 /// With no rows to read again, the most precise solve is the only one worth trying.
 Solution solveFromMoments(const Moments& moments, const Options& options) {
   checkNotEmpty(moments);
+  checkHasProducts(moments);
   Workers workers(options);
   return *solve(moments, options, Precision::Twice, workers);
 }
@@ -43,10 +44,14 @@ void Model::fit(Moments moments) {
   keep(std::move(moments), std::move(solution));
 }
 
-void Model::partialFit(const Table& data) { merge(momentsOf(data, options_)); }
+void Model::partialFit(const Table& data) {
+  if (isFitted()) checkHasProducts(moments());
+  merge(momentsOf(data, options_));
+}
 
 void Model::merge(Moments more) {
   checkOptions(options_);
+  checkHasProducts(more);
   if (!isFitted()) return keep(std::move(more), std::nullopt);
   Moments all = moments();
   all.merge(more);
@@ -55,7 +60,7 @@ void Model::merge(Moments more) {
 
 void Model::restore(Moments moments, std::optional<Solution> solution) {
   moments.validate();
-  if (solution) checkSolution(*solution, moments);
+  solution ? checkSolution(*solution, moments) : checkHasProducts(moments);
   keep(std::move(moments), std::move(solution));
 }
 

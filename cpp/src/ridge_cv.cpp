@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "data/checks.hpp"
-#include "solvers/cross_validation.hpp"
 #include "solvers/equations.hpp"
+#include "solvers/wide.hpp"
 
 namespace fastols {
 namespace {
@@ -43,7 +43,8 @@ RidgeSelection select(const Table& data, const Folds& folds, const std::vector<d
   const auto candidatesFor = [&](const Moments& all) {
     return given.empty() ? withRidges(defaultRidges(all, options.fitIntercept)) : given;
   };
-  Selection found = crossValidate(data, folds, candidatesFor, options);
+  std::optional<Selection> wide = crossValidateWide(data, folds, candidatesFor, options);
+  Selection found = wide ? std::move(*wide) : crossValidate(data, folds, candidatesFor, options);
   RidgeSelection result{{}, std::move(found.mse), Model(found.candidates[found.best])};
   result.model.restore(std::move(found.fit.moments), std::move(found.fit.solution));
   for (const Options& candidate : found.candidates) result.ridges.push_back(candidate.ridge);

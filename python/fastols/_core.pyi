@@ -43,6 +43,7 @@ class Table:
     @property
     def rows(self) -> int: ...
 
+MAX_COLUMNS: int
 DESCENT_DEFAULTS: dict[str, Any]
 
 class Options:
@@ -60,11 +61,13 @@ class Moments:
     log_weight: float
     mean: _Floats
     products: _Floats
+    has_products: bool
     error: _Floats
     roundoff: float
     epsilon: _Floats
     def __init__(self, state: dict[str, Any], /) -> None: ...
     def state(self) -> dict[str, Any]: ...
+    def check_has_products(self) -> None: ...
     def shares(self, term: int, /) -> _Floats: ...
     def rearranged(
         self, levels: Sequence[int], placements: Sequence[Placement], targets: Sequence[int], /
@@ -81,6 +84,7 @@ class Solution:
     rss_error: _Floats
     terms: _Indices
     dependent: _Indices
+    unnamed_dependent: int
     rank: int
     condition: float
     digits: float
@@ -148,6 +152,7 @@ def same_values(first: Any, second: Any, /) -> bool: ...
 def word_errors(
     missing_value: Callable[[str], Exception], divergence: Callable[[str, float], Exception]
 ) -> None: ...
+def check_all_pairs(columns: int, /) -> None: ...
 def check_width(columns: int, /) -> None: ...
 def origins(levels: Sequence[int], /) -> list[tuple[int, int]]: ...
 def r2_score(data: Table, options: Options, /) -> float: ...

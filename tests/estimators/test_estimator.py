@@ -169,7 +169,7 @@ def test_invalid_options_are_named(option):
         (np.eye(2) * 1j, [1, 2], None, "Complex data not supported"),
         ([["a"], ["b"]], [1, 2], None, "not numeric"),
         (np.zeros((2, 20_000)), [1, 2], None, "the limit is 20000"),
-        (np.broadcast_to(0.0, (2, 10**9)), [1, 2], None, "the limit is 20000"),
+        (np.broadcast_to(0.0, (2, 10**9)), [1, 2], None, "the limit is 50000000"),
     ],
 )
 def test_bad_input_leaves_the_earlier_fit_standing(X, y, weights, message):

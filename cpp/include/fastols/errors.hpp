@@ -22,7 +22,7 @@ struct SingularMatrixError : std::invalid_argument {
                       Index rowCount, Index coefficientCount);
 
   std::vector<Dependency> examples;
-  Index count;            ///< of all dependent columns
+  Index count;  ///< of all dependent columns; 0, with no examples, if X is too wide to look
   bool repeatsIntercept;  ///< the only trouble is a constant column, which can be the intercept
   Index rows, coefficients;
 };

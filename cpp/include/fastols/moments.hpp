@@ -27,7 +27,10 @@ struct Moments {
   double logWeight = 0.0;  ///< Σ log w, for the likelihood
   std::vector<DoubleDouble> mean;
   std::vector<DoubleDouble> products;  ///< centred; see startOf()
-  std::vector<double> error;           ///< product(i, j) is within √(errorᵢ errorⱼ) of the truth
+  /// If not, there is only each column's product with itself. Such moments come from a fit of very
+  /// wide data. They describe its rows, but can be neither merged nor solved.
+  bool hasProducts = true;
+  std::vector<double> error;  ///< product(i, j) is within √(errorᵢ errorⱼ) of the truth
   Precision precision = Precision::Twice;  ///< of the coarsest pass merged in
   std::vector<double> epsilon;  ///< the relative rounding of each column's values; 0 if exact
 
@@ -39,6 +42,7 @@ struct Moments {
   /// itself. No model needs those between targets, so there are none. Nor are there any between the
   /// levels of a category, which follow from the levels' shares of the weight.
   Index startOf(Index j) const {
+    if (!hasProducts) return j;
     const Index inX = std::min(j, features());
     return design.pairsBefore(inX) + (j - inX) * (inX + 1);
   }
@@ -72,6 +76,9 @@ struct Moments {
  private:
   DoubleDouble productOfLevels(Index i, Index j) const;
 };
+
+/// Throw std::invalid_argument, with the way out, unless Moments::hasProducts.
+void checkHasProducts(const Moments& moments);
 
 /// The moments of a batch, in twice the precision, since a stream cannot be read again.
 Moments momentsOf(const Table& data, const Options& options = {});

@@ -31,13 +31,17 @@ struct Solution {
   std::vector<double> rssError;        ///< per target: how far the moments leave rss in doubt
   std::vector<Index> columns;          ///< those with a coefficient: no baseline or unused level
   std::vector<Index> dependent;        ///< those of them that are combinations of others
+  /// A minimum-norm fit in the rows' dimension counts such columns, but cannot tell which they are.
+  Index unnamedDependent = 0;
   double condition = 1.0;    ///< estimate of κ for the centred, unit-scaled, independent columns
   double digits = 0.0;       ///< of the closed form's slopes, against the largest |Wⱼ|·‖xⱼ‖
   std::vector<double> loss;  ///< gradient descent's, per epoch
   bool converged = true;     ///< false if gradient descent ended short of the closed form
   double distance = 0.0;     ///< by how much: √(loss − the closed form's loss)
 
-  Index rank() const { return static_cast<Index>(columns.size() - dependent.size()); }
+  Index rank() const {
+    return static_cast<Index>(columns.size() - dependent.size()) - unnamedDependent;
+  }
   std::vector<Index> independent() const {
     std::vector<Index> result;
     std::set_difference(columns.begin(), columns.end(), dependent.begin(), dependent.end(),

@@ -11,11 +11,19 @@ namespace fastols {
 
 using Index = std::int64_t;
 
-/// The most columns, targets and category levels included, that a fit takes. Rows have no limit.
+/// The side of the largest square matrix that a fit forms. Moments may have as many products as
+/// those of so many numeric columns, targets included. Rows have no limit.
 constexpr Index kMaxColumns = 20000;
 
-/// Throw std::invalid_argument for more columns than that.
+/// The most columns, category levels included, of a fit that needs no such matrix.
+constexpr Index kMaxWidth = 50'000'000;
+
+/// Throw std::invalid_argument for more than kMaxWidth columns.
 void checkWidth(Index columns);
+
+/// The same if the moments of so many columns would have too many products, so many of them being
+/// stored.
+void checkProducts(Index columns, Index products);
 
 enum class Type : std::uint8_t {
   Float64,

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "data/prefetch.hpp"
-#include "data/sparse.hpp"
 
 namespace fastols {
 
@@ -29,11 +28,6 @@ Block::Block(const Layout& layout, const Reading& reading, Index mostRows, Preci
       longColumns_.push_back({column, at, shift, {}});
     }
   }
-  if (layout.stored.empty()) return;
-  constexpr double kEntriesInCache = 4096;
-  const auto inCache = static_cast<Index>(kEntriesInCache / (1 + layout.entriesPerRow));
-  windowRows_ =
-      (1 + std::max(inCache, rowsWorthSearching(layout.data.x)) / kBlockRows) * kBlockRows;
 }
 
 Block& Block::start(Rows rows) {
@@ -64,7 +58,7 @@ RowCounts Block::read() {
 
   RowCounts counts{current_.count, reading_.missing == Missing::Drop ? dropIncomplete() : 0};
   counts.used -= counts.missing;
-  leadingOnes_ = counts.missing > 0 || !window_.flaws().empty() ? 0 : current_.count;
+  leadingOnes_ = counts.missing > 0 || !window().flaws().empty() ? 0 : current_.count;
   double* const weights = packed_.hi(0);
   if (isTwice()) packed_.norms()[0] = std::sqrt(valuesOf(z_, 0, current_.count).sum());
   if (isWeighted_) {
@@ -93,17 +87,20 @@ void Block::packValues() {
   for (const auto& [column, at] : toDecode_) strips_[at] = {};
   shiftLongValues(rows);
   if (layout_.packsSparse()) spreadPackedEntries();
-  if (!window_.flaws().empty()) markFlaws();
+  if (!window().flaws().empty()) markFlaws();
   for (Index r = rows.count; r < paddedRows_; ++r) clearRow(r);
 }
 
 void Block::moveWindow() {
-  const Rows held = window_.rows();
+  const Rows held = window().rows();
   if (held.list == current_.list && held.first <= current_.first &&
       current_.first + current_.count <= held.first + held.count) {
     return;
   }
-  window_.load(layout_, left_.from(0, windowRows_), reading_);
+  constexpr double kEntriesInCache = 4096;
+  const auto inCache = static_cast<Index>(kEntriesInCache / (1 + layout_.entriesPerRow));
+  const Index blocks = 1 + std::max(inCache, layout_.rowsWorthSearching) / kBlockRows;
+  own_.load(layout_, left_.from(0, blocks * kBlockRows), reading_);
 }
 
 void Block::spreadPackedEntries() {
@@ -113,15 +110,24 @@ void Block::spreadPackedEntries() {
       std::fill_n(packed_.hi(at), current_.count, 0 - shift[at]);
   }
   const EntryRows entries =
-      slice(window_.packed(), current_.first - window_.rows().first, current_.count);
-  forEachEntry(entries, [&](Index r, Index place, double value) {
-    if (const Index at = subset_.find(place); at >= 0) packed_.hi(at)[r] = value - shift[at];
-  });
+      slice(window().packed(), current_.first - window().rows().first, current_.count);
+  for (Index r = 0; r < entries.rows; ++r) {
+    const std::int32_t* const end = entries.columns + entries.starts[r + 1];
+    const auto spread = [&](Index first, Index count, Index firstAt) {
+      const auto* place = std::lower_bound(entries.columns + entries.starts[r], end, first);
+      for (; place < end && *place < first + count; ++place) {
+        const Index at = firstAt + (*place - first);
+        packed_.hi(at)[r] = entries.values[place - entries.columns] - shift[at];
+      }
+    };
+    spread(0, subset_.leading, 0);
+    spread(subset_.first, subset_.count, subset_.leading);
+  }
 }
 
 /// An entry that is not finite shows in its row's weight, and so has the fate of any other value.
 void Block::markFlaws() {
-  const double* flaws = &window_.flaws()[current_.first - window_.rows().first];
+  const double* flaws = &window().flaws()[current_.first - window().rows().first];
   valuesOf(z_, 0, current_.count) += Eigen::ArrayXd::Map(flaws, current_.count);
 }
 
@@ -211,7 +217,7 @@ Index partLength(Index rows, const Layout& layout, double sums, double sumsPerRo
   // A part adds to each sum 16 times on average, unless that would keep Ctrl-C waiting.
   const double additions = std::max(sums, std::min(16 * sums, 1e8));
   const double wanted =
-      std::max(additions / sumsPerRow, static_cast<double>(rowsWorthSearching(layout.data.x)));
+      std::max(additions / sumsPerRow, static_cast<double>(layout.rowsWorthSearching));
   if (wanted <= static_cast<double>(usual)) return usual;
   // An even number of them keeps two threads busy.
   const Index parts = 2 * static_cast<Index>(std::ceil(static_cast<double>(rows) / (2 * wanted)));

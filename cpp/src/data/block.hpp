@@ -30,12 +30,6 @@ struct Subset {
 
   Index size() const { return leading + count; }
   Index operator[](Index i) const { return i < leading ? i : first + (i - leading); }
-  /// The inverse of that, or −1.
-  Index find(Index place) const {
-    return place < leading                           ? place
-           : place >= first && place < first + count ? leading + (place - first)
-                                                     : -1;
-  }
 };
 
 class Block {
@@ -46,8 +40,8 @@ class Block {
         Precision precision = Precision::Double)
       : Block(layout, reading, mostRows, precision, {layout.packedWidth()}) {}
 
-  /// Keep the entries of all the rows of a start(), for rows that are read many times.
-  void keepEntries() { windowRows_ = layout_.data.x.front().rows(); }
+  /// Take the entries from a window that has all the rows, for rows that are read many times.
+  void use(const EntryWindow& window) { shared_ = &window; }
 
   /// Choose the rows that the next calls of read() go through.
   Block& start(Rows rows);
@@ -63,7 +57,7 @@ class Block {
   /// Those of source(). They are not weighted, and may be NaN where the root is not positive.
   EntryRows entries() const {
     if (layout_.stored.empty()) return {};
-    return slice(window_.scattered(), current_.first - window_.rows().first, current_.count);
+    return slice(window().scattered(), current_.first - window().rows().first, current_.count);
   }
   Panel roots() const;  ///< √w, or 0 for a row that is left out: the first column of z
 
@@ -74,6 +68,7 @@ class Block {
   Prefetch prefetch(std::size_t first, std::size_t end) const {
     return hasMore() ? Prefetch{runs_.data() + first, runs_.data() + end, blocksRead_} : Prefetch{};
   }
+  const EntryWindow& window() const { return shared_ ? *shared_ : own_; }
   bool isTwice() const { return z_.precision == Precision::Twice; }
   void packValues();
   void clearRow(Index row);
@@ -97,8 +92,8 @@ class Block {
   const Layout& layout_;
   Subset subset_;
   bool isWeighted_;
-  EntryWindow window_;
-  Index windowRows_ = 0;
+  EntryWindow own_;
+  const EntryWindow* shared_ = nullptr;
   std::vector<double> shift_;  // what is left for the kernels to subtract
   std::vector<LongColumn> longColumns_;
   Reading reading_;

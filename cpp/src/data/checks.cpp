@@ -52,7 +52,8 @@ std::string describe(const std::vector<Dependency>& examples, Index count, bool 
     for (Index other : on) message += text(' ', other);
     message += rounding > 0 ? ", to the rounding of its type; " : "; ";
   }
-  return text(message, count, " in all. Set ",
+  if (examples.empty()) message += "there are more columns than rows. ";
+  return text(message, examples.empty() ? "" : text(count, " in all. "), "Set ",
               repeatsIntercept ? "Options::fitIntercept = false."
                                : "Options::singular = Singular::Drop, or a ridge penalty.");
 }
@@ -98,10 +99,40 @@ void checkOptions(const Options& options) {
 }
 
 void checkWidth(Index width) {
-  if (width <= kMaxColumns) return;
+  if (width <= kMaxWidth) return;
   refuse("The data have ", width, " columns, counting targets and category levels; the limit is ",
-         kMaxColumns, ". If X is transposed, give one row per observation; otherwise use fewer ",
+         kMaxWidth, ". If X is transposed, give one row per observation; otherwise use fewer ",
          "columns or levels.");
+}
+
+Index productsOf(const Table& data) {
+  Index products = 0, first = 0;
+  for (const Column& column : data.x) {
+    const Index width = column.width();
+    products += width * first + (column.isCategory() ? width : width * (width + 1) / 2);
+    first += width;
+  }
+  return products + static_cast<Index>(data.y.size()) * (first + 1);
+}
+
+void checkProducts(Index columns, Index products) {
+  if (products <= kMostProducts) return;
+  refuse(
+      "The data have ", columns, " columns, counting targets and category levels, and this fit ",
+      "needs the products of all pairs; the limit is ", kMaxColumns, " columns, or as many pairs. ",
+      "If X is transposed, give one row per observation. Otherwise use fewer columns or levels, ",
+      "or fit all rows at once, in memory, by the closed form with one given ridge penalty.");
+}
+
+void checkHasProducts(const Moments& moments) {
+  if (moments.hasProducts) return;
+  refuse(
+      "Rows cannot be added to this model: X was so wide that it was fitted without the sums of ",
+      "products that this needs. ",
+      moments.design.pairsBefore(moments.features()) <
+              kMostProducts - moments.targets * (moments.features() + 1)
+          ? "Use partial_fit (partialFit in C++) from the first batch on, which always keeps them."
+          : "They would be too many to keep, so fit all rows at once.");
 }
 
 Rows checkedRows(const Table& data) {
@@ -163,7 +194,8 @@ void checkSolution(const Solution& solution, const Moments& moments) {
   if (solution.coef.size() != columns.size() * targets || solution.intercept.size() != targets ||
       solution.centre.size() != columns.size() || solution.atCentre.size() != targets ||
       solution.rss.size() != targets || solution.rssError.size() != targets ||
-      !isSubset(solution.columns, columns) || !isSubset(solution.dependent, solution.columns)) {
+      solution.unnamedDependent < 0 || !isSubset(solution.columns, columns) ||
+      !isSubset(solution.dependent, solution.columns)) {
     refuse("This solution does not belong to these moments.");
   }
 }

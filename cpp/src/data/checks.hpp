@@ -14,6 +14,8 @@ namespace fastols {
 /// pivots of 1e-30 of such a sum, and for the second half of a double-double.
 constexpr double kWidestRange = 1e250;
 
+constexpr Index kMostProducts = kMaxColumns * (kMaxColumns + 1) / 2;
+
 template <class... Parts>
 std::string text(const Parts&... parts) {
   std::ostringstream stream;
@@ -34,6 +36,9 @@ Rows checkedRowsToFit(const Table& data);
 
 /// That data.x has the columns that the design was made of.
 void checkSameColumns(const Table& data, const Design& design);
+
+/// How many products the moments of a table have.
+Index productsOf(const Table& data);
 
 /// That there is a row to fit.
 void checkNotEmpty(const Moments& moments);

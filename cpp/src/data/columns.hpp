@@ -41,8 +41,9 @@ void decodeShifted(const Column& column, Rows rows, double shift, double* hi, do
 /// no data.
 Strip stripInPlace(const Column& column, Rows rows);
 
-inline Strip stripOf(const double* values) {
-  return {reinterpret_cast<const char*>(values), sizeof(double), sizeof(double), Type::Float64};
+inline Strip stripOf(const double* values, Index stride = 1) {
+  return {reinterpret_cast<const char*>(values), stride * Index{sizeof(double)}, sizeof(double),
+          Type::Float64};
 }
 
 /// The number of columns once categories are expanded.

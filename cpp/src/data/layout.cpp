@@ -30,6 +30,7 @@ Layout::Layout(const Table& table, const std::vector<double>& shifts, Packs pack
     }
   });
   if (stored.empty()) return;
+  rowsWorthSearching = fastols::rowsWorthSearching(data.x);
   places_.resize(shift.size());
   for (Index p = 0; p < packedWidth(); ++p) places_[packed[p].inZ] = static_cast<std::int32_t>(p);
   for (Index p = 0; p < scatteredWidth(); ++p)

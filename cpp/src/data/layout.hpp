@@ -33,6 +33,7 @@ struct Layout {
   std::vector<Index> scattered;  ///< their columns in Z, in order
   std::vector<Source> stored;    ///< the categories and the sparse matrices
   double entriesPerRow = 0.0;    ///< that those have on average
+  Index rowsWorthSearching = 0;  ///< see sparse.hpp
 
   Index packedWidth() const { return static_cast<Index>(packed.size()); }
   Index scatteredWidth() const { return static_cast<Index>(scattered.size()); }

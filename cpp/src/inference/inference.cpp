@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "data/checks.hpp"
 #include "data/forms.hpp"
@@ -26,9 +27,22 @@ WhyNoErrors whyNoErrors(const Model& model, Index target, Index dfResidual) {
   return WhyNoErrors::Given;
 }
 
+/// The levels of a category or a constant column, which is all that can be found without products.
+std::vector<Index> plainConstant(const Moments& moments) {
+  for (const auto& [kind, first, width] : moments.design.terms()) {
+    const bool isConstant = moments.product(first, first).hi == 0 && moments.mean[first].hi != 0;
+    if (kind == Term::Kind::Number && !isConstant) continue;
+    std::vector<Index> columns(width);
+    std::iota(columns.begin(), columns.end(), first);
+    return columns;
+  }
+  return {};
+}
+
 /// The columns that add up to a constant in a model with no intercept; none if no columns do. They
 /// are independent as they stand, and dependent once they are centred.
 std::vector<Index> columnsOfConstant(const Model& model, Workers& workers) {
+  if (!model.moments().hasProducts) return plainConstant(model.moments());
   std::vector<Index> terms =
       model.moments().design.inEliminationOrder(model.solution().independent());
   if (model.solution().kind ==

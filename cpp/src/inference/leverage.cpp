@@ -19,9 +19,7 @@ Matrix<DoubleDouble> readPrecisely(const Layout& layout, Rows rows, const Moment
     block.read();
     const Panel z = block.z();
     for (Index r = 0; r < block.source().count; ++r) {
-      const auto at = [&](Index p) {
-        return DoubleDouble(z.hi[p * z.stride + r], z.lo ? z.lo[p * z.stride + r] : 0.0);
-      };
+      const auto at = [&](Index p) { return entryOf(z, r, p); };
       const EntryRows entries = layout.stored.empty() ? EntryRows{} : slice(block.entries(), r, 1);
       bool isAlone = false;
       forEachEntry(entries, [&](Index, Index c, double) {

@@ -184,7 +184,7 @@ void setRobustErrors(Summary& summary, Meat meat, double factor, const Whitening
   // The scores of all clusters sum to zero, so M has a rank of at most their number less one. And
   // with clusters it must be formed whole.
   const bool hasNoTest =
-      summary.clusters > 0 && summary.dfModel >= std::min(summary.clusters, kMaxColumns);
+      summary.clusters > 0 && summary.dfModel > std::min(summary.clusters - 1, kMaxColumns);
   summary.f =
       hasNoTest ? NAN : waldF(assembled(std::move(meat), workers), whitening, workers) / factor;
 }

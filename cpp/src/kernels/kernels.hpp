@@ -92,7 +92,7 @@ struct Kernels {
   void (*dot)(const Strip* strips, const double* shift, const double* coef, Index count, Index rows,
               double* out);
 
-  /// c += ZᵀZ for Z = [1, strips − shift], straight from at most kMostUnpacked strips of Float64.
+  /// c += ZᵀZ for Z = [1, strips − shift], straight from 2 to kMostUnpacked strips of Float64.
   /// With so few products, packing would cost more than they do.
   void (*multiplyUnpacked)(const Strip* strips, const double* shift, Index rows, Panel c);
 

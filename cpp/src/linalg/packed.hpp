@@ -9,6 +9,7 @@
 #include <new>
 
 #include "kernels/kernels.hpp"
+#include "linalg/double_double.hpp"
 #include "system/machine.hpp"
 
 namespace fastols {
@@ -67,6 +68,12 @@ inline Panel slice(Panel whole, Index first, Index count, Index row = 0) {
           whole.stride,
           std::min(count, whole.columns - first),
           whole.precision};
+}
+
+/// With its two parts normalised, as the kernels' sums are not.
+inline DoubleDouble entryOf(const Panel& panel, Index row, Index column) {
+  const Index at = column * panel.stride + row;
+  return panel.lo ? DoubleDouble(panel.hi[at]) + panel.lo[at] : panel.hi[at];
 }
 
 /// The first rows of a column.

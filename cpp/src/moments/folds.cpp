@@ -36,16 +36,6 @@ bool allMarked(const std::vector<char>& marks) {
   return std::find(marks.begin(), marks.end(), 0) == marks.end();
 }
 
-std::vector<Index> restOf(const std::vector<Index>& test, Index rows) {
-  std::vector<char> tested(rows);
-  markAnew(test, tested);
-  std::vector<Index> rest;
-  for (Index row = 0; row < rows; ++row) {
-    if (!tested[row]) rest.push_back(row);
-  }
-  return rest;
-}
-
 }  // namespace
 
 bool isComplementary(const Split& split, Index rows) {
@@ -76,6 +66,19 @@ Folds::Folds(const std::vector<Split>& splits, Rows rows) : all(rows) {
   if (!allMarked(tested)) overlapping = &splits;
 }
 
+std::vector<Index> Folds::train(std::size_t split) const {
+  if (overlapping && !(*overlapping)[split].trainsOnRest) return (*overlapping)[split].train;
+  std::vector<char> tested(all.count);
+  for (Index r = 0; r < test[split].count; ++r) tested[test[split][r]] = true;
+  std::vector<Index> rest;
+  for (Index row = 0; row < all.count; ++row) {
+    if (!tested[row]) rest.push_back(row);
+  }
+  return rest;
+}
+
+void refuseUnusableSplits() { refuse("No split has usable rows both to train on and to test on."); }
+
 FoldMoments::FoldMoments(const Folds& folds, Measure measure)
     : folds_(folds), measure_(std::move(measure)) {
   if (folds.overlapping) {
@@ -90,12 +93,10 @@ bool FoldMoments::forEach(const Visit& visit) const {
   if (!folds_.overlapping) {
     return forEachInGroups(0, static_cast<Index>(folds_.test.size()), groups_, {}, visit);
   }
-  return std::all_of(folds_.overlapping->begin(), folds_.overlapping->end(),
-                     [&](const Split& split) {
-                       const std::vector<Index> train =
-                           split.trainsOnRest ? restOf(split.test, folds_.all.count) : split.train;
-                       return visit(measure_(listed(train)), measure_(listed(split.test)));
-                     });
+  for (std::size_t k = 0; k < folds_.test.size(); ++k) {
+    if (!visit(measure_(listed(folds_.train(k))), measure_(folds_.test[k]))) return false;
+  }
+  return true;
 }
 
 std::vector<Moments> FoldMoments::measureGroups(Index first, Index count) const {

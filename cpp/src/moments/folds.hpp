@@ -14,11 +14,15 @@ struct Folds {
   Folds(Index count, Rows rows);  ///< unshuffled k-fold
   Folds(const std::vector<Split>& splits, Rows rows);
 
+  std::vector<Index> train(std::size_t split) const;
+
   Rows all;
   std::vector<Rows> test;
   /// Null if each row is tested once and trains in all other splits.
   const std::vector<Split>* overlapping = nullptr;
 };
+
+[[noreturn]] void refuseUnusableSplits();
 
 /// Folds that partition the rows are measured once, and their training rows come from merges.
 class FoldMoments {

@@ -21,8 +21,8 @@ struct Gram::Pass : PassShape {
   /// Add the products of a few plain float64 columns without packing them, if that is what they
   /// are.
   bool addUnpacked(Rows some, Panel sums) const {
-    if (width > 1 + kMostUnpacked || precision == Precision::Twice || layout.data.weights ||
-        missing == Missing::Drop || !layout.stored.empty()) {
+    if (width < 3 || width > 1 + kMostUnpacked || precision == Precision::Twice ||
+        layout.data.weights || missing == Missing::Drop || !layout.stored.empty()) {
       return false;
     }
     Strip strips[kMostUnpacked];
@@ -34,17 +34,6 @@ struct Gram::Pass : PassShape {
     return true;
   }
 };
-
-namespace {
-
-Packed newTotal(const PassShape& pass, Index columns) {
-  // The two planes of the total, one of a part, and the moments' triangle of double-doubles.
-  requireMemory(32.0 * static_cast<double>(pass.width * columns));
-  const bool needsLowParts = columns > pass.width || !pass.isOnePart();
-  return {pass.width, columns, needsLowParts ? Precision::Twice : Precision::Double};
-}
-
-}  // namespace
 
 Gram::Gram(const Table& data, Rows rows, const std::vector<double>& shift, Missing missing,
            Precision precision, Products products, Workers& workers)

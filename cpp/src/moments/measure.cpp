@@ -13,8 +13,9 @@ namespace fastols {
 namespace {
 
 /// The moments of no rows, in the shape of the table.
-Moments emptyMoments(const Table& data) {
+Moments emptyMoments(const Table& data, Products products) {
   Moments moments;
+  moments.hasProducts = products == Products::OfAllPairs;
   moments.targets = widthOf(data.y);
   const Index size = widthOf(data.x) + moments.targets;
   moments.design = Design(data.x);
@@ -41,7 +42,7 @@ void centre(const Gram& gram, const std::vector<double>& shift, Moments& moments
   const Index size = moments.size();
   std::vector<DoubleDouble> sums(size);
   for (Index j = 0; j < size; ++j) sums[j] = gram.sum(j + 1);
-  workers.forEach(size, 6.0 * static_cast<double>(moments.products.size()), [&](Index j) {
+  const auto centreColumn = [&](Index j) {
     const DoubleDouble offset = sums[j] / moments.weight;
     moments.mean[j] = offset + shift[j + 1];
     moments.error[j] = roundoffOf(moments.precision) * gram.squares(j + 1).hi;
@@ -51,6 +52,13 @@ void centre(const Gram& gram, const std::vector<double>& shift, Moments& moments
     kernels().addMultiple(column, sums.data(), -offset, last);
     column[last] = gram.squares(j + 1) - sums[j] * offset;
     if (column[last].hi < 0) column[last] = 0.0;
+  };
+  constexpr Index kStripe = 32;
+  const double cycles =
+      6.0 * static_cast<double>(moments.products.size()) + 100.0 * static_cast<double>(size);
+  workers.forEach(piecesOf(size, kStripe), cycles, [&](Index stripe) {
+    for (Index j = stripe * kStripe; j < std::min(size, (stripe + 1) * kStripe); ++j)
+      centreColumn(j);
   });
 }
 
@@ -83,20 +91,24 @@ void findExactColumns(const Table& data, Rows rows, Precision precision, Moments
 }  // namespace
 
 Moments measure(const Table& data, Rows rows, Precision precision, Missing missing,
-                Workers& workers) {
+                Workers& workers, Products products) {
+  if (products == Products::OfAllPairs) checkProducts(widthOfZ(data) - 1, productsOf(data));
   std::vector<double> shift = chooseShift(data, rows, precision);
   const auto pass = [&] {
-    const Gram gram(data, rows, shift, missing, precision, Products::OfAllPairs, workers);
+    const Gram gram(data, rows, shift, missing, precision, products, workers);
     checkMagnitudes(gram, shift, data, rows, missing);
-    Moments moments = emptyMoments(data);
+    Moments moments = emptyMoments(data, products);
     moments.precision = precision;
     centre(gram, shift, moments, workers);
     return moments;
   };
   Moments moments = pass();
-  // In doubles a poor shift shows in the error estimate, and the ladder answers it. This is the
-  // last rung.
-  if (precision == Precision::Twice && improveShift(moments, shift)) moments = pass();
+  // In doubles a poor shift shows in the error estimate, and the ladder answers it. Nothing
+  // follows the other kinds of pass.
+  const bool isFinal = precision == Precision::Twice || products == Products::None;
+  // Each pass brings a shift 16 digits nearer, and no value is beyond 1e125.
+  for (int tries = 0; isFinal && tries < 8 && improveShift(moments, shift); ++tries)
+    moments = pass();
   findExactColumns(data, rows, precision, moments);
   return moments;
 }

@@ -10,8 +10,9 @@ namespace fastols {
 /// than 3.
 constexpr double kLeastResidual = 1e-12;
 
-/// One pass, or rarely two. Throws for values that are not finite, or too large or small to square.
+/// One pass, or rarely more. Throws for values that are not finite, or too large or small to
+/// square.
 Moments measure(const Table& data, Rows rows, Precision precision, Missing missing,
-                Workers& workers);
+                Workers& workers, Products products = Products::OfAllPairs);
 
 }  // namespace fastols

@@ -39,6 +39,8 @@ std::vector<double> Moments::meansOfNumbers() const {
 // Golub and LeVeque 1979, "Updating formulae and a pairwise algorithm for computing sample
 // variances").
 void Moments::merge(const Moments& other) {
+  checkHasProducts(*this);
+  checkHasProducts(other);
   const Index allMissing = missingRows + other.missingRows;
   if (rows == 0 || other.rows == 0) {
     if (rows == 0) *this = other;
@@ -78,7 +80,8 @@ void Moments::merge(const Moments& other) {
 Moments Moments::rearranged(Design wider, const std::vector<Placement>& placements,
                             const std::vector<Index>& targetOrder) const {
   const Index width = wider.width() + targets;
-  checkWidth(width);
+  checkHasProducts(*this);
+  checkProducts(width, wider.pairsBefore(wider.width()) + targets * (wider.width() + 1));
   std::vector<Index> position;
   for (const auto& [term, columns] : placements) {
     for (Index column : columns) position.push_back(wider.terms().at(term).first + column);

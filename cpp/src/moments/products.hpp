@@ -32,6 +32,15 @@ struct PassShape {
   bool addUnpacked(Rows, Panel) const { return false; }
 };
 
+/// Room for the products of the pass, and for further columns beside them.
+inline Packed newTotal(const PassShape& pass, Index columns) {
+  // The two planes of the total, one of a part, and a triangle of double-doubles that is made of
+  // it.
+  requireMemory(32.0 * static_cast<double>(pass.width * columns));
+  const bool needsLowParts = columns > pass.width || !pass.isOnePart();
+  return {pass.width, columns, needsLowParts ? Precision::Twice : Precision::Double};
+}
+
 /// Each thread takes parts of the rows, and sums a whole matrix of its own.
 template <class Pass>
 RowCounts sumByRows(const Pass& pass, const Packed& total, Workers& workers) {
@@ -119,7 +128,7 @@ RowCounts sumByTiles(const Pass& pass, const Packed& total, Workers& workers) {
   return all;
 }
 
-/// Add the upper triangle to `total`, which must have low parts unless the pass isOnePart.
+/// Add the upper triangle to a newTotal.
 template <class Pass>
 RowCounts sumProducts(const Pass& pass, const Packed& total, Workers& workers) {
   return pass.width <= kWidestPerThread ? sumByRows(pass, total, workers)

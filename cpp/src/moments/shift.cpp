@@ -68,6 +68,18 @@ std::vector<double> chooseShift(const Table& data, Rows rows, Precision precisio
   return shift;
 }
 
+std::vector<double> shiftToMeans(const Table& data, const Moments& moments) {
+  std::vector<double> shift(widthOfZ(data));
+  forEachColumn(data, [&](const Column& column, Index first) {
+    for (Index j = first; !column.isCategory() && j < first + column.width(); ++j) {
+      const double mean = moments.mean[j].hi;
+      const bool hasOffset = moments.weight.hi * mean * mean > moments.product(j, j).hi;
+      if (column.isDense() || hasOffset) shift[j + 1] = mean;
+    }
+  });
+  return shift;
+}
+
 bool improveShift(const Moments& moments, std::vector<double>& shift) {
   constexpr double kMostInflation = 32;  // of a sum of squares, and so of its error
   bool moved = false;

@@ -12,6 +12,10 @@ namespace fastols {
 /// twice the precision it is 0 for a column that has no offset to speak of.
 std::vector<double> chooseShift(const Table& data, Rows rows, Precision precision);
 
+/// For another pass over measured rows: the means, but 0 for a sparse column that has no offset to
+/// speak of, so that it stays sparse.
+std::vector<double> shiftToMeans(const Table& data, const Moments& moments);
+
 /// Move each shift that turned out far from its column's mean, as weights can make it, onto that
 /// mean. Returns whether any moved.
 bool improveShift(const Moments& moments, std::vector<double>& shift);

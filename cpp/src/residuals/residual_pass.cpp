@@ -8,6 +8,15 @@
 
 namespace fastols {
 
+ResidualSums::Centred ResidualSums::centred(Index target, const Moments& moments,
+                                            bool intercept) const {
+  const DoubleDouble total = intercept ? products(0, target) : 0.0, mean = total / moments.weight;
+  Centred result{mean, squares[target] - total * mean,
+                 products.col(target).tail(moments.features())};
+  kernels().addMultiple(result.products.data(), moments.mean.data(), -total, moments.features());
+  return result;
+}
+
 ResidualSums sumResiduals(const Table& data, Rows rows, const Moments& moments,
                           const std::vector<Index>& targets, const Eigen::MatrixXd& lines,
                           Workers& workers) {

@@ -17,6 +17,13 @@ constexpr double kResidualRoundoff = 0x1p-90;
 struct ResidualSums {
   Matrix<DoubleDouble> products;  ///< Σw·r and Σw·x·r: (1 + columns of X) × targets
   Vector<DoubleDouble> squares;   ///< Σw·r²
+
+  struct Centred {
+    DoubleDouble mean, squares;
+    Vector<DoubleDouble> products;  ///< for each column of X
+  };
+  /// Those of one target, once an intercept, if there is one, has taken up the mean of r.
+  Centred centred(Index target, const Moments& moments, bool intercept) const;
 };
 
 /// `lines` has a column [b; W] for each of the chosen targets. The moments are those of these rows.

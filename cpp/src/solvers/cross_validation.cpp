@@ -34,7 +34,7 @@ std::optional<std::vector<double>> heldOutErrors(const FoldMoments& folds,
     return true;
   });
   if (!allSolved) return std::nullopt;
-  if (count == 0) refuse("No split has usable rows both to train on and to test on.");
+  if (count == 0) refuseUnusableSplits();
   for (double& error : mse) error /= count;
   const double least = *std::min_element(mse.begin(), mse.end());
   if (precision == Precision::Double && doubt > 1e-8 * least) return std::nullopt;

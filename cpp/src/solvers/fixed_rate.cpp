@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "data/checks.hpp"
 #include "linalg/ldlt.hpp"
 #include "solvers/coefficients.hpp"
 #include "solvers/descent.hpp"
@@ -47,6 +48,11 @@ Solution descendAtFixedRate(const Descent& descent, Optimum optimum, const Probl
   Solution& solution = optimum.solution;
   Workers& workers = problem.workers;
   const double rate = *descent.learningRate, weight = equations.moments.weight.hi;
+  if (equations.size() > kMaxColumns) {
+    refuse("A fixed learning rate takes at most ", kMaxColumns,
+           " columns, counting category levels, ", "and there are ", equations.size(),
+           ". Let the descent choose its rate.");
+  }
   checkStable(equations, rate, workers);
   const Index size = equations.size(), targets = equations.targets(), rows = wholeLines(size + 1);
   const Packed system(rows, size + targets), product(rows, targets);  // [C c; x̄ᵀ ȳ], and [C; x̄ᵀ] W

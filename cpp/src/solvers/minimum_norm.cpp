@@ -80,6 +80,12 @@ Columns shortest(const Columns& coef, const Ldlt<DoubleDouble>& ldlt, Workers& w
 
 }  // namespace
 
+Columns withoutNullSpace(const Columns& x, const Ldlt<DoubleDouble>& ldlt, Workers& workers) {
+  if (static_cast<Index>(ldlt.dependent().size()) == ldlt.size())
+    return Columns::Zero(x.rows(), x.cols());
+  return shortest(x, ldlt, workers, [&](Index j) { return ldlt.regress(j); });
+}
+
 double minimiseNorm(Columns& coef, const Factored<DoubleDouble>& factored,
                     const Equations& equations, Workers& workers) {
   const Ldlt<DoubleDouble>& ldlt = factored.ldlt;

@@ -5,6 +5,10 @@
 
 namespace fastols {
 
+/// Each column of x, less its projection on the null space of the factored matrix.
+Matrix<DoubleDouble> withoutNullSpace(const Matrix<DoubleDouble>& x, const Ldlt<DoubleDouble>& ldlt,
+                                      Workers& workers);
+
 /// Turn each column of `coef` into the shortest vector that gives the same fit. Returns an estimate
 /// of the error that this adds, relative to the largest contribution.
 double minimiseNorm(Matrix<DoubleDouble>& coef, const Factored<DoubleDouble>& factored,

@@ -8,55 +8,26 @@
 namespace fastols {
 namespace {
 
-/// The two lengths of rank.hpp, for cᵢ = 1.
-struct Tolerance {
-  Eigen::VectorXd rounding, floor;
-
-  explicit Tolerance(const Equations& equations)
-      : rounding(equations.size()), floor(equations.size()) {
-    const Moments& moments = equations.moments;
-    for (Index i = 0; i < equations.size(); ++i) {
-      const Index column = equations.column(i);
-      // A penalty makes the answer unique whatever the columns are.
-      rounding[i] =
-          equations.ridge > 0 ? 0.0 : moments.epsilon[column] * moments.lengthAbout(column, 0.0);
-      // With 32 ≈ √1000, a pivot at the floor is a thousand times its error: three digits.
-      floor[i] = std::max(kLeastResidual * equations.norms()[i], 32 * equations.noise()[i]);
-    }
-  }
-
-  double ofColumn(Index j) const { return std::max(rounding[j], floor[j]); }
-
-  double floorOfCombination(const Eigen::VectorXd& c) const {
-    return std::hypot(floor[c.size()], c.cwiseProduct(floor.head(c.size())).norm());
-  }
-
-  double ofCombination(const Eigen::VectorXd& c) const {
-    return std::max(rounding[c.size()] + c.cwiseAbs().dot(rounding.head(c.size())),
-                    floorOfCombination(c));
-  }
-};
-
 /// Factor, and say whether the rank is certain. Unless `testCombinations`, only c = eⱼ is tried,
 /// which spares a back-substitution for each column.
 template <class Scalar>
-std::pair<Factored<Scalar>, bool> factor(const Equations& equations, bool testCombinations,
-                                         Workers& workers) {
-  const Tolerance tolerance(equations);
+std::pair<Factored<Scalar>, bool> factor(Augmented<Scalar> matrix, const Tolerance& tolerance,
+                                         bool testCombinations, Workers& workers) {
+  const auto entries = static_cast<double>(matrix.columns.size() + 8 * matrix.corner.size());
   const auto isDependent = [&](const Ldlt<Scalar>& done, Index j, double pivot) {
     const double residual = std::sqrt(pivot);
     return residual <= tolerance.ofColumn(j) ||
            (testCombinations &&
             residual <= tolerance.ofCombination(done.template regress<double>(j)));
   };
-  Ldlt<Scalar> ldlt(equations.augmented<Scalar>(workers), std::ref(isDependent), workers);
+  Ldlt<Scalar> ldlt(std::move(matrix), std::ref(isDependent), workers);
 
-  const Index size = equations.size();
+  const Index size = ldlt.size();
   Eigen::ArrayXd norms(size), inverseNorms(size);
   double inverseNorm = 1.0, squaredTolerance = 0.0;
   for (Index j = 0; j < size; ++j) {
     const auto inversePivot = static_cast<double>(ldlt.inversePivot()[j]);
-    norms[j] = inversePivot > 0 ? equations.norms()[j] : 0.0;
+    norms[j] = inversePivot > 0 ? tolerance.norms[j] : 0.0;
     inverseNorms[j] = inversePivot > 0 ? 1 / norms[j] : 0.0;
     inverseNorm = std::max(inverseNorm, inversePivot * square(norms[j]));
     squaredTolerance += square(tolerance.ofColumn(j) * inverseNorms[j]);
@@ -64,17 +35,15 @@ std::pair<Factored<Scalar>, bool> factor(const Equations& equations, bool testCo
   // Only the order of magnitude matters, so a few iterations do: one more for the norm that
   // decides.
   double norm = 1.0;
-  workers.forEach(
-      2, 7.0 * static_cast<double>(equations.moments.products.size()), [&](Index isInverse) {
-        const Eigen::ArrayXd& scale = isInverse ? norms : inverseNorms;
-        double& estimate = isInverse ? inverseNorm : norm;
-        estimate =
-            std::max(estimate, largestEigenvalue(size, 3 + isInverse, [&](Eigen::VectorXd& x) {
-                       x.array() *= scale;
-                       isInverse ? ldlt.applyInverse(x) : ldlt.apply(x);
-                       x.array() *= scale;
-                     }));
-      });
+  workers.forEach(2, 4 * entries, [&](Index isInverse) {
+    const Eigen::ArrayXd& scale = isInverse ? norms : inverseNorms;
+    double& estimate = isInverse ? inverseNorm : norm;
+    estimate = std::max(estimate, largestEigenvalue(size, 3 + isInverse, [&](Eigen::VectorXd& x) {
+                          x.array() *= scale;
+                          isInverse ? ldlt.applyInverse(x) : ldlt.apply(x);
+                          x.array() *= scale;
+                        }));
+  });
   // In unit scale a residual is at least ‖c‖/√inverseNorm, and a tolerance at most
   // ‖c‖√squaredTolerance. A few power iterations from a random start are almost never too low by a
   // factor of 100.
@@ -84,17 +53,52 @@ std::pair<Factored<Scalar>, bool> factor(const Equations& equations, bool testCo
 
 }  // namespace
 
-std::optional<Factored<double>> factorInDoubles(const Equations& equations, Workers& workers) {
-  auto [factored, certain] = factor<double>(equations, false, workers);
+// With 32 ≈ √1000, a pivot at the floor is a thousand times its error: three digits.
+Tolerance::Tolerance(Eigen::VectorXd lengths, const Eigen::VectorXd& noise)
+    : norms(std::move(lengths)),
+      rounding(Eigen::VectorXd::Zero(norms.size())),
+      floor((kLeastResidual * norms).cwiseMax(32 * noise.head(norms.size()))) {}
+
+Tolerance::Tolerance(const Equations& equations)
+    : Tolerance(equations.norms().head(equations.size()), equations.noise()) {
+  // A penalty makes the answer unique whatever the columns are.
+  for (Index i = 0; equations.ridge == 0 && i < equations.size(); ++i) {
+    const Index column = equations.column(i);
+    rounding[i] = equations.moments.epsilon[column] * equations.moments.lengthAbout(column, 0.0);
+  }
+}
+
+double Tolerance::floorOfCombination(const Eigen::VectorXd& c) const {
+  return std::hypot(floor[c.size()], c.cwiseProduct(floor.head(c.size())).norm());
+}
+
+double Tolerance::ofCombination(const Eigen::VectorXd& c) const {
+  return std::max(rounding[c.size()] + c.cwiseAbs().dot(rounding.head(c.size())),
+                  floorOfCombination(c));
+}
+
+std::optional<Factored<double>> factorInDoubles(Augmented<double> matrix,
+                                                const Tolerance& tolerance, Workers& workers) {
+  auto [factored, certain] = factor(std::move(matrix), tolerance, false, workers);
   if (!certain || !factored.ldlt.dependent().empty()) return std::nullopt;
   return std::move(factored);
 }
 
-Factored<DoubleDouble> factorPrecisely(const Equations& equations, Workers& workers) {
-  if (auto [factored, certain] = factor<DoubleDouble>(equations, false, workers); certain) {
+std::optional<Factored<double>> factorInDoubles(const Equations& equations, Workers& workers) {
+  return factorInDoubles(equations.augmented<double>(workers), Tolerance(equations), workers);
+}
+
+Factored<DoubleDouble> factorPrecisely(const std::function<Augmented<DoubleDouble>()>& matrix,
+                                       const Tolerance& tolerance, Workers& workers) {
+  if (auto [factored, certain] = factor(matrix(), tolerance, false, workers); certain) {
     return std::move(factored);
   }
-  return factor<DoubleDouble>(equations, true, workers).first;
+  return factor(matrix(), tolerance, true, workers).first;
+}
+
+Factored<DoubleDouble> factorPrecisely(const Equations& equations, Workers& workers) {
+  return factorPrecisely([&] { return equations.augmented<DoubleDouble>(workers); },
+                         Tolerance(equations), workers);
 }
 
 Vector<DoubleDouble> combinationOf(Index j, const Ldlt<DoubleDouble>& ldlt,

@@ -22,9 +22,26 @@ struct Factored {
   double condition;    ///< κ of those columns, which is √κ(A)
 };
 
+/// The two lengths above for each column, with cᵢ = 1.
+struct Tolerance {
+  Eigen::VectorXd norms, rounding, floor;
+
+  Tolerance(Eigen::VectorXd lengths, const Eigen::VectorXd& noise);  ///< with no rounding
+  explicit Tolerance(const Equations& equations);
+
+  double ofColumn(Index j) const { return std::max(rounding[j], floor[j]); }
+  double floorOfCombination(const Eigen::VectorXd& c) const;
+  double ofCombination(const Eigen::VectorXd& c) const;
+};
+
 /// In doubles: nothing, unless every column is independent beyond doubt.
+std::optional<Factored<double>> factorInDoubles(Augmented<double> matrix,
+                                                const Tolerance& tolerance, Workers& workers);
 std::optional<Factored<double>> factorInDoubles(const Equations& equations, Workers& workers);
 
+/// It may ask for the matrix twice.
+Factored<DoubleDouble> factorPrecisely(const std::function<Augmented<DoubleDouble>()>& matrix,
+                                       const Tolerance& tolerance, Workers& workers);
 Factored<DoubleDouble> factorPrecisely(const Equations& equations, Workers& workers);
 
 /// The c of a dependent column, less the entries that are only rounding.

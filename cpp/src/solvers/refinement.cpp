@@ -62,13 +62,9 @@ bool refine(const std::vector<Index>& targets, const Ldlt<double>& ldlt,
   for (Index k = 0; k < count; ++k) {
     const Index t = targets[k], y = moments.features() + t;
     const Vector<DoubleDouble> w = optimum.coef.col(t);
-    // The intercept takes up the mean of r, which centres the rest.
-    const DoubleDouble total = equations.intercept ? sums.products(0, k) : 0.0;
-    const DoubleDouble meanResidual = total / moments.weight,
-                       rss = sums.squares[k] - total * meanResidual;
+    const auto [meanResidual, rss, products] = sums.centred(k, moments, equations.intercept);
     Vector<DoubleDouble> g(size);
-    for (Index i = 0; i < size; ++i)
-      g[i] = sums.products(1 + equations.column(i), k) - equations.mean(i) * total;
+    for (Index i = 0; i < size; ++i) g[i] = products[equations.column(i)];
     const Eigen::VectorXd downhill =
         (g - w * DoubleDouble(equations.ridge) - equations.anchorsTimes(w)).cast<double>();
     Eigen::VectorXd step = downhill;
@@ -78,7 +74,8 @@ bool refine(const std::vector<Index>& targets, const Ldlt<double>& ldlt,
     // The exact sums err in proportion to their terms before centring.
     const double residual = std::sqrt(sums.squares[k].hi);
     const double rounding = kResidualRoundoff * std::sqrt(static_cast<double>(moments.rows));
-    const double ofStep = estimate.ofStep(step, std::sqrt((total * meanResidual).hi));
+    const double ofStep =
+        estimate.ofStep(step, std::sqrt(moments.weight.hi) * std::abs(meanResidual.hi));
     const double ofRows = rounding * sizeOfTerms(moments, t, lines.col(k));
     if (!estimate.accept({ofStep + rounding * worstOffset * residual, ofRows}, t, optimum))
       return false;

@@ -138,7 +138,9 @@ class Encoded(NamedTuple):
         positions: Iterable[int] = range(len(self.values))
         if not self.is_text and len(self.values) > few:
             is_used = np.zeros(len(self.values) + 1, dtype=bool)
-            is_used[self.codes] = True
+            is_used[self.codes[: 20 * len(self.values)]] = True  # usually enough to meet them all
+            if not is_used[:-1].all():
+                is_used[self.codes] = True
             positions = np.flatnonzero(is_used[:-1]).tolist()
         return [at for at in positions if not _is_missing(self.values[at])]
 

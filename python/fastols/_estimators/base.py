@@ -179,6 +179,11 @@ class Estimator(Regressor):
     def dropped_terms_(self) -> list[str]:
         """The terms that are linear combinations of others."""
         model = self._results()
+        if count := model.core.solution.unnamed_dependent:
+            raise AttributeError(
+                f"{count:,} terms depend on others, but a minimum-norm fit of so wide an X does "
+                "not find which. To name them, fit with singular='drop'."
+            )
         return model.names_of(model.core.solution.dependent)
 
     @property

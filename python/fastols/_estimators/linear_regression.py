@@ -63,7 +63,9 @@ class LinearRegression(Estimator):
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Add rows to those seen so far. The solve waits until a result is asked for."""
-        known = self._model.schema if self._model else None
+        if model := self._model:
+            model.core.moments.check_has_products()
+        known = model.schema if model else None
         return self._add(NamedModel.measure(Inputs(X, y, sample_weight), self._options(), known))
 
     def merge(self, other: "LinearRegression") -> Self:

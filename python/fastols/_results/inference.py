@@ -129,6 +129,11 @@ def _notes_on_robust_errors(s: Summary, saturated_rows: int) -> Iterator[str]:
             f"No F test: {s.n_clusters:,} clusters can test at most {s.df_test:,} restriction(s), "
             f"and there are {s.df_model:,}."
         )
+    elif s.n_clusters and s.df_model > _core.MAX_COLUMNS:
+        yield (
+            f"No F test: with clusters it takes at most {_core.MAX_COLUMNS:,} terms, and there are "
+            f"{s.df_model:,}."
+        )
     elif s.df_model and np.isnan(s.f):
         yield (
             "No F test: the variance of some combination of the terms is only rounding, since the "

@@ -17,6 +17,7 @@ def upgraded(state: State) -> State:
 def _from_version_1(state: State) -> State:
     categories = [each | {"declared": ()} for each in state["schema"]["categories"]]
     state = state | {"schema": state["schema"] | {"categories": categories, "spellings": None}}
+    state["moments"] = state["moments"] | {"has_products": True}
     if "solution" not in state and state["moments"]["levels"].any():
         with contextlib.suppress(ValueError):  # it could not be solved then either
             state |= _solved_by_version_1(state["moments"], state["attributes"])
@@ -27,6 +28,7 @@ def _from_version_1(state: State) -> State:
             "centre": np.zeros(len(solution["coef"]) // len(intercept)),
             "at_centre": np.column_stack([intercept, np.zeros_like(intercept)]),
             "distance": 0.0,
+            "unnamed_dependent": 0,
             "has_intercept": bool(state["settings"]["fit_intercept"]),
             "kind": _kind_in_version_1(solution, state["settings"]),
         }

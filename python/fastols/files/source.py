@@ -160,7 +160,7 @@ class Scan:
             raise ValueError("There are no columns to read.")
         selection = copy.copy(self)
         selection.columns = list(dict.fromkeys(columns))
-        _core.check_width(len(selection.columns))
+        _core.check_all_pairs(len(selection.columns))
         for table in self.tables:
             for name in columns:
                 table.position(name)

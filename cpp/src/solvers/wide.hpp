@@ -1,0 +1,20 @@
+// Data for which XᵀX would cost far more than the fit needs. Ridge and the minimum-norm solution
+// then do without it: by iteration if X is sparse, or through XXᵀ if it has few rows. Each route
+// gives way to the next if it cannot vouch for its digits.
+#pragma once
+
+#include "solvers/cross_validation.hpp"
+
+namespace fastols {
+
+/// Up to so many columns beside the largest category, a fit always has its moments.
+constexpr Index kWidestAlwaysMultiplied = 1000;
+
+/// Nothing if the moments are the way to go. Throws if no way is left.
+std::optional<Fit> fitWide(const Table& data, Rows rows, const Options& options, Workers& workers);
+
+/// Likewise for crossValidate, with candidates that differ only in their penalties.
+std::optional<Selection> crossValidateWide(const Table& data, const Folds& folds,
+                                           const Candidates& candidatesFor, const Options& options);
+
+}  // namespace fastols
