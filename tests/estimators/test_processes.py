@@ -141,6 +141,6 @@ def test_running_out_of_memory_is_a_memory_error():
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + 2**28, -1))
         try:
-            fastols.LinearRegression(ridge=1).fit(X, np.ones(10))
+            fastols.LinearRegression(ridge=1).partial_fit(X, np.ones(10))
         except MemoryError as error:
             print(error)""")

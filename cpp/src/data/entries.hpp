@@ -7,6 +7,7 @@
 
 #include "data/category.hpp"
 #include "data/layout.hpp"
+#include "system/machine.hpp"
 
 namespace fastols {
 
@@ -23,8 +24,8 @@ class Entries {
 
   void allocate() {
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    columns_.resize(starts_.back());
-    values_.resize(starts_.back());
+    grow(columns_, starts_.back());
+    grow(values_, starts_.back());
   }
 
   // Meanwhile starts_[row + 1] is the row's next place, and so it ends as the start of the next
@@ -41,6 +42,15 @@ class Entries {
   }
 
  private:
+  template <class T>
+  static void grow(std::vector<T>& values, std::size_t size) {
+    if (size <= values.size()) return;
+    values.clear();
+    values.reserve(size);
+    adviseHugePages(values.data(), size * sizeof(T));
+    values.resize(size);
+  }
+
   std::vector<Index> starts_;
   std::vector<std::int32_t> columns_;
   std::vector<double> values_;

@@ -25,7 +25,7 @@ bool isCanonical(const Stored* starts, const Stored* indices, Index lines, Index
 }  // namespace
 
 Index rowsWorthSearching(const std::vector<Column>& columns) {
-  constexpr double kEntriesPerSearch = 16;
+  constexpr double kEntriesPerSearch = 128;  // a search takes a few hundred cycles
   double searches = 0, entries = 1;
   for (const Column& column : columns) {
     if (!column.sparse || column.sparse->byRows) continue;

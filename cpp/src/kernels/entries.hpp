@@ -128,5 +128,28 @@ void subtractEntries(EntryRows entries, Panel roots, const double* coef, Panel y
   }
 }
 
+void fitAndSumEntries(EntryRows entries, const double* roots, double* fitted, FactorAndSum* slots) {
+  constexpr Index kAhead = 64;  // entries, whose slots come from L3 meanwhile
+  const std::int32_t* const columns = entries.columns;
+  const double* const values = entries.values;
+  for (Index r = 0; r < entries.rows; ++r) {
+    if (!(roots[r] > 0)) continue;
+    const Index first = entries.starts[r], end = entries.starts[r + 1];
+    const Index ahead = smaller(kAhead, entries.starts[entries.rows] - end);
+    double even = 0.0, odd = 0.0;  // two sums hide the latency of an addition
+    Index k = first;
+    for (; k + 1 < end; k += 2) {
+      even = mulAdd(values[k], slots[columns[k]].factor, even);
+      odd = mulAdd(values[k + 1], slots[columns[k + 1]].factor, odd);
+    }
+    if (k < end) even += values[k] * slots[columns[k]].factor;
+    const double weighted = roots[r] * (fitted[r] += roots[r] * (even + odd));
+    for (k = first; k < end; ++k) {
+      fetchIntoL1(&slots[columns[k + ahead]].factor);
+      slots[columns[k]].sum = mulAdd(values[k], weighted, slots[columns[k]].sum);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace fastols

@@ -27,6 +27,7 @@ const Kernels table{FASTOLS_NAME(FASTOLS_ISA),
                     sumByColumn,
                     multiplyEntries,
                     subtractEntries,
+                    fitAndSumEntries,
                     addMultiple,
                     addDot};
 

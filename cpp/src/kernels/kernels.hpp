@@ -72,6 +72,12 @@ struct Prefetch {
   std::uintptr_t blocksAhead = 0;
 };
 
+/// A column's factor and its sum, side by side: an entry that has fetched one finds the other in
+/// cache.
+struct FactorAndSum {
+  double factor, sum;
+};
+
 struct WeightTotals {
   Index positive;
   double logSum;
@@ -138,6 +144,11 @@ struct Kernels {
 
   /// out(r) = y(r) − Σ entry(r, c) · coef[c]
   void (*subtractEntries)(EntryRows entries, Panel roots, const double* coef, Panel y, Panel out);
+
+  /// In doubles: fitted(r) += Σ entry(r, c) · factor of c, and then sum of c += entry(r, c) ·
+  /// fitted(r).
+  void (*fitAndSumEntries)(EntryRows entries, const double* roots, double* fitted,
+                           FactorAndSum* slots);
 
   /// y += factor · x
   void (*addMultiple)(DoubleDouble* y, const DoubleDouble* x, const DoubleDouble& factor,

@@ -77,7 +77,8 @@ class Ldlt {
   }
 
  private:
-  static constexpr Index kLeaf = 16;  // fewer rows than this are too shallow for the kernel
+  static constexpr Index kLeaf = 16;    // fewer rows than this are too shallow for the kernel
+  static constexpr Index kAbreast = 8;  // columns whose sums do not wait for each other
 
   Index width() const { return corner_.size() + u_.cols(); }
 
@@ -147,20 +148,27 @@ class Ldlt {
     eliminate(middle, end, decide, workers);
   }
 
+  /// x ← L⁻¹x for the first rows of a leaf, in Count adjacent columns side by side.
+  template <Index Count>
+  void substitute(const Scalar (&lower)[kLeaf][kLeaf], Index rows, Scalar* columns) const {
+    Scalar done[kLeaf][Count];
+    for (Index i = 0; i < rows; ++i) {
+      Scalar x[Count];
+      for (Index c = 0; c < Count; ++c) x[c] = columns[c * size() + i];
+      for (Index k = 0; k < i; ++k) {
+        for (Index c = 0; c < Count; ++c) x[c] -= lower[k][i] * done[k][c];
+      }
+      for (Index c = 0; c < Count; ++c) columns[c * size() + i] = done[i][c] = x[c];
+    }
+  }
+
   void eliminateLeaf(Index first, Index end, const Decide& decide, Workers& workers) {
     const Index height = end - first;
     if (height == 0) return;
     Scalar lower[kLeaf][kLeaf];  // lower[k][i] = L(first + i, first + k)
-    const auto substitute = [&](Index j, Index count) {
-      Scalar* column = &u_(first, j - corner_.size());
-      for (Index k = 0; k + 1 < count; ++k) {
-        const Scalar factor = column[k];
-        for (Index i = k + 1; i < count; ++i) column[i] -= lower[k][i] * factor;
-      }
-      return column;
-    };
     for (Index i = 0, j = first; j < end; ++i, ++j) {
-      Scalar* column = substitute(j, i);
+      Scalar* const column = &u_(first, j - corner_.size());
+      substitute<1>(lower, i, column);
       for (Index k = 0; k < i; ++k) {
         lower[k][i] = column[k] * inversePivot_[first + k];
         column[i] -= lower[k][i] * column[k];
@@ -172,8 +180,11 @@ class Ldlt {
     const double cycles = (kPrecisionOf<Scalar> == Precision::Twice ? 15.0 : 0.7) *
                           static_cast<double>(height * height);
     workers.forEach(piecesOf(rest, kPanelColumns), cycles * rest, [&](Index task) {
-      const Index from = end + task * kPanelColumns;
-      for (Index j = from; j < std::min(from + kPanelColumns, width()); ++j) substitute(j, height);
+      Index j = end + task * kPanelColumns;
+      const Index last = std::min(j + kPanelColumns, width());
+      for (; j + kAbreast <= last; j += kAbreast)
+        substitute<kAbreast>(lower, height, &u_(first, j - corner_.size()));
+      for (; j < last; ++j) substitute<1>(lower, height, &u_(first, j - corner_.size()));
     });
   }
 

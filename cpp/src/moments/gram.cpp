@@ -107,6 +107,8 @@ RowCounts Gram::sumScattered(const Pass& pass, bool withPacked, Workers& workers
                     {columns, partners}};
       },
       [&](Part& part, Index i) {
+        part.pairs.reserve(pairs);
+        adviseHugePages(part.pairs.data(), pairs * sizeof(DoubleDouble));
         part.pairs.assign(pairs, 0.0);
         Block& block = part.block.start(pass.rows.from(i * length, length));
         for (Index read = kBlockRows; block.hasMore(); read += kBlockRows) {

@@ -56,27 +56,11 @@ void Curvature::multiply(Part& part, const Eigen::VectorXd& v) const {
   for (Index c = 0; c < layout_.scatteredWidth(); ++c)
     part.slots[c] = {v[layout_.scattered[c] - 1], 0.0};
   valuesOf(part.sums.panel(), 0, packed) = 0.0;
-  Part::Slot* const slots = part.slots.data();
-  double* const fitted = part.fitted.hi(0);
   for (Block& block = part.block.start(part.rows); block.hasMore();) {
     block.read();
     const Panel z = slice(block.z(), 0, packed);
     kernels().combine(z, ofPacked_.data(), &packed, block.rows(), part.fitted.panel());
-    const auto [starts, columns, values, rows] = block.entries();
-    for (Index r = 0; r < rows; ++r) {
-      const double root = z.hi[r];
-      if (!(root > 0)) continue;
-      const Index first = starts[r], end = starts[r + 1];
-      double even = 0.0, odd = 0.0;  // two sums hide the latency of an addition
-      Index k = first;
-      for (; k + 1 < end; k += 2) {
-        even += values[k] * slots[columns[k]].factor;
-        odd += values[k + 1] * slots[columns[k + 1]].factor;
-      }
-      if (k < end) even += values[k] * slots[columns[k]].factor;
-      const double weighted = root * (fitted[r] += root * (even + odd));
-      for (k = first; k < end; ++k) slots[columns[k]].sum += values[k] * weighted;
-    }
+    kernels().fitAndSumEntries(block.entries(), z.hi, part.fitted.hi(0), part.slots.data());
     addProducts(z, part.fitted.panel(), block.rows(), kNoDiagonal, part.sums.panel(),
                 block.prefetch());
   }

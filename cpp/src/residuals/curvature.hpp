@@ -23,16 +23,11 @@ class Curvature {
   struct Part {
     Part(const Layout& layout, const Reading& reading, Rows rows, Index packed);
 
-    /// A row's entries fetch their factors, and then add to their sums in the same cache lines.
-    struct Slot {
-      double factor, sum;
-    };
-
     Rows rows;
     EntryWindow window;
     Block block;
     Packed fitted, sums;
-    std::vector<Slot> slots;
+    std::vector<FactorAndSum> slots;
   };
 
   void multiply(Part& part, const Eigen::VectorXd& v) const;

@@ -55,8 +55,12 @@ Augmented<Scalar> Equations::augmented(Workers& workers, Index extra) const {
   constexpr Index kStripe = 128;
   workers.forEach(1 + width / kStripe, 4.0 * static_cast<double>(size_ * width), [&](Index stripe) {
     for (Index k = stripe * kStripe; k < std::min(width, (stripe + 1) * kStripe); ++k) {
-      for (Index i = 0, j = levels + k; i < size_ && i <= j; ++i) {
-        matrix.columns(i, k) = static_cast<Scalar>(entry(i, j));
+      // With an intercept, the entries for earlier terms are the stored products as they are.
+      const Index j = levels + k, plain = intercept ? moments.heightOf(column(j)) - 1 : 0;
+      const DoubleDouble* const stored = &moments.products[moments.startOf(column(j))];
+      Scalar* const out = matrix.columns.data() + k * size_;
+      for (Index i = 0; i < size_ && i <= j; ++i) {
+        out[i] = static_cast<Scalar>(column(i) < plain ? stored[column(i)] : entry(i, j));
       }
     }
   });

@@ -8,6 +8,27 @@
 namespace fastols {
 namespace {
 
+/// 1/(‖x‖² + λ) for each column of X, or 0 if it does not vary. With more columns than rows most
+/// eigenvalues are λ, and dividing by different numbers would spread them. So no ‖x‖² counts as
+/// less than the typical other eigenvalue: the trace for each row, less the columns that are above
+/// it.
+Eigen::VectorXd preconditionerOf(const Equations& equations) {
+  const Eigen::ArrayXd squares = Eigen::ArrayXd::NullaryExpr(
+      equations.size(), [&](Index i) { return equations.product(i, i).hi; });
+  const Index rows = equations.moments.rows;
+  double least = (squares > 0).count() > rows ? HUGE_VAL : 0.0;
+  for (int step = 0; least > 0 && step < 4; ++step) {
+    least = (squares < least).select(squares, 0.0).sum() /
+            static_cast<double>(std::max<Index>(1, rows - (squares >= least).count()));
+  }
+  Eigen::VectorXd scale = Eigen::VectorXd::Zero(equations.moments.features());
+  for (Index i = 0; i < equations.size(); ++i) {
+    if (squares[i] > 0)
+      scale[equations.column(i)] = 1 / (std::max(squares[i], least) + equations.ridge);
+  }
+  return scale;
+}
+
 /// Vectors have an entry for each column of X.
 class Iteration {
  public:
@@ -16,12 +37,7 @@ class Iteration {
         equations_(equations),
         workers_(workers),
         curvature_(data, equations.moments, equations.intercept, workers),
-        scale_(Eigen::VectorXd::Zero(equations.moments.features())) {
-    for (Index i = 0; i < equations.size(); ++i) {
-      if (equations.product(i, i).hi > 0)
-        scale_[equations.column(i)] = 1 / square(equations.norms()[i]);
-    }
-  }
+        scale_(preconditionerOf(equations)) {}
 
   struct Result {
     Vector<DoubleDouble> w;
@@ -91,7 +107,7 @@ class Iteration {
   const Equations& equations_;
   Workers& workers_;
   Curvature curvature_;
-  Eigen::VectorXd scale_;  // the preconditioner; 0 for a column that does not vary
+  Eigen::VectorXd scale_;
   Eigen::VectorXd image_;
 };
 

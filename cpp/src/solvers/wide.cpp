@@ -1,5 +1,6 @@
 #include "solvers/wide.hpp"
 
+#include "data/by_rows.hpp"
 #include "data/checks.hpp"
 #include "data/sparse.hpp"
 #include "moments/measure.hpp"
@@ -74,10 +75,14 @@ std::optional<Fit> fitWide(const Table& data, Rows rows, const Options& options,
   const Index steps = isPenalised ? shape.stepsToAllow(data) : 0;
   if (!triesDual && steps < kFewestSteps) return std::nullopt;
 
-  const Moments moments = measureColumns(data, rows, options, workers);
   std::optional<Fit> fit;
-  if (steps >= kFewestSteps) fit = fitByIteration(data, moments, options, steps, workers);
-  if (!fit && triesDual) fit = fitDual(data, moments, options, workers);
+  if (steps >= kFewestSteps) {
+    const ByRows copy(data);
+    const Moments moments = measureColumns(copy.table(), rows, options, workers);
+    fit = fitByIteration(copy.table(), moments, options, steps, workers);
+  }
+  if (!fit && triesDual)
+    fit = fitDual(data, measureColumns(data, rows, options, workers), options, workers);
   if (!fit && !shape.hasRoomForMoments) refuseInaccurate(data);
   return fit;
 }

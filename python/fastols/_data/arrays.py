@@ -89,8 +89,8 @@ def is_sparse(values: Any) -> bool:
 
 def _compressed(values: Any, indices: Any, starts: Any, shape: Any, by_rows: bool) -> Source:
     kind = np.int32 if indices.dtype == starts.dtype == np.int32 else np.int64
-    values = np.require(values, values.dtype.newbyteorder("="), "CA")
-    indices, starts = np.require(indices, kind, "CA"), np.require(starts, kind, "CA")
+    values = np.require(values, values.dtype.newbyteorder("="), ["C", "A"])
+    indices, starts = np.require(indices, kind, ["C", "A"]), np.require(starts, kind, ["C", "A"])
     return _core.sparse_matrix(values, indices, starts, shape, by_rows)
 
 
