@@ -1,65 +1,13 @@
 // The public headers, against plain Eigen.
-#include <Eigen/Cholesky>
 #include <atomic>
 #include <fastols/inference.hpp>
-#include <fastols/linear_regression.hpp>
 #include <fastols/ridge_cv.hpp>
 #include <thread>
 
 #include "check.hpp"
+#include "problem.hpp"
 
-namespace {
-
-using Eigen::MatrixXd;
-using Eigen::VectorXd;
-using fastols::LinearRegression;
-using fastols::Options;
-using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
-struct Problem {
-  MatrixXd X;
-  VectorXd y;
-
-  Problem(int rows, int columns, double noise = 0.3)
-      : X(MatrixXd::Random(rows, columns)),
-        y(X * VectorXd::Random(columns) + VectorXd::Constant(rows, 2) +
-          noise * VectorXd::Random(rows)) {}
-
-  MatrixXd design() const {
-    MatrixXd withOnes(X.rows(), X.cols() + 1);
-    withOnes << VectorXd::Ones(X.rows()), X;
-    return withOnes;
-  }
-
-  /// [b; W] by the textbook's formula.
-  VectorXd solve(double ridge, const VectorXd& weights) const {
-    const MatrixXd A = design(), weighted = weights.asDiagonal() * A;
-    MatrixXd gram = weighted.transpose() * A;
-    gram.diagonal().tail(X.cols()).array() += ridge;
-    return gram.ldlt().solve(weighted.transpose() * y);
-  }
-  VectorXd solve(double ridge = 0) const { return solve(ridge, VectorXd::Ones(y.size())); }
-};
-
-VectorXd thetaOf(const LinearRegression& model, int target = 0) {
-  const fastols::Theta theta = model.getParams(target);
-  VectorXd all(theta.W.size() + 1);
-  all << theta.b, theta.W;
-  return all;
-}
-
-bool isClose(const VectorXd& actual, const VectorXd& expected) {
-  return actual.isApprox(expected, 1e-10);
-}
-
-template <class Change>
-LinearRegression modelWith(Change change) {
-  Options options;
-  change(options);
-  return LinearRegression(options);
-}
-
-}  // namespace
+namespace {}  // namespace
 
 TEST(closedFormInEveryLayout) {
   std::vector<std::pair<int, int>> shapes{{5, 1}, {4099, 2}, {9001, 11}, {1203, 70}};

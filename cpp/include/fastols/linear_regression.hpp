@@ -9,6 +9,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <Eigen/SparseCore>
 #include <stdexcept>
 
 #include "fastols/model.hpp"
@@ -33,12 +34,23 @@ decltype(auto) inMemory(const Eigen::DenseBase<Derived>& matrix) {
   }
 }
 
+/// A view of a compressed sparse matrix. One that is not compressed, or an expression, is copied.
+template <class Derived>
+auto inMemory(const Eigen::SparseMatrixBase<Derived>& matrix) {
+  using Stored = std::conditional_t<sizeof(typename Derived::StorageIndex) == 8,
+                                    typename Derived::StorageIndex, std::int32_t>;
+  constexpr int order = Derived::IsRowMajor ? Eigen::RowMajor : Eigen::ColMajor;
+  using Plain = Eigen::SparseMatrix<typename Derived::Scalar, order, Stored>;
+  return Eigen::Ref<const Plain, Eigen::StandardCompressedFormat>(matrix.derived());
+}
+
 }  // namespace detail
 
 /// Views of the columns of a matrix, map or block, which must outlive them.
 template <class Matrix>
-std::vector<Column> columnsOf(const Matrix& matrix) {
+std::vector<Column> columnsOf(const Eigen::DenseBase<Matrix>& dense) {
   using Scalar = typename Matrix::Scalar;
+  const Matrix& matrix = dense.derived();
   std::vector<Column> columns;
   columns.reserve(static_cast<std::size_t>(matrix.cols()));
   for (Eigen::Index j = 0; j < matrix.cols(); ++j) {
@@ -46,6 +58,19 @@ std::vector<Column> columnsOf(const Matrix& matrix) {
                          matrix.rowStride() * static_cast<Index>(sizeof(Scalar)));
   }
   return columns;
+}
+
+/// The same for a sparse matrix, all of whose columns make one Column.
+template <class Matrix>
+std::vector<Column> columnsOf(const Eigen::SparseCompressedBase<Matrix>& matrix) {
+  constexpr std::size_t bytes = sizeof(typename Matrix::StorageIndex);
+  static_assert(bytes == 4 || bytes == 8, "fastols reads sparse indices of 32 or 64 bits");
+  if (!matrix.isCompressed() || !matrix.outerIndexPtr()) {
+    throw std::invalid_argument("A table needs a SparseMatrix after makeCompressed().");
+  }
+  return {Column(typeOf<typename Matrix::Scalar>(),
+                 Sparse{matrix.rows(), matrix.cols(), Matrix::IsRowMajor != 0, bytes == 8,
+                        matrix.outerIndexPtr(), matrix.innerIndexPtr(), matrix.valuePtr()})};
 }
 
 /// A view of X and y, and of row weights if given. All must outlive it.
@@ -62,6 +87,8 @@ Table tableOf(const X& x, const Y& y, const Weights&... weights) {
 class LinearRegression : public Model {
   template <class Derived>
   using Dense = Eigen::DenseBase<Derived>;
+  template <class Derived>
+  using DenseOrSparse = Eigen::EigenBase<Derived>;
 
  public:
   LinearRegression() = default;
@@ -74,28 +101,30 @@ class LinearRegression : public Model {
 
   /// Fit by Options::solver, or by the one given. Each column of y is a target.
   template <class X, class Y>
-  void fit(const Dense<X>& x, const Dense<Y>& y, const std::optional<Solver>& solver = {}) {
-    fit(tableOf(detail::inMemory(x), detail::inMemory(y)), solver);
+  void fit(const DenseOrSparse<X>& x, const Dense<Y>& y, const std::optional<Solver>& solver = {}) {
+    fit(tableOf(detail::inMemory(x.derived()), detail::inMemory(y)), solver);
   }
 
   /// The same with a weight for each row.
   template <class X, class Y, class W>
-  void fit(const Dense<X>& x, const Dense<Y>& y, const Dense<W>& weights,
+  void fit(const DenseOrSparse<X>& x, const Dense<Y>& y, const Dense<W>& weights,
            const std::optional<Solver>& solver = {}) {
-    fit(tableOf(detail::inMemory(x), detail::inMemory(y), detail::inMemory(weights)), solver);
+    fit(tableOf(detail::inMemory(x.derived()), detail::inMemory(y), detail::inMemory(weights)),
+        solver);
   }
 
   /// Textbook gradient descent with the learning rate alpha.
   template <class X, class Y>
-  void fit(const Dense<X>& x, const Dense<Y>& y, double alpha, Index epochs = 5000,
+  void fit(const DenseOrSparse<X>& x, const Dense<Y>& y, double alpha, Index epochs = 5000,
            double tol = 0.0) {
     fit(x, y, Descent{alpha, epochs, tol});
   }
 
   /// Add a batch of rows, with weights if given.
   template <class X, class Y, class... W>
-  void partialFit(const Dense<X>& x, const Dense<Y>& y, const Dense<W>&... weights) {
-    partialFit(tableOf(detail::inMemory(x), detail::inMemory(y), detail::inMemory(weights)...));
+  void partialFit(const DenseOrSparse<X>& x, const Dense<Y>& y, const Dense<W>&... weights) {
+    partialFit(
+        tableOf(detail::inMemory(x.derived()), detail::inMemory(y), detail::inMemory(weights)...));
   }
 
   /// Add the rows that another model has seen.
@@ -111,18 +140,18 @@ class LinearRegression : public Model {
   }
 
   template <class X>
-  Eigen::VectorXd predict(const Dense<X>& x) const {
+  Eigen::VectorXd predict(const DenseOrSparse<X>& x) const {
     if (moments().targets != 1) {
       throw std::invalid_argument("This model has several targets; call predictAll.");
     }
-    return predictAs<Eigen::VectorXd>(detail::inMemory(x));
+    return predictAs<Eigen::VectorXd>(detail::inMemory(x.derived()));
   }
 
   /// One column for each target.
   template <class X>
-  Eigen::MatrixXd predictAll(const Dense<X>& x) const {
+  Eigen::MatrixXd predictAll(const DenseOrSparse<X>& x) const {
     using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-    return predictAs<RowMajor>(detail::inMemory(x));
+    return predictAs<RowMajor>(detail::inMemory(x.derived()));
   }
 
   /// R² = 1 − Σ(y − ŷ)² / Σ(y − ȳ)², with weights if given.
