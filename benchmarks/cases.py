@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
-import scipy.sparse
 import sklearn.linear_model
 import statsmodels.api as sm
 
@@ -313,52 +312,4 @@ def selection(make):
         reference.closed_form(X, y, RidgeCV(ridges).fit(X, y).ridge_)[0],
         50,
         peer_tolerance=1e-3,  # its default and quickest method is leave-one-out
-    )
-
-
-@section
-def categories(make):
-    from sklearn.compose import make_column_transformer
-    from sklearn.preprocessing import OneHotEncoder
-
-    X, y = make.problem(1_000_000, 8)
-    X = (X - X.mean(axis=0)) / X.std(axis=0)  # or the sparse peer's iterations stop short
-    codes = make.rng.integers(0, 50, len(y))
-    y += codes / 10
-    expected = reference.closed_form(np.c_[X, codes[:, None] == np.arange(1, 50)], y)[0]
-    for dtype in ("category", "str"):
-        levels = pd.Series(np.array([f"level {code:02}" for code in range(50)])[codes], dtype=dtype)
-        frame = pd.DataFrame(X, columns=list("abcdefgh")).assign(group=levels)
-
-        def encoded(sparse, frame=frame):
-            steps = ("passthrough", list("abcdefgh")), (OneHotEncoder(drop="first"), ["group"])
-            encoder = make_column_transformer(*steps, sparse_threshold=sparse)
-            return peers.scikit_learn(encoder.fit_transform(frame), y)
-
-        yield Case(
-            f"a 50-level {dtype} column, 1,000,000 × 9",
-            lambda frame=frame: LinearRegression().fit(frame, y).coef_,
-            {"scikit-learn, sparse": lambda: encoded(1), "scikit-learn, dense": lambda: encoded(0)},
-            expected,
-            10,
-            peer_tolerance=1e-3,
-        )
-
-
-@section
-def weakest(make):
-    X, y = make.plain(200, 3000)
-    yield Case(
-        "ridge with more columns than rows, 200 × 3,000",
-        lambda: LinearRegression(ridge=100).fit(X, y).coef_,
-        {"scikit-learn": lambda: sklearn.linear_model.Ridge(100).fit(X, y).coef_},
-        reference.closed_form(X, y, 100)[0],
-    )
-    sparse = scipy.sparse.random_array((100_000, 1000), density=0.005, format="csr", rng=make.rng)
-    y = sparse @ make.rng.normal(size=1000) + make.rng.standard_normal(100_000)
-    yield Case(
-        "sparse, 5 entries a row, 100,000 × 1,000",
-        lambda: LinearRegression().fit(sparse, y).coef_,
-        {"scikit-learn": lambda: peers.scikit_learn(sparse, y)},
-        reference.closed_form(sparse.toarray(), y)[0],
     )

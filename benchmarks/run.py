@@ -30,6 +30,7 @@ def main():
     import fastols
     import harness
     import machine
+    import structure  # noqa: F401  (it adds its sections)
 
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", help=f"any of: {', '.join(cases.SECTIONS)}")
