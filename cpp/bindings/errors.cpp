@@ -23,8 +23,8 @@ void translate(std::exception_ptr thrown) {
     raise(wordDivergence(error.what(), error.stableRate));
   } catch (const std::bad_alloc&) {
     py::set_error(PyExc_MemoryError,
-                  "Not enough memory: a fit of d columns, category levels included, needs about "
-                  "32·d² bytes. Use fewer columns or levels.");
+                  "Not enough memory: the moments of d columns need about 32·d² bytes, counting "
+                  "the levels of all categories but the largest. Use fewer columns or levels.");
   }
 }
 

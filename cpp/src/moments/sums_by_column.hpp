@@ -16,22 +16,23 @@ class SumsByColumn {
   SumsByColumn(Index scattered, Index packed)
       : lanes_(packed == 1 ? 1 : kernels().lanes),
         stride_(2 * lanes_ * piecesOf(packed, lanes_)),
-        sums_(scattered * stride_) {}
+        lines_(piecesOf(scattered * stride_, kLine)),
+        size_(scattered * stride_) {}
 
   /// See Kernels::sumByColumn.
   void add(const EntryRows& entries, Panel roots, Panel z) {
-    if (!sums_.empty()) kernels().sumByColumn(entries, roots, z, sums_.data());
+    if (size_ > 0) kernels().sumByColumn(entries, roots, z, sums());
   }
 
   DoubleDouble operator()(Index scattered, Index packed) const {
-    const double* hi = &sums_[scattered * stride_ + 2 * packed - packed % lanes_];
+    const double* hi = sums() + scattered * stride_ + 2 * packed - packed % lanes_;
     return DoubleDouble(hi[0]) + hi[lanes_];
   }
 
   /// Add these sums to others of the same shape, and clear them.
   void moveInto(SumsByColumn& total) {
-    for (std::size_t first = 0; first < sums_.size(); first += 2 * lanes_) {
-      double *const ours = &sums_[first], *const theirs = &total.sums_[first];
+    for (Index first = 0; first < size_; first += 2 * lanes_) {
+      double *const ours = sums() + first, *const theirs = total.sums() + first;
       for (Index i = 0; i < lanes_; ++i) {
         const auto sum =
             DoubleDouble(theirs[i], theirs[lanes_ + i]) + DoubleDouble(ours[i], ours[lanes_ + i]);
@@ -42,11 +43,19 @@ class SumsByColumn {
     clear();
   }
 
-  void clear() { std::fill(sums_.begin(), sums_.end(), 0.0); }
+  void clear() { std::fill(lines_.begin(), lines_.end(), Line{}); }
 
  private:
+  // A vector that straddled two cache lines would take twice as long to add to.
+  struct alignas(kLine * sizeof(double)) Line {
+    double values[kLine];
+  };
+  double* sums() { return reinterpret_cast<double*>(lines_.data()); }
+  const double* sums() const { return reinterpret_cast<const double*>(lines_.data()); }
+
   Index lanes_ = 1, stride_ = 0;
-  std::vector<double> sums_;
+  std::vector<Line> lines_;
+  Index size_ = 0;
 };
 
 }  // namespace fastols

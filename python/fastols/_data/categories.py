@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 Level = str | int | float | bool
 Codes = NDArray[np.signedinteger[Any]]
 
-COSTLY_LEVELS = 1000  # from about so many, the moments of a batch take a tenth of a second
+MANY_LEVELS = 1000  # enough to judge from one batch whether text is a category
 
 
 def label(level: object) -> str:
@@ -61,16 +61,31 @@ def _twins(declared: Sequence[Level]) -> frozenset[str]:
 
 
 def _name(level: Level, twins: frozenset[str]) -> str:
+    """The label by which a value is matched. Text that has a twin is set apart by quotes."""
     text = label(level)
     return repr(text) if text in twins and isinstance(level, str) else text
 
 
-def _distinct(levels: Iterable[Level], twins: frozenset[str]) -> tuple[Level, ...]:
-    return tuple({_name(level, twins): level for level in levels}.values())
+def _names(levels: Sequence[Any], twins: frozenset[str]) -> list[str]:
+    """The name of each value. The usual kinds are spared several calls for each."""
+    kinds = set() if twins else set(map(type, levels))
+    if kinds == {int}:
+        return list(map(str, levels))
+    if kinds == {str} and "".join(levels).isascii():
+        return list(map(str.strip, levels))
+    return [_name(_plain(level), twins) for level in levels]
 
 
-def _in_order(levels: Iterable[Level]) -> tuple[Level, ...]:
-    return tuple(sorted(levels, key=lambda v: (1, label(v)) if isinstance(v, str) else (0, v)))
+def _distinct(levels: Sequence[Level], twins: frozenset[str]) -> tuple[Level, ...]:
+    return tuple(dict(zip(_names(levels, twins), levels, strict=True)).values())
+
+
+def _in_order(levels: Sequence[Level]) -> tuple[Level, ...]:
+    """Numbers by value, and then text by name."""
+    texts = [level for level in levels if isinstance(level, str)]
+    numbers = sorted(level for level in levels if not isinstance(level, str))
+    places = sorted(range(len(texts)), key=_names(texts, frozenset()).__getitem__)
+    return (*numbers, *map(texts.__getitem__, places))
 
 
 @dataclass(frozen=True)
@@ -85,21 +100,18 @@ class Category:
     def twins(self) -> frozenset[str]:
         return _twins(self.declared or self.levels)
 
-    def name_of(self, level: Any) -> str:
-        """The label by which a value is matched. Text that has a twin is set apart by quotes."""
-        return _name(_plain(level), self.twins)
-
     @cached_property
     def labels(self) -> list[str]:
-        return [self.name_of(level) for level in self.levels]
+        return _names(self.levels, self.twins)
 
     @cached_property
     def _codes(self) -> dict[str, int]:
         return {name: code for code, name in enumerate(self.labels)}
 
-    def code_of(self, level: Any) -> int:
-        """A value's position among the levels, or their number if it is none of them."""
-        return self._codes.get(self.name_of(level), len(self.levels))
+    def codes_of(self, values: Sequence[Any]) -> list[int]:
+        """Each value's position among the levels, or their number if it is none of them."""
+        find, unseen = self._codes.get, len(self.levels)
+        return [find(name, unseen) for name in _names(values, self.twins)]
 
     def union(self, other: "Category") -> "Category":
         """A declared order stands if it covers both sides; otherwise the levels are sorted."""
@@ -126,7 +138,7 @@ class Encoded(NamedTuple):
 
     @property
     def are_all_present(self) -> bool:
-        """A quick test that none of the values is missing."""
+        """A quick test that the values are plain, and that none of them is missing."""
         values = self.values
         if isinstance(values, range):
             return True
@@ -142,10 +154,13 @@ class Encoded(NamedTuple):
             if not is_used[:-1].all():
                 is_used[self.codes] = True
             positions = np.flatnonzero(is_used[:-1]).tolist()
+        if self.are_all_present:
+            return list(positions)
         return [at for at in positions if not _is_missing(self.values[at])]
 
     def category(self) -> Category:
-        used = [_plain(self.values[at]) for at in self._used(few=16)]
+        used = [self.values[at] for at in self._used(few=16)]
+        used = used if self.are_all_present else list(map(_plain, used))
         if not self.is_ordered:
             return Category(_in_order(_distinct(used, frozenset())), self.is_text)
         declared: tuple[Level, ...] = ()
@@ -154,10 +169,10 @@ class Encoded(NamedTuple):
             declared = tuple(self.values if self.are_all_present else present)
         return Category(_distinct(used, _twins(declared or used)), self.is_text, declared)
 
-    def recoded(self, code_of: Callable[[Any], int]) -> Codes:
-        """The code that `code_of` gives to each row's value; −1 where that is missing."""
+    def recoded(self, codes_of: Callable[[list[Any]], list[int]]) -> Codes:
+        """The code that `codes_of` gives to each row's value; −1 where that is missing."""
         used = self._used(few=len(self.codes) // 500)
-        codes = [code_of(self.values[at]) for at in used]
+        codes = codes_of([self.values[at] for at in used])
         if codes == used and len(used) == len(self.values):
             return self.codes
         table = np.full(len(self.values) + 1, -1, dtype=np.int32)

@@ -2,7 +2,7 @@
 
 from fastols import _core
 from fastols._common.errors import listing
-from fastols._data.categories import COSTLY_LEVELS, Category, check_same_spelling
+from fastols._data.categories import MANY_LEVELS, Category, check_same_spelling
 from fastols._data.schema import Schema, Spellings
 from fastols._data.text import check_is_category
 
@@ -41,7 +41,7 @@ def rearranged(moments: _core.Moments, own: Schema, wider: Schema) -> _core.Mome
     placements = []
     for position, term in enumerate(_positions(own.names, wider.names, wider.n_features)):
         category = own.categories.get(position)
-        columns = [*map(wider.categories[term].code_of, category.levels)] if category else [0]
+        columns = wider.categories[term].codes_of(category.levels) if category else [0]
         placements.append(_core.Placement(term, columns))
     targets = _positions(own.target_names, wider.target_names, moments.targets)
     return moments.rearranged(wider.level_counts(), placements, targets)
@@ -51,7 +51,7 @@ def _check_no_identifier(name: str, category: Category, rows: int) -> None:
     """Refuse an identifier before its levels fill the memory. Early batches of a real category
     bring many new levels too, so at first nearly every row must have one."""
     count = len(category.levels) if category.is_text else 0
-    if count >= (COSTLY_LEVELS if count > 0.95 * rows else 4 * COSTLY_LEVELS):
+    if count >= (MANY_LEVELS if count > 0.95 * rows else 4 * MANY_LEVELS):
         check_is_category(name, category.labels, [1] * count, rows)
 
 

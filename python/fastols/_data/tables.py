@@ -9,7 +9,7 @@ from fastols._common.advice import Message, Use
 from fastols._common.errors import listing
 from fastols._data import arrays, frames
 from fastols._data.arrays import READABLE, Floats, Source
-from fastols._data.categories import COSTLY_LEVELS, Category, Encoded, check_same_spelling
+from fastols._data.categories import MANY_LEVELS, Category, Encoded, check_same_spelling
 from fastols._data.inputs import Columns, Inputs, named_columns, pick, read_targets, read_weights
 from fastols._data.schema import Schema
 from fastols._data.text import check_is_category
@@ -105,7 +105,7 @@ def read_to_fit(
     if columns and names:
         if target_names and not known and set(names) & set(target_names):
             _check_target_is_no_feature(inputs.y, pick(columns, names))
-        categories = _find_categories(sources, names, COSTLY_LEVELS if is_batch else 0)
+        categories = _find_categories(sources, names, MANY_LEVELS if is_batch else 0)
     weights = read_weights(inputs, columns)
     flat = not shape
     table = _core.Table(sources, targets, weights, names, target_names, inputs.first_row)
@@ -121,7 +121,7 @@ def _find_categories(
         if not isinstance(source, Encoded):
             continue
         category = source.category()
-        codes, count = source.recoded(category.code_of), len(category.levels)
+        codes, count = source.recoded(category.codes_of), len(category.levels)
         if count == 0:  # wholly missing, so of no particular kind
             sources[position] = np.full(len(codes), np.nan)
             continue
@@ -171,7 +171,7 @@ def _is_blank(source: Source) -> bool:
 
 def _blank(name: str, column: Encoded) -> Source:
     """Labels may stand in place of numbers only if all are missing."""
-    if (column.recoded(lambda _: 0) == 0).any():
+    if (column.recoded(lambda values: [0] * len(values)) == 0).any():
         raise ValueError(
             f"Column {name!r} was numeric in fit, but now holds text or categories. Convert it to "
             "a numeric dtype."
@@ -182,11 +182,11 @@ def _blank(name: str, column: Encoded) -> Source:
 def _recoded(name: str, column: Encoded, category: Category, shares: Any) -> Source:
     unseen = len(category.levels)
 
-    def code_of(level: Any) -> int:
-        code = category.code_of(level)
-        return code if code < unseen and (shares is None or shares[code] > 0) else unseen
+    def codes_of(values: list[Any]) -> list[int]:
+        codes = category.codes_of(values)
+        return [c if c < unseen and (shares is None or shares[c] > 0) else unseen for c in codes]
 
-    codes = column.recoded(code_of)
+    codes = column.recoded(codes_of)
     if (is_unseen := codes == unseen).any():
         check_same_spelling(name, category.levels, column.category().levels)
         if shares is not None:

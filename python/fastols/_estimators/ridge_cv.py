@@ -89,7 +89,7 @@ def _labels(inputs: Inputs) -> Any:
     if inputs.groups is None:
         return None
     labels = read_groups(inputs)
-    numbers = labels.recoded(labels._replace(is_ordered=False).category().code_of)
+    numbers = labels.recoded(labels._replace(is_ordered=False).category().codes_of)
     if (numbers < 0).any():
         raise ValueError(f"groups has a missing value in row {numbers.argmin()}; fill it in.")
     return numbers

@@ -61,7 +61,9 @@ def _robust(
             if batch is whole and labels.are_all_present:
                 clusters = labels.codes
             else:
-                clusters = labels.recoded(lambda label: numbers.setdefault(label, len(numbers)))
+                clusters = labels.recoded(
+                    lambda new: [numbers.setdefault(label, len(numbers)) for label in new]
+                )
         sandwich.add(table, clusters)
     return sandwich.summary()
 
