@@ -3,12 +3,14 @@
 python benchmarks/scaling.py
 """
 
+import ctypes
 import re
 import statistics
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 
+import structure
+from cases import Maker
 from fastols import LinearRegression
 from harness import error_of, seconds, show
 
@@ -24,6 +28,14 @@ rng = np.random.default_rng(0)
 
 def megabytes(field):
     return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1000
+
+
+def with_memory(function):
+    """The answer, and the megabytes by which the process grew at the most."""
+    ctypes.CDLL(None).malloc_trim(0)  # or memory that is free but resident would hide the growth
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = megabytes("VmRSS")
+    return function(), megabytes("VmHWM") - before
 
 
 def fit_time(X, y, budget):
@@ -69,11 +81,9 @@ def memory():
         rows = 10**9 // (50 * np.dtype(dtype).itemsize)
         X = np.resize(rng.integers(0, 9, (100_003, 50)).astype(dtype), (rows, 50))
         y, X = target(X), container(X)
-        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-        before = megabytes("VmRSS")
-        coef = LinearRegression().fit(X, y).coef_
-        print(f"| {name} | {megabytes('VmHWM') - before:.1f} |", flush=True)
-        assert error_of(coef, np.ones(50)) < 0.01
+        model, more = with_memory(partial(LinearRegression().fit, X, y))
+        print(f"| {name} | {more:.1f} |", flush=True)
+        assert error_of(model.coef_, np.ones(50)) < 0.01
 
 
 def growth():
@@ -81,6 +91,50 @@ def growth():
     y = target(X)
     ratio = fit_time(X, y, 2) / fit_time(X[:500_000], y[:500_000], 2)
     print(f"\nTen times 500,000 × 50 takes {ratio:.1f} times as long.")
+
+
+def _sparse(rows, columns, entries, form="csr"):
+    X, y = structure.sparse_problem(rng, rows, columns, entries)
+    return X.asformat(form), y
+
+
+def _few_rows(columns):
+    return rng.standard_normal((300, columns)), rng.standard_normal(300)
+
+
+def _grouped(rows, levels):
+    return structure.grouped(Maker([0], True), rows, levels)[:2]
+
+
+# The name, the ridge penalty, and the data at a scale of 1 or 10.
+STRUCTURES = [
+    ("1,000,000 × 8 and 50 levels; rows", 0, lambda k: _grouped(k * 10**6, 50)),
+    ("1,000,000 × 8 and 4,000 levels; rows", 0, lambda k: _grouped(k * 10**6, 4000)),
+    ("1,000,000 × 8 and 20,000 levels; both", 0, lambda k: _grouped(k * 10**6, k * 20_000)),
+    ("CSR, 1,000,000 × 800, 6 a row; rows", 0, lambda k: _sparse(k * 10**6, 800, 6)),
+    ("CSC, the same", 0, lambda k: _sparse(k * 10**6, 800, 6, "csc")),
+    ("ridge, CSR, 100,000², 50 a row; rows", 1, lambda k: _sparse(k * 10**5, 10**5, 50)),
+    ("ridge, CSR, 100,000², 50 a row; both", 1, lambda k: _sparse(k * 10**5, k * 10**5, 50)),
+    ("ridge, 300 × 20,000; columns", 100, lambda k: _few_rows(k * 20_000)),
+]
+
+
+def structures():
+    print("\n| data; what grows tenfold | time | then | more memory, MB | then |")
+    print("|---|--:|--:|--:|--:|")
+    for name, ridge, data in STRUCTURES:
+        times, sizes = [], []
+        for scale in (1, 10):
+            X, y = data(scale)
+            fit = partial(LinearRegression(ridge=ridge).fit, X, y)
+            model, more = with_memory(fit)
+            residuals = y - model.predict(X)
+            numbers = X[structure.NAMES].to_numpy() if isinstance(X, pd.DataFrame) else X
+            gradient = numbers.T @ residuals - ridge * model.coef_[: numbers.shape[1]]
+            assert np.abs(gradient).max() < 1e-9 * np.abs(numbers.T @ y).max()
+            times.append(seconds(fit, 1, pause=0)[0])
+            sizes.append(f"{more:,.0f}")
+        print(f"| {name} | {show(times[0])} | {times[1] / times[0]:.1f}x | {' | '.join(sizes)} |")
 
 
 def cliffs():
@@ -127,5 +181,5 @@ def import_time():
 
 
 if __name__ == "__main__":
-    for measure in (memory, growth, cliffs, tiny_fits, import_time):
+    for measure in (memory, structures, growth, cliffs, tiny_fits, import_time):
         measure()
