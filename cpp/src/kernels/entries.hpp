@@ -91,10 +91,20 @@ void sumByColumn(EntryRows entries, Panel roots, Panel z, double* sums) {
 
 template <bool IsTwice>
 void multiplyEntriesIn(EntryRows entries, Panel roots, const Index* starts, DoubleDouble* sums) {
+  // A row's sums lie far apart, and are fetched early. Those of a very long row share cache lines.
+  constexpr Index kRowsAhead = 2, kMostFetched = 64;
   const auto add = [](DoubleDouble& sum, Twice<double> term, double factor) FASTOLS_INLINE {
     assign(sum, plusProduct<IsTwice>(twice(sum), term, factor));
   };
   for (Index r = 0; r < entries.rows; ++r) {
+    if (starts && r + kRowsAhead < entries.rows) {
+      const Index first = entries.starts[r + kRowsAhead], end = entries.starts[r + kRowsAhead + 1];
+      for (Index k = first + 1; end - first <= kMostFetched && k < end; ++k) {
+        const DoubleDouble* const products = sums + starts[entries.columns[k]];
+        for (Index i = first; i < k; ++i)
+          fetch(reinterpret_cast<std::uintptr_t>(products + entries.columns[i]));
+      }
+    }
     if (!counts(roots, r)) continue;
     const Twice<double> weight = valueIn(roots, r) * valueIn(roots, r);
     const Index first = entries.starts[r], end = entries.starts[r + 1];
