@@ -13,7 +13,7 @@ from fastols.files import Scan
 from fastols.files.options import refusal
 from fastols.files.table import fold
 
-MOST_LEVELS = 2000  # The moments grow with the square of the number of levels.
+MOST_LEVELS = 2000  # Text with more is taken for an identifier, unless it is declared categorical.
 _MOST_MISSING = 0.1
 _INDEX_NAME = re.compile(r"row[._ ]?names|unnamed: \d+|__index_level_\d+__")
 # A column that counts is an index only under such a name: a month or a dose may count too.
