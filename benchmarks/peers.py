@@ -54,7 +54,8 @@ def polars_ds_fit(X, y, w=None):
     if not isinstance(X, pl.DataFrame):
         return LR(has_bias=True).fit(as_floats(X), as_floats(y).reshape(-1, 1)).coeffs()
     fit = polars_ds.lin_reg(*X.columns, target="y", add_bias=True, solver="cholesky")
-    return X.with_columns(y=y).select(fit).item().to_numpy()[:-1]
+    coef = X.with_columns(y=y).select(fit).item()
+    return np.nan if coef is None else coef.to_numpy()[:-1]  # it gives null if it declines
 
 
 def glum_fit(X, y, w=None):
