@@ -3,30 +3,43 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <set>
 #include <vector>
 
 #include "fastols/table.hpp"
 
 namespace fastols {
 
-/// What one column of a table stands for: a number, or an indicator for each level of a category.
-/// Each column of a sparse matrix is a number of its own.
+/// What one column of a table stands for: a number, an indicator for each level of a category, or a
+/// number for each cell of an interaction. Each column of a sparse matrix is a number of its own.
 struct Term {
-  enum class Kind { Number, Category };
+  enum class Kind { Number, Category, Interaction };
 
   Kind kind;
   Index first;  ///< its first column in X
   Index width;
 };
 
+/// How the terms are related, by their positions.
+struct Structure {
+  std::map<Index, std::vector<Index>> factors;  ///< of each interaction
+  std::set<Index> unfitted;                     ///< see Column::isFitted
+};
+
+/// The cells of an interaction whose factors have so many levels, with 0 for the number. It throws
+/// if they make no interaction, or one of too many cells.
+Index cellsOf(const std::vector<Index>& levels);
+
 class Design {
  public:
   Design() = default;
   explicit Design(const std::vector<Column>& columns);
   /// From the Column::levels of each term.
-  explicit Design(const std::vector<Index>& levels);
+  explicit Design(const std::vector<Index>& levels, Structure structure = {});
 
   const std::vector<Term>& terms() const { return terms_; }
+  const Structure& structure() const { return structure_; }
   std::vector<Index> levels() const;
   Index width() const { return terms_.empty() ? 0 : terms_.back().first + terms_.back().width; }
   bool hasCategories() const { return hasCategories_; }
@@ -35,7 +48,12 @@ class Design {
 
   /// The position among terms() of the one that a column of X belongs to.
   Index termOf(Index column) const;
-  bool isNumber(Index column) const;
+  bool isNumber(Index column) const;  ///< as opposed to the indicator of a category's level
+
+  /// The categories of a term, by their positions: an interaction's, or the category itself.
+  std::vector<Index> categoriesOf(Index term) const;
+  /// The level that each of them has in the term's column at this place.
+  std::vector<Index> levelsAt(Index term, Index place) const;
 
   /// The pairs of columns i ≤ j, with j before this one, that can both be non-zero in a row. Two
   /// levels of one category cannot.
@@ -46,6 +64,9 @@ class Design {
   /// The columns that get a coefficient, which a level with no rows does not. A penalty shrinks all
   /// the levels alike, and so keeps them all. Without one the first level of each category is its
   /// baseline and is left out, except that with no intercept the first category keeps it, as in R.
+  /// In general a cell is left out if an earlier term, or the intercept, has the same number and
+  /// all the categories that are not at their baseline in it. What is left has full rank, and is
+  /// R's coding wherever that has.
   std::vector<Index> columnsToFit(const std::function<bool(Index column)>& hasRows, bool intercept,
                                   bool penalised) const;
 
@@ -57,8 +78,10 @@ class Design {
  private:
   void add(Index levels);
   void countPairs();
+  Index numberOf(Index term) const;
 
   std::vector<Term> terms_;
+  Structure structure_;
   bool hasCategories_ = false;
   std::vector<Index> pairsBefore_;  // only if it has categories
 };

@@ -12,6 +12,7 @@
 namespace fastols {
 
 /// Where a term goes among the terms of another design, and where each of its columns goes in it.
+/// An interaction needs no `columns`, since its cells follow its factors.
 struct Placement {
   Index term;
   std::vector<Index> columns;

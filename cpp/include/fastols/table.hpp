@@ -1,7 +1,9 @@
 // The one input type: views of columns that stay where their owner keeps them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -75,6 +77,8 @@ struct Sparse {
   const void* values = nullptr;  ///< adjacent, of the Column's type, which is not Float16 or Bit
 };
 
+struct Derivation;
+
 struct Column {
   Type type = Type::Float64;
   std::vector<Chunk> chunks;
@@ -88,6 +92,11 @@ struct Column {
   /// value of the type is missing, as in NumPy, and ± the greatest are infinite, as in DuckDB.
   Index ticksPerDay = 0;
   std::string name;  ///< for error messages
+  /// If set, the values come from other columns as they are read: see derived.hpp.
+  std::shared_ptr<const Derivation> derivation;
+  Index cells = 0;  ///< if positive, this is an interaction, which stands for so many columns
+  /// If not, it gets no coefficients. It is there as a factor of an interaction.
+  bool isFitted = true;
 
   Column() = default;
   Column(Type valueType, const void* data, Index rows, Index strideInBytes)
@@ -96,9 +105,14 @@ struct Column {
 
   Index rows() const { return sparse ? sparse->rows : chunks.empty() ? 0 : chunks.back().end; }
   bool isCategory() const { return levels > 0; }
-  bool isDense() const { return !isCategory() && !sparse; }  ///< one number for each row
-  Index width() const { return sparse ? sparse->columns : isCategory() ? levels : 1; }
+  bool isInteraction() const { return cells > 0; }
+  bool isSparse() const { return sparse || isInteraction(); }    ///< numbers, most of which are 0
+  bool isDense() const { return !isCategory() && !isSparse(); }  ///< one number for each row
+  Index width() const { return sparse ? sparse->columns : std::max({levels, cells, Index{1}}); }
 };
+
+/// The values of a numeric column, NaN where they are missing.
+std::vector<double> decoded(const Column& column);
 
 /// Whether two numeric columns are equal in every row where both have a value, and one such exists.
 bool haveSameValues(const Column& first, const Column& second);

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "data/computed.hpp"
 #include "data/sparse.hpp"
 #include "fastols/errors.hpp"
 
@@ -147,7 +148,7 @@ Rows checkedRows(const Table& data) {
   for (const Column& x : data.x) check(x, "another of its columns");
   for (const Column& y : data.y) check(y, "y");
   if (data.weights) check(*data.weights, "sample_weight");
-  if (data.weights && data.weights->sparse) refuse("The weights cannot be sparse.");
+  if (data.weights && data.weights->isSparse()) refuse("The weights cannot be sparse.");
   for (const Column& x : data.x) {
     if (x.sparse) checkSparse(x);
   }
@@ -169,6 +170,7 @@ void checkSameColumns(const Table& data, const Design& design) {
            " features as input.");
   }
   const auto [ours, theirs] = std::mismatch(found.begin(), found.end(), fitted.begin());
+  if (ours == found.end()) refuse("X has other interactions than the model was fitted with.");
   refuse("Column ", ours - found.begin(), " has ", *ours, " levels, but was fitted with ", *theirs,
          ".");
 }
@@ -210,6 +212,7 @@ void checkValues(const Table& data, Rows rows, Missing missing) {
     const Rows some = rows.from(first, step);
     for (std::size_t j = 0; j < inputs.size(); ++j) {
       const Column& column = *inputs[j].column;
+      if (column.isInteraction()) continue;  // its factors are checked
       column.sparse ? findWorst(column, some, &values[j * step], &columns[j * step])
                     : decode(column, some, &values[j * step]);
     }
@@ -232,6 +235,14 @@ void checkValues(const Table& data, Rows rows, Missing missing) {
         if (std::isnan(at(j))) {
           throw MissingValueError(
               text("Input ", input.role, " contains NaN or a missing value", where, "."));
+        }
+        if (input.column->derivation && !negativeWeight) {
+          refuse("There is no value for ",
+                 input.column->name.empty() ? input.place(0)
+                                            : text("the term '", input.column->name, "'"),
+                 " in row ", data.firstRow + some[r], ": it takes ",
+                 whyUndefined(*input.column, some.from(r, 1)),
+                 ". Correct or remove such rows, or change the term.");
         }
         refuse("Input ", input.role, " contains ",
                negativeWeight ? "a negative weight" : "infinity", where,

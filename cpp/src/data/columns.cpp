@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
+#include <stdexcept>
 
+#include "data/computed.hpp"
 #include "linalg/double_double.hpp"
 
 namespace fastols {
@@ -69,8 +71,8 @@ void splitIntegers(const Column& column, Rows rows, DoubleDouble* out) {
 
 /// The values as they lie in memory, if the kernels can read them there.
 Strip storedStrip(const Column& column, Rows rows) {
-  if (rows.list || column.byteSwapped || column.ticksPerDay > 0 || column.type == Type::Float16 ||
-      column.type == Type::Bit) {
+  if (rows.list || column.derivation || column.byteSwapped || column.ticksPerDay > 0 ||
+      column.type == Type::Float16 || column.type == Type::Bit) {
     return {};
   }
   const auto [chunk, begin] = chunkAt(column, rows.first);
@@ -87,6 +89,8 @@ void decode(const Column& column, Rows rows, double* out) {
   if (const Strip strip = storedStrip(column, rows); strip.data) {
     const double noShift = 0.0;
     kernels().pack(&strip, &noShift, rows.count, {out, nullptr, nullptr, 0, 1}, {});
+  } else if (column.derivation) {
+    compute(*column.derivation, rows, out);
   } else if (column.ticksPerDay > 0) {
     decodeShifted(column, rows, 0.0, out);
   } else if (column.type == Type::Bit) {
@@ -98,6 +102,16 @@ void decode(const Column& column, Rows rows, double* out) {
   } else {
     withValueType(column.type, [&](auto type) { decodeAs<decltype(type)>(column, rows, out); });
   }
+}
+
+std::vector<double> decoded(const Column& column) {
+  if (!column.isDense())
+    throw std::invalid_argument("Only a numeric column has one value in each row.");
+  // The kernels write whole vectors.
+  std::vector<double> values(column.rows() + kLine);
+  decode(column, {0, column.rows()}, values.data());
+  values.resize(column.rows());
+  return values;
 }
 
 bool haveSameValues(const Column& first, const Column& second) {
@@ -159,6 +173,13 @@ Index widthOf(const std::vector<Column>& columns) {
 }
 
 double epsilonOf(const Column& column) {
+  if (column.derivation) {  // that of its coarsest number, if it has one
+    double epsilon = 0.0;
+    for (const Column& operand : column.derivation->operands) {
+      if (!operand.isCategory()) epsilon = std::max({epsilon, 0x1p-46, epsilonOf(operand)});
+    }
+    return epsilon;
+  }
   if (column.type == Type::Float16) return 0x1p-10;
   if (column.type == Type::Float32) return 0x1p-23;
   // A float64 column is often the result of a few operations, so it gets some slack.

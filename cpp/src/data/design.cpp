@@ -3,20 +3,38 @@
 #include <algorithm>
 
 #include "data/checks.hpp"
+#include "fastols/derived.hpp"
 
 namespace fastols {
+
+Index cellsOf(const std::vector<Index>& levels) {
+  const auto numbers = std::count(levels.begin(), levels.end(), 0);
+  if (levels.size() < 2 || numbers > 1)
+    refuse("An interaction has two factors or more, of which at most one is a number.");
+  Index cells = 1;
+  for (Index count : levels) checkWidth(cells *= std::clamp<Index>(count, 1, kMaxWidth + 1));
+  return cells;
+}
 
 Design::Design(const std::vector<Column>& columns) {
   Index count = 0;
   for (const Column& column : columns) count += termsOf(column);
   terms_.reserve(count);
   for (const Column& column : columns) {
-    for (Index k = 0; k < termsOf(column); ++k) add(column.levels);
+    if (column.isInteraction())
+      structure_.factors[static_cast<Index>(terms_.size())] = column.derivation->terms;
+    for (Index k = 0; k < termsOf(column); ++k) {
+      if (!column.isFitted) structure_.unfitted.insert(static_cast<Index>(terms_.size()));
+      add(column.levels);
+    }
+    if (column.isInteraction() && column.cells != terms_.back().width)
+      refuse("An interaction's factors must stay where they were in X.");
   }
   countPairs();
 }
 
-Design::Design(const std::vector<Index>& levels) {
+Design::Design(const std::vector<Index>& levels, Structure structure)
+    : structure_(std::move(structure)) {
   for (Index count : levels) add(count);
   countPairs();
 }
@@ -24,6 +42,17 @@ Design::Design(const std::vector<Index>& levels) {
 void Design::add(Index levels) {
   if (levels < 0) refuse("A category cannot have ", levels, " levels.");
   checkWidth(levels);
+  const auto position = static_cast<Index>(terms_.size());
+  if (const auto found = structure_.factors.find(position); found != structure_.factors.end()) {
+    std::vector<Index> counts;
+    for (Index factor : found->second) {
+      if (factor < 0 || factor >= position || terms_[factor].kind == Term::Kind::Interaction) {
+        refuse("An interaction must come after its factors, which are categories and a number.");
+      }
+      counts.push_back(terms_[factor].kind == Term::Kind::Category ? terms_[factor].width : 0);
+    }
+    return terms_.push_back({Term::Kind::Interaction, width(), cellsOf(counts)});
+  }
   hasCategories_ |= levels > 0;
   terms_.push_back(levels > 0 ? Term{Term::Kind::Category, width(), levels}
                               : Term{Term::Kind::Number, width(), 1});
@@ -34,8 +63,10 @@ void Design::countPairs() {
   pairsBefore_.reserve(width() + 1);
   pairsBefore_.push_back(0);
   for (const Term& term : terms_) {
-    for (Index k = 0; k < term.width; ++k)
-      pairsBefore_.push_back(pairsBefore_.back() + term.first + 1);
+    for (Index k = 0; k < term.width; ++k) {
+      const Index before = term.first + (term.kind == Term::Kind::Category ? 0 : k);
+      pairsBefore_.push_back(pairsBefore_.back() + before + 1);
+    }
   }
 }
 
@@ -50,12 +81,16 @@ bool Design::operator==(const Design& other) const {
   const auto same = [](const Term& a, const Term& b) {
     return a.kind == b.kind && a.width == b.width;
   };
-  return std::equal(terms_.begin(), terms_.end(), other.terms_.begin(), other.terms_.end(), same);
+  return std::equal(terms_.begin(), terms_.end(), other.terms_.begin(), other.terms_.end(), same) &&
+         structure_.factors == other.structure_.factors &&
+         structure_.unfitted == other.structure_.unfitted;
 }
 
 bool Design::fits(const std::vector<Column>& columns) const {
+  if (!structure_.factors.empty() || !structure_.unfitted.empty()) return *this == Design(columns);
   Index at = 0;
   for (const Column& column : columns) {
+    if (column.isInteraction() || !column.isFitted) return false;
     const Index end = at + termsOf(column);
     if (end > static_cast<Index>(terms_.size())) return false;
     if (!hasCategories_ && !column.isCategory()) at = end;
@@ -73,26 +108,75 @@ Index Design::termOf(Index column) const {
 }
 
 bool Design::isNumber(Index column) const {
-  return !hasCategories_ || terms_[termOf(column)].kind == Term::Kind::Number;
+  return !hasCategories_ || terms_[termOf(column)].kind != Term::Kind::Category;
+}
+
+std::vector<Index> Design::categoriesOf(Index term) const {
+  const auto found = structure_.factors.find(term);
+  std::vector<Index> all = found == structure_.factors.end() ? std::vector{term} : found->second;
+  const auto isOther = [&](Index k) { return terms_[k].kind != Term::Kind::Category; };
+  all.erase(std::remove_if(all.begin(), all.end(), isOther), all.end());
+  return all;
+}
+
+std::vector<Index> Design::levelsAt(Index term, Index place) const {
+  std::vector<Index> levels = categoriesOf(term);
+  for (Index& entry : levels) {
+    const Index count = terms_[entry].width;
+    entry = place % count;
+    place /= count;
+  }
+  return levels;
+}
+
+/// The position of the number among its factors, or −1.
+Index Design::numberOf(Index term) const {
+  if (terms_[term].kind == Term::Kind::Category) return -1;
+  for (Index factor : structure_.factors.at(term)) {
+    if (terms_[factor].kind == Term::Kind::Number) return factor;
+  }
+  return -1;
 }
 
 std::vector<Index> Design::columnsToFit(const std::function<bool(Index)>& hasRows, bool intercept,
                                         bool penalised) const {
   std::vector<Index> columns;
   columns.reserve(width() + 1);
-  bool hasConstant = intercept;
-  for (const Term& term : terms_) {
-    if (term.kind == Term::Kind::Number) {
-      columns.push_back(term.first);
+  std::multimap<Index, std::vector<Index>> earlier;  // the categories of each term, by its number
+  if (intercept) earlier.emplace(-1, std::vector<Index>());
+  for (Index at = 0; at < static_cast<Index>(terms_.size()); ++at) {
+    const auto [kind, first, cells] = terms_[at];
+    if (structure_.unfitted.count(at)) continue;
+    if (kind == Term::Kind::Number) {
+      columns.push_back(first);
+      if (!structure_.factors.empty()) earlier.emplace(at, std::vector<Index>());
       continue;
     }
-    bool needsBaseline = hasConstant && !penalised;
-    for (Index column = term.first; column < term.first + term.width; ++column) {
-      if (!hasRows(column)) continue;
-      if (!needsBaseline) columns.push_back(column);
-      needsBaseline = false;
+    const std::vector<Index> categories = categoriesOf(at);
+    std::vector<Index> baselines, beyond;
+    for (Index category : categories) {
+      const Term& term = terms_[category];
+      Index& level = baselines.emplace_back(0);
+      while (level + 1 < term.width && !hasRows(term.first + level)) ++level;
     }
-    hasConstant = true;
+    const auto hasAllBeyond = [&](const auto& term) {
+      return std::all_of(beyond.begin(), beyond.end(), [&](Index category) {
+        return std::find(term.second.begin(), term.second.end(), category) != term.second.end();
+      });
+    };
+    const auto [begin, end] = earlier.equal_range(numberOf(at));
+    for (Index cell = 0; cell < cells; ++cell) {
+      const std::vector<Index> levels = levelsAt(at, cell);
+      bool isUsed = true;
+      beyond.clear();
+      for (std::size_t k = 0; k < levels.size(); ++k) {
+        isUsed &= hasRows(terms_[categories[k]].first + levels[k]);
+        if (levels[k] != baselines[k]) beyond.push_back(categories[k]);
+      }
+      if (isUsed && (penalised || std::none_of(begin, end, hasAllBeyond)))
+        columns.push_back(first + cell);
+    }
+    earlier.emplace(numberOf(at), categories);
   }
   return columns;
 }

@@ -43,19 +43,25 @@ void EntryWindow::copy(const Layout& layout, const Reading& reading) {
   packed_.reset(layout.packsSparse() ? rows_.count : 0);
   for (const Layout::Source& source : layout.stored) {
     if (isCategory(source)) continue;
-    forEachStored(*source.column, rows_, [&](Index r, Index j, double) {
-      (layout.placeOf(source.inZ + j) < 0 ? copied_ : packed_).count(r);
-    });
+    forEachStored(
+        *source.column, rows_,
+        [&](Index r, Index j, double) {
+          (layout.placeOf(source.inZ + j) < 0 ? copied_ : packed_).count(r);
+        },
+        reading);
   }
   copied_.allocate();
   packed_.allocate();
   for (const Layout::Source& source : layout.stored) {
     const Column& column = *source.column;
-    if (column.sparse) {
-      forEachStored(column, rows_, [&](Index r, Index j, double value) {
-        const Index place = layout.placeOf(source.inZ + j);
-        place < 0 ? copied_.add(r, ~place, value) : packed_.add(r, place, value);
-      });
+    if (column.isSparse()) {
+      forEachStored(
+          column, rows_,
+          [&](Index r, Index j, double value) {
+            const Index place = layout.placeOf(source.inZ + j);
+            place < 0 ? copied_.add(r, ~place, value) : packed_.add(r, place, value);
+          },
+          reading);
       continue;
     }
     const Index first = ~layout.placeOf(source.inZ);

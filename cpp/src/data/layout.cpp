@@ -15,13 +15,12 @@ Layout::Layout(const Table& table, const std::vector<double>& shifts, Packs pack
   forEachColumn(data, [&](const Column& column, Index j) {
     if (column.isDense()) return packed.push_back({&column, j + 1});
     stored.push_back({&column, j + 1});
-    const double entries =
-        column.sparse ? static_cast<double>(entriesOf(*column.sparse)) / rows : 1;
+    const double entries = column.sparse ? static_cast<double>(entriesOf(column)) / rows : 1;
     entriesPerRow += entries;
     const bool packsAll = packs == Packs::AllNumbers ||
                           entries >= kLeastPackedDensity * static_cast<double>(column.width());
     for (Index inZ = j + 1; inZ <= j + column.width(); ++inZ) {
-      if (column.sparse && (packsAll || shift[inZ] != 0)) {
+      if (column.isSparse() && (packsAll || shift[inZ] != 0)) {
         packed.push_back({nullptr, inZ});
         packsSparse_ = true;
       } else {

@@ -50,20 +50,19 @@ void checkSparse(const Column& column) {
          "again from its entries.");
 }
 
-void addSparseProducts(const Column& column, Rows rows, const double* coef, const double* shift,
-                       double* out) {
-  const Sparse& matrix = *column.sparse;
+void addSparseProducts(const Column& column, Rows rows, const Reading& reading, const double* coef,
+                       const double* shift, double* out) {
   // The zeros cannot be shifted one by one. So the sums are taken whole, in twice the precision.
-  if (std::any_of(shift, shift + matrix.columns, [](double value) { return value != 0; })) {
+  if (std::any_of(shift, shift + column.width(), [](double value) { return value != 0; })) {
     DoubleDouble atZero;
-    for (Index j = 0; j < matrix.columns; ++j) atZero -= DoubleDouble(shift[j]) * coef[j];
+    for (Index j = 0; j < column.width(); ++j) atZero -= DoubleDouble(shift[j]) * coef[j];
     std::vector<DoubleDouble> sums(rows.count, atZero);
-    forEachStored(column, rows, [&](Index r, Index j, double value) {
-      sums[r] += DoubleDouble(value) * coef[j];
-    });
+    forEachStored(
+        column, rows,
+        [&](Index r, Index j, double value) { sums[r] += DoubleDouble(value) * coef[j]; }, reading);
     for (Index r = 0; r < rows.count; ++r) out[r] += sums[r].hi;
-  } else if (matrix.byRows) {
-    withIndices(matrix, [&](const auto* starts, const auto* indices) {
+  } else if (column.sparse && column.sparse->byRows) {
+    withIndices(*column.sparse, [&](const auto* starts, const auto* indices) {
       for (Index r = 0; r < rows.count; ++r) {
         double sum = 0.0;
         for (Index k = starts[rows[r]], end = starts[rows[r] + 1]; k < end; ++k) {
@@ -73,7 +72,8 @@ void addSparseProducts(const Column& column, Rows rows, const double* coef, cons
       }
     });
   } else {
-    forEachStored(column, rows, [&](Index r, Index j, double value) { out[r] += value * coef[j]; });
+    forEachStored(
+        column, rows, [&](Index r, Index j, double value) { out[r] += value * coef[j]; }, reading);
   }
 }
 

@@ -1,10 +1,11 @@
-// Reading a sparse matrix where it lies, whichever way it is compressed.
+// Reading a sparse matrix where it lies, whichever way it is compressed. An interaction is read as
+// one too.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 
-#include "data/columns.hpp"
+#include "data/interaction.hpp"
 
 namespace fastols {
 
@@ -24,6 +25,11 @@ inline Index entriesOf(const Sparse& matrix) {
   });
 }
 
+/// A category or an interaction has one in each row.
+inline Index entriesOf(const Column& column) {
+  return column.sparse ? entriesOf(*column.sparse) : column.rows();
+}
+
 inline double storedValue(const Column& column, Index k) {
   const void* values = column.sparse->values;
   if (column.type == Type::Float64) return static_cast<const double*>(values)[k];
@@ -35,9 +41,15 @@ inline double storedValue(const Column& column, Index k) {
 /// Call visit(r, j, value) for each entry in row rows[r] and column j of a sparse matrix. The
 /// entries of a row come in the order of their columns. In CSC each column costs a search.
 template <class Visit>
-void forEachStored(const Column& column, Rows rows, Visit visit) {
+void forEachStored(const Column& column, Rows rows, Visit visit, const Reading& reading = {}) {
+  for (Index top = 0; column.isInteraction() && top < rows.count; top += kBlockRows) {
+    for (const auto& [r, cell, value] :
+         cellEntriesOf(column, rows.from(top, kBlockRows), reading)) {
+      visit(top + r, cell, value);
+    }
+  }
+  if (rows.count == 0 || !column.sparse) return;
   const Sparse& matrix = *column.sparse;
-  if (rows.count == 0) return;
   withIndices(matrix, [&](const auto* starts, const auto* indices) {
     for (Index r = 0; matrix.byRows && r < rows.count; ++r) {
       for (Index k = starts[rows[r]], end = starts[rows[r] + 1]; k < end; ++k) {
@@ -70,15 +82,14 @@ void forEachStored(const Column& column, Rows rows, Visit visit) {
 template <class Visit>
 void forEachStored(const Table& data, Rows rows, Visit visit) {
   forEachColumn(data, [&](const Column& column, Index first) {
-    if (!column.sparse) return;
+    if (!column.isSparse()) return;
     forEachStored(column, rows,
                   [&](Index r, Index j, double value) { visit(column, r, first + j, value); });
   });
 }
 
 inline bool hasSparse(const Table& data) {
-  return std::any_of(data.x.begin(), data.x.end(),
-                     [](const Column& x) { return x.sparse.has_value(); });
+  return std::any_of(data.x.begin(), data.x.end(), [](const Column& x) { return x.isSparse(); });
 }
 
 /// So many rows at a time are enough to outweigh the searches that the columns in CSC take.
@@ -88,7 +99,7 @@ Index rowsWorthSearching(const std::vector<Column>& columns);
 void checkSparse(const Column& column);
 
 /// out[r] += Σⱼ coef[j] · (x(rows[r], j) − shift[j])
-void addSparseProducts(const Column& column, Rows rows, const double* coef, const double* shift,
-                       double* out);
+void addSparseProducts(const Column& column, Rows rows, const Reading& reading, const double* coef,
+                       const double* shift, double* out);
 
 }  // namespace fastols

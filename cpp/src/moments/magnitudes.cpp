@@ -53,7 +53,8 @@ void checkMagnitudes(const Gram& gram, const std::vector<double>& shift, const T
   bool anySparse = false;
   forEachColumn(data, [&](const Column& column, Index first) {
     if (column.isDense() && isZero(first)) zeros.emplace_back(&column, first);
-    for (Index j = first; column.sparse && j < first + column.width(); ++j) anySparse |= isZero(j);
+    for (Index j = first; column.isSparse() && j < first + column.width(); ++j)
+      anySparse |= isZero(j);
   });
   checkNoUnderflow(zeros, data, rows);
   if (!anySparse) return;

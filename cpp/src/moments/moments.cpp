@@ -83,8 +83,24 @@ Moments Moments::rearranged(Design wider, const std::vector<Placement>& placemen
   checkHasProducts(*this);
   checkProducts(width, wider.pairsBefore(wider.width()) + targets * (wider.width() + 1));
   std::vector<Index> position;
+  Index placed = 0;
   for (const auto& [term, columns] : placements) {
-    for (Index column : columns) position.push_back(wider.terms().at(term).first + column);
+    const auto own = placed++;
+    const Index first = wider.terms().at(term).first;
+    if (!design.structure().factors.count(own)) {
+      for (Index column : columns) position.push_back(first + column);
+      continue;
+    }
+    const std::vector<Index> categories = design.categoriesOf(own);
+    for (Index cell = 0; cell < design.terms()[own].width; ++cell) {
+      const std::vector<Index> levels = design.levelsAt(own, cell);
+      Index moved = 0;
+      for (std::size_t k = levels.size(); k-- > 0;) {
+        const Placement& factor = placements[categories[k]];
+        moved = moved * wider.terms()[factor.term].width + factor.columns.at(levels[k]);
+      }
+      position.push_back(first + moved);
+    }
   }
   for (Index target : targetOrder) position.push_back(wider.width() + target);
   const auto outside = [width](Index p) { return p < 0 || p >= width; };

@@ -9,9 +9,7 @@ double cyclesOfCurvature(const Table& data) {
   const Index rows = data.x.front().rows();
   Index cycles = 10 * (rows + widthOf(data.x));
   for (const Column& column : data.x) {
-    cycles += column.sparse         ? 5 * entriesOf(*column.sparse)
-              : column.isCategory() ? 5 * rows
-                                    : 2 * rows;
+    cycles += column.isDense() ? 2 * rows : 5 * entriesOf(column);
   }
   return static_cast<double>(cycles);
 }

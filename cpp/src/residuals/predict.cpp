@@ -30,10 +30,11 @@ class Evaluator {
     part_ = part;
     ofSparse_.resize(0, 0);
     for (std::size_t j = 0, at = 0; j < columns_.size(); at += columns_[j++].width()) {
-      if (!columns_[j].sparse) continue;
+      if (!columns_[j].isSparse()) continue;
       if (ofSparse_.size() == 0) ofSparse_.setZero(part.count, solution_.intercept.size());
       for (Index t = 0; t < ofSparse_.cols(); ++t) {
-        addSparseProducts(columns_[j], part, coefOf(t) + at, &shift_[at], &ofSparse_(0, t));
+        addSparseProducts(columns_[j], part, reading_, coefOf(t) + at, &shift_[at],
+                          &ofSparse_(0, t));
       }
     }
   }
@@ -44,7 +45,7 @@ class Evaluator {
     leftToShift_.resize(columns_.size());
     for (std::size_t j = 0, at = 0; j < columns_.size(); at += columns_[j++].width()) {
       const Column& column = columns_[j];
-      if (column.sparse) continue;
+      if (column.isSparse()) continue;
       leftToShift_[j] = shift_[at];
       const bool exactly = needsExactShift(column, shift_[at]);
       strips_[j] = exactly ? Strip{} : stripInPlace(column, rows);
@@ -118,8 +119,10 @@ void forEachStretch(const std::vector<Column>& columns, const std::vector<double
   // Parts are long, so that two threads seldom wait on the same fresh page of the output.
   Index cells = 0, fewest = rowsWorthSearching(columns);
   for (const Column& column : columns) {
-    cells += column.sparse ? 1 + 3 * entriesOf(*column.sparse) / (1 + column.rows()) : 1;
-    if (column.sparse) fewest = std::max(fewest, column.width() / 4);  // each part reads the shifts
+    cells += column.isSparse() ? 1 + 3 * entriesOf(column) / (1 + column.rows()) : 1;
+    cells += column.derivation ? 20 : 0;  // as much as a log takes
+    if (column.isSparse())
+      fewest = std::max(fewest, column.width() / 4);  // each part reads the shifts
   }
   cells *= static_cast<Index>(solution.intercept.size());
   const Index usual =

@@ -25,7 +25,8 @@ struct Shape {
     Index most = 0;
     for (const Column& column : data.x) {
       most = std::max(most, column.levels);
-      if (!column.isCategory()) numbers += column.width();
+      if (!column.isCategory() && !column.isInteraction() && column.isFitted)
+        numbers += column.width();
     }
     side -= most;
     hasRoomForMoments = productsOf(data) <= kMostProducts;
