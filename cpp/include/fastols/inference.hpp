@@ -1,9 +1,11 @@
-// Standard errors and the statistics of a fit. Weights are precision weights, as in R's lm.
+// Standard errors and the statistics of a fit.
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <vector>
 
+#include "fastols/estimates.hpp"
 #include "fastols/model.hpp"
 
 namespace fastols {
@@ -18,9 +20,12 @@ enum class WhyNoErrors {
   ImpreciseVariance,  ///< the fit is too nearly perfect for moments taken in doubles
 };
 
+/// What a weight means: that a row's variance is σ²/w, as in R's lm, or that it stands for w rows.
+enum class Weights { Precisions, Counts };
+
 /// Vectors list the intercept, if there is one, and then Solution::columns. A statistic that does
 /// not exist is NaN: that of a dependent term, one that WhyNoErrors rules out, a robust variance
-/// that is only rounding, and an F whose covariance is singular.
+/// that is negative or only rounding, and an F whose covariance is singular.
 struct Summary {
   WhyNoErrors whyNoErrors = WhyNoErrors::Given;
   std::vector<double> coef, standardError, t, vif;
@@ -30,6 +35,9 @@ struct Summary {
   /// Whether the residuals are only rounding. The errors are then right in being about 0, but there
   /// is no likelihood, and no test of a coefficient that is only rounding too.
   bool isPerfect = false;
+  Estimates estimates;
+  Index observations = 0;  ///< the rows, or with Weights::Counts the sum of their weights
+  double rss = 0.0;
   double sigma = 0.0;
   double r2 = 0.0;
   double adjustedR2 = 0.0;
@@ -39,8 +47,8 @@ struct Summary {
   double bic = 0.0;
   Index dfModel = 0;
   Index dfResidual = 0;
-  Index dfTest = 0;  ///< of the t and F tests: dfResidual, or clusters − 1
-  Index clusters = 0;
+  Index dfTest = 0;         ///< of the t and F tests: dfResidual, or clusters − 1
+  Index clusters = 0;       ///< of the clustering that has the fewest
   Index saturatedRows = 0;  ///< rows of leverage 1, which say nothing of their own variance
 };
 
@@ -64,12 +72,13 @@ class Estimability {
   std::vector<double> slack_;      // for each, how far from 0 it may be in a row that was fitted
 };
 
+struct Fingerprint;
 struct Whitening;
 
 /// Classical inference for one target, from the moments alone.
 class Inference {
  public:
-  explicit Inference(const Model& model, Index target = 0);
+  explicit Inference(const Model& model, Index target = 0, Weights weights = Weights::Precisions);
 
   const Summary& summary() const { return summary_; }
   const Estimability& estimability() const { return estimability_; }
@@ -80,24 +89,37 @@ class Inference {
 
  private:
   friend class Sandwich;
+  friend class Influence;
 
   Model model_;
   Index target_;
+  Weights weights_;
   Estimability estimability_;
   std::shared_ptr<const Whitening> whitening_;
   Summary summary_;
 };
 
-enum class Covariance { HC0, HC1, HC2, HC3, Cluster };
+enum class Covariance { HC0, HC1, HC2, HC3, Cluster, HAC };
 
 /// Robust errors, from one more pass over the fitted data, whole or in batches.
 class Sandwich {
  public:
-  Sandwich(Inference inference, Covariance kind);
+  static constexpr Index kNoTime = std::numeric_limits<Index>::min();  ///< a missing one
+
+  /// Covariance::HAC is Newey and West's, with the weights 1 − l/(lags + 1).
+  Sandwich(Inference inference, Covariance kind, Index lags = 0);
 
   /// For Covariance::Cluster, `groups` numbers each row's cluster, from 0. A call that throws
   /// changes nothing.
   void add(const Table& data, const std::vector<Index>& groups = {});
+
+  /// The same for clusters in several ways at once.
+  void addClustered(const Table& data, const std::vector<std::vector<Index>>& ways);
+
+  /// For Covariance::HAC: each row's period, and for a panel its unit, numbered from 0. Rows may
+  /// come in any order, and their scores are kept. With add(), a row's period is its number.
+  void addSeries(const Table& data, const std::vector<Index>& time,
+                 const std::vector<Index>& unit = {});
 
   /// Throws unless the rows added are those that the model was fitted on.
   Summary summary() const;
@@ -105,9 +127,37 @@ class Sandwich {
  private:
   struct Sums;
 
+  template <class Score>
+  void read(const Table& data, Score score);
+
   Inference inference_;
   Covariance kind_;
+  Index lags_;
   std::shared_ptr<Sums> sums_;  // null if the fit has no standard errors; copied before it changes
+};
+
+/// How much each row matters to the fit, from one more pass over the fitted data.
+class Influence {
+ public:
+  /// An entry for each row. All but `fitted` are NaN for a row that the fit left out.
+  struct Rows {
+    std::vector<double> fitted, residual, leverage;
+    /// The residual over its standard error in the fit without this row, and Cook's distance. Both
+    /// are NaN at a leverage of 1, and in a perfect fit.
+    std::vector<double> studentized, cooksDistance;
+  };
+
+  explicit Influence(Inference inference);
+
+  /// Those of the next batch.
+  Rows add(const Table& data);
+
+  /// Throws unless the rows added are those that the model was fitted on.
+  void check() const;
+
+ private:
+  Inference inference_;
+  std::shared_ptr<const Fingerprint> fingerprint_;
 };
 
 }  // namespace fastols

@@ -79,8 +79,7 @@ void ClusterScores::keepCellsFew() {
   distinct_ = cells_.size();
 }
 
-void ClusterScores::merge(const ClusterScores& more) {
-  // Room is made first, since nothing may throw once the sums begin to change.
+void ClusterScores::makeRoomFor(const ClusterScores& more) {
   keepCellsFew();
   places_.resize(std::max(places_.size(), more.places_.size()), -1);
   const auto isNew = [&](Index cluster) { return places_[cluster] < 0; };
@@ -89,6 +88,9 @@ void ClusterScores::merge(const ClusterScores& more) {
   makeRoom(met_, clusters);
   makeRoom(ofPacked_, clusters * packed_.size());
   makeRoom(cells_, cells_.size() + more.cells_.size());
+}
+
+void ClusterScores::merge(const ClusterScores& more) {
   const auto width = static_cast<Index>(packed_.size());
   for (Index theirs = 0; theirs < more.count(); ++theirs) {
     const Index ours = placeOf(more.met_[theirs]);
@@ -146,10 +148,12 @@ Meat ClusterScores::meat(const Whitening& whitening, Workers& workers) const {
     across.add(slice(ofGroups.all(), first, some), {}, q.panel());
     workers.poll();
   }
-  return {
+  Meat meat(
       Eigen::MatrixXd::Map(dense.hi(0), dense.panel().stride, size).topRows(size),
       Eigen::MatrixXd::NullaryExpr(groups, size, [&](Index g, Index k) { return across(g, k).hi; }),
-      std::move(squares), std::move(ofGroups)};
+      std::move(squares));
+  if (groups > 0) meat.links.push_back({std::move(ofGroups), Eigen::VectorXd::Ones(count())});
+  return meat;
 }
 
 }  // namespace fastols

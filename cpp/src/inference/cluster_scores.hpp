@@ -3,7 +3,7 @@
 #pragma once
 
 #include "data/forms.hpp"
-#include "inference/robust_errors.hpp"
+#include "inference/meat.hpp"
 
 namespace fastols {
 
@@ -15,7 +15,8 @@ class ClusterScores {
   /// `clusters` has an entry for each row of the table.
   void add(const Block& block, const double* residuals, const std::vector<Index>& clusters);
 
-  /// Add those of other rows. If that throws, nothing has changed.
+  /// Add those of other rows. Once room is made for them, that cannot throw.
+  void makeRoomFor(const ClusterScores& more);
   void merge(const ClusterScores& more);
 
   Index count() const { return static_cast<Index>(met_.size()); }

@@ -48,7 +48,7 @@ void Fingerprinter::moveInto(Fingerprint& total) {
 
 void refuseOtherData(const std::string& evidence) {
   refuse("These are not the data that the model was fitted on: ", evidence,
-         ". Robust errors need the same X, y and weights.");
+         ". This needs the same X, y and weights.");
 }
 
 }  // namespace fastols

@@ -13,6 +13,11 @@ struct Fingerprint {
   explicit Fingerprint(const Moments& moments)
       : sums(Eigen::MatrixX2d::Zero(1 + moments.size(), 2)) {}
 
+  void operator+=(const Fingerprint& more) {
+    rows += more.rows;
+    sums += more.sums;
+  }
+
   /// Throw unless it is that of these moments.
   void check(const Moments& moments, const std::vector<double>& shift, Index target) const;
 

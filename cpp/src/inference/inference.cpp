@@ -6,7 +6,8 @@
 
 #include "data/checks.hpp"
 #include "data/forms.hpp"
-#include "inference/whitening.hpp"
+#include "inference/robust_errors.hpp"
+#include "inference/score_pass.hpp"
 #include "residuals/variance.hpp"
 #include "solvers/rank.hpp"
 
@@ -31,7 +32,8 @@ WhyNoErrors whyNoErrors(const Model& model, Index target, Index dfResidual) {
 std::vector<Index> plainConstant(const Moments& moments) {
   for (const auto& [kind, first, width] : moments.design.terms()) {
     const bool isConstant = moments.product(first, first).hi == 0 && moments.mean[first].hi != 0;
-    if (kind == Term::Kind::Number && !isConstant) continue;
+    if (kind != Term::Kind::Category && !(isConstant && width == 1)) continue;
+    if (moments.design.structure().unfitted.count(moments.design.termOf(first))) continue;
     std::vector<Index> columns(width);
     std::iota(columns.begin(), columns.end(), first);
     return columns;
@@ -69,8 +71,8 @@ void setStandardErrors(Summary& summary, const Eigen::VectorXd& errors) {
   }
 }
 
-Inference::Inference(const Model& model, Index target)
-    : model_(model), target_(target), estimability_(model) {
+Inference::Inference(const Model& model, Index target, Weights weights)
+    : model_(model), target_(target), weights_(weights), estimability_(model) {
   const Moments& moments = model.moments();
   const Solution& solution = model.solution();
   if (target < 0 || target >= moments.targets) {
@@ -83,7 +85,12 @@ Inference::Inference(const Model& model, Index target)
   Summary& s = summary_;
   s.isCentred = intercept || !constant.empty();
   const Equations equations(moments, solution.columns, s.isCentred, 0.0);
-  const auto n = static_cast<double>(moments.rows);
+  const bool counts = weights == Weights::Counts;
+  if (counts) checkIsCount(moments.weight.hi);
+  if (counts && moments.weight.hi > 0x1p53)
+    refuse("Weights that count rows must sum to at most 2⁵³.");
+  const double n = counts ? std::round(moments.weight.hi) : static_cast<double>(moments.rows);
+  s.observations = static_cast<Index>(n);
   const double rss = solution.rss[target],
                tss = square(equations.norms()[equations.size() + target]);
 
@@ -93,8 +100,9 @@ Inference::Inference(const Model& model, Index target)
   s.standardError.assign(s.coef.size(), NAN);
   s.t = s.vif = s.standardError;
   s.dfModel = solution.rank() - !constant.empty();
-  s.dfTest = s.dfResidual = std::max<Index>(0, moments.rows - s.dfModel - s.isCentred);
+  s.dfTest = s.dfResidual = std::max<Index>(0, s.observations - s.dfModel - s.isCentred);
   s.whyNoErrors = whyNoErrors(model, target, s.dfResidual);
+  s.rss = rss;
   s.r2 = tss > 0 ? 1 - rss / tss : NAN;
   s.sigma = s.adjustedR2 = s.f = s.logLikelihood = s.aic = s.bic = NAN;
   if (s.whyNoErrors != WhyNoErrors::Given) return;
@@ -108,7 +116,8 @@ Inference::Inference(const Model& model, Index target)
   s.adjustedR2 = 1 - variance / (tss / (n - s.isCentred));
   if (s.dfModel > 0) s.f = explained / static_cast<double>(s.dfModel) / variance;
   constexpr double kTwoPi = 6.283185307179586;
-  s.logLikelihood = 0.5 * (moments.logWeight - n * (std::log(kTwoPi * rss / n) + 1));
+  s.logLikelihood =
+      0.5 * ((counts ? 0.0 : moments.logWeight) - n * (std::log(kTwoPi * rss / n) + 1));
   s.aic = 2 * parameters - 2 * s.logLikelihood;
   s.bic = std::log(n) * parameters - 2 * s.logLikelihood;
 
@@ -121,6 +130,7 @@ Inference::Inference(const Model& model, Index target)
 
   const double noise = whitening_->residualNoise;
   s.isPerfect = std::sqrt(rss) <= noise;
+  s.estimates = estimatesOf(s, whitening_, std::nullopt, variance, model.options());
   if (!s.isPerfect) return;
   s.logLikelihood = s.aic = s.bic = NAN;
   if (std::sqrt(explained) <= noise) s.f = NAN;

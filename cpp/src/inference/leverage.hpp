@@ -9,6 +9,8 @@ namespace fastols {
 
 /// Below this, 1 − h in doubles has fewer than 11 digits.
 constexpr double kLeastPlainSlack = 1e-4;
+/// Below this, h is 1 to the digits that it has in doubles.
+constexpr double kLeastSlack = 1e-9;
 
 /// Add these rows of the data to scores.outliers, or to scores.saturatedRows if 1 − h is too small
 /// even for twice the precision. `hasAllRows` says whether the data are all that were fitted.

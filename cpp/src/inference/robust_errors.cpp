@@ -6,12 +6,6 @@
 namespace fastols {
 namespace {
 
-/// The one rule for a variance dᵀMd, with ‖d‖ = 1, that does not exist: rounding could have made
-/// it, in the residuals or in the sums of M. `spread` is Σ|dᵢ|√Mᵢᵢ.
-bool isOnlyRounding(double variance, double spread, const Whitening& whitening) {
-  return !(variance > square(whitening.scoreNoise) + whitening.meatRoundoff * square(spread));
-}
-
 /// dᵀMd for each row d.
 Eigen::VectorXd quadraticForms(const Eigen::MatrixXd& rows, const Eigen::MatrixXd& meat,
                                Workers& workers) {
@@ -40,47 +34,15 @@ Eigen::VectorXd quadraticForms(const Eigen::MatrixXd& rows, const Eigen::MatrixX
 /// The entries of M between the first group and each other.
 Eigen::VectorXd withFirstGroup(const Meat& meat) {
   Eigen::VectorXd products = Eigen::VectorXd::Zero(meat.ofGroups.size());
-  if (!meat.ofClusters) return products;
-  const EntryRows scores = meat.ofClusters->all();
-  forEachEntry(scores, [&](Index cluster, Index group, double value) {
-    const Index first = scores.starts[cluster];
-    if (group > 0 && scores.columns[first] == 0) products[group] += scores.values[first] * value;
-  });
-  return products;
-}
-
-/// All of M, with room for one more column.
-Augmented<double> assembled(Meat meat, Workers& workers) {
-  const Index groups = meat.ofGroups.size(), dense = meat.dense.cols();
-  for (const auto& [group, ofGroup, score] : meat.outliers) {
-    meat.dense.selfadjointView<Eigen::Upper>().rankUpdate(score);
-    if (groups > 0) meat.across.row(group) += ofGroup * score.transpose();
-    if (groups > 0) meat.ofGroups[group] += square(ofGroup);
-    workers.poll();
-  }
-  const Index formed = meat.ofClusters ? groups : 0;
-  requireMemory(8.0 * static_cast<double>((groups + dense) * (formed + dense)));
-  Augmented<double> matrix{Eigen::MatrixXd(groups + dense, formed + dense + 1),
-                           Corner<double>(groups - formed)};
-  adviseHugePages(matrix.columns.data(), matrix.columns.size() * sizeof(double));
-  matrix.columns.block(0, formed, groups, dense) = meat.across;
-  matrix.columns.block(groups, formed, dense, dense) = meat.dense;
-  matrix.corner.diagonal = meat.ofGroups.head(groups - formed);
-  matrix.corner.v.setZero();
-  if (formed == 0) return matrix;
-  const EntryRows ofClusters = meat.ofClusters->all();
-  const Entries ofGroups = transposed(ofClusters, groups);
-  const auto entries = static_cast<double>(ofClusters.starts[ofClusters.rows]);
-  workers.forEach(groups, square(entries) / static_cast<double>(ofClusters.rows), [&](Index g) {
-    auto column = matrix.columns.col(g).head(g + 1).setZero();
-    forEachEntry(slice(ofGroups.all(), g, 1), [&](Index, Index cluster, double value) {
-      for (Index k = ofClusters.starts[cluster]; ofClusters.columns[k] < g; ++k) {
-        column[ofClusters.columns[k]] += value * ofClusters.values[k];
-      }
+  for (const Meat::Links& links : meat.links) {
+    const EntryRows vectors = links.vectors.all();
+    forEachEntry(vectors, [&](Index link, Index group, double value) {
+      const Index first = vectors.starts[link];
+      if (group > 0 && vectors.columns[first] == 0)
+        products[group] += links.weights[link] * vectors.values[first] * value;
     });
-    column[g] = meat.ofGroups[g];
-  });
-  return matrix;
+  }
+  return products;
 }
 
 /// M ← HMH for Householder's reflection H = I − 2vvᵀ, which takes 2(vpᵀ + pvᵀ) from it, with
@@ -123,17 +85,29 @@ double waldF(Augmented<double> matrix, const Whitening& whitening, Workers& work
     spreads[j] =
         std::sqrt(std::abs(j < first ? matrix.corner.onDiagonal(j) : matrix.columns(j, j - first)));
   }
-  if (hasConstant) spreads[0] = 1.0;  // it is passed over
   matrix.columns.rightCols(1) = effects;
-  const auto isConstant = [hasConstant](const auto&, Index j, double) {
-    return hasConstant && j == 0;
+  return waldStatistic(std::move(matrix), std::move(spreads), hasConstant, 0, whitening, workers) /
+         static_cast<double>(size - hasConstant);
+}
+
+}  // namespace
+
+bool isOnlyRounding(double variance, double spread, const Whitening& whitening) {
+  return !(variance > square(whitening.scoreNoise) + whitening.meatRoundoff * square(spread));
+}
+
+double waldStatistic(Augmented<double> matrix, Eigen::VectorXd spreads, bool passesFirst,
+                     Index given, const Whitening& whitening, Workers& workers) {
+  const auto isPassed = [passesFirst](const auto&, Index j, double) {
+    return passesFirst && j == 0;
   };
-  const Ldlt<double> ldlt(std::move(matrix), isConstant, workers);
-  if (ldlt.dependent().size() > std::size_t{hasConstant}) return NAN;
+  const Ldlt<double> ldlt(std::move(matrix), isPassed, workers);
+  if (ldlt.dependent().size() > std::size_t{passesFirst}) return NAN;
 
   // Inverse iteration, with each coordinate in its own unit, finds the direction of least variance.
-  Eigen::VectorXd weakest = patternless(size).cwiseQuotient(spreads);
-  if (hasConstant) weakest[0] = 0.0;
+  if (passesFirst) spreads[0] = 1.0;
+  Eigen::VectorXd weakest = patternless(ldlt.size()).cwiseQuotient(spreads);
+  if (passesFirst) weakest[0] = 0.0;
   for (int step = 0; step < 3; ++step) {
     weakest = weakest.cwiseProduct(spreads).normalized().cwiseProduct(spreads);
     ldlt.applyInverse(weakest);
@@ -142,18 +116,21 @@ double waldF(Augmented<double> matrix, const Whitening& whitening, Workers& work
   Eigen::VectorXd image = weakest;
   ldlt.apply(image);
   if (isOnlyRounding(weakest.dot(image), weakest.cwiseAbs().dot(spreads), whitening)) return NAN;
-  return effects.dot(ldlt.regress(size)) / static_cast<double>(size - hasConstant);
+  return ldlt.reduced()
+      .col(0)
+      .cwiseAbs2()
+      .cwiseProduct(ldlt.inversePivot())
+      .tail(ldlt.size() - given)
+      .sum();
 }
 
-}  // namespace
-
-void setRobustErrors(Summary& summary, Meat meat, double factor, const Whitening& whitening,
+void setRobustErrors(Summary& summary, const Meat& meat, double factor, const Whitening& whitening,
                      Workers& workers) {
   // Rows of T are scaled to length 1 first, so that no variance overflows.
   Eigen::VectorXd errors = whitening.lengths;
   const Eigen::MatrixXd rows = whitening.toParameters.array().colwise() / errors.array();
   Eigen::VectorXd variances = quadraticForms(rows, meat.dense, workers);
-  Eigen::VectorXd spreads = rows.cwiseAbs() * meat.dense.diagonal().cwiseSqrt();
+  Eigen::VectorXd spreads = rows.cwiseAbs() * meat.sizes.tail(whitening.dense()).cwiseSqrt();
   const Eigen::VectorXd withFirst = withFirstGroup(meat);
   for (Index i = 0; whitening.groups() > 0 && i < errors.size(); ++i) {
     const Index g = whitening.groupParts[i].group;
@@ -163,7 +140,7 @@ void setRobustErrors(Summary& summary, Meat meat, double factor, const Whitening
                     2 * own * first * withFirst[g] +
                     2 * rows.row(i).dot(own * meat.across.row(g) + first * meat.across.row(0));
     spreads[i] +=
-        std::abs(own) * std::sqrt(meat.ofGroups[g]) + std::abs(first) * std::sqrt(meat.ofGroups[0]);
+        std::abs(own) * std::sqrt(meat.sizes[g]) + std::abs(first) * std::sqrt(meat.sizes[0]);
   }
   for (const auto& [group, ofGroup, score] : meat.outliers) {
     Eigen::VectorXd images = rows * score;
@@ -182,11 +159,10 @@ void setRobustErrors(Summary& summary, Meat meat, double factor, const Whitening
   }
   setStandardErrors(summary, errors);
   // The scores of all clusters sum to zero, so M has a rank of at most their number less one. And
-  // with clusters it must be formed whole.
-  const bool hasNoTest =
-      summary.clusters > 0 && summary.dfModel > std::min(summary.clusters - 1, kMaxColumns);
-  summary.f =
-      hasNoTest ? NAN : waldF(assembled(std::move(meat), workers), whitening, workers) / factor;
+  // with links it must be formed whole.
+  const bool hasNoTest = (summary.clusters > 0 && summary.dfModel >= summary.clusters) ||
+                         (!meat.links.empty() && summary.dfModel > kMaxColumns);
+  summary.f = hasNoTest ? NAN : waldF(meat.assembled(workers), whitening, workers) / factor;
 }
 
 }  // namespace fastols

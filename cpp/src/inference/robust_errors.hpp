@@ -1,33 +1,25 @@
-// From the sums of scores to standard errors and the F test.
+// From the sums of scores to standard errors and tests.
 #pragma once
 
-#include <optional>
-
-#include "inference/whitening.hpp"
+#include "inference/meat.hpp"
 
 namespace fastols {
 
-/// The score u = e·q of one row.
-struct Score {
-  Index group;
-  double ofGroup;
-  Eigen::VectorXd dense;
-};
+/// The one rule for a variance dᵀMd, with ‖d‖ = 1, that does not exist: it is negative, or rounding
+/// could have made it, in the residuals or in the sums of M. `spread` is Σ|dᵢ|·√sizeᵢ.
+bool isOnlyRounding(double variance, double spread, const Whitening& whitening);
 
-/// M = Σ uuᵀ, block by block.
-struct Meat {
-  Eigen::MatrixXd dense;     ///< the upper triangle
-  Eigen::MatrixXd across;    ///< groups × dense
-  Eigen::VectorXd ofGroups;  ///< the diagonal
-  /// The group coordinates of each cluster's score. A row is in one group only, so without
-  /// clusters nothing lies between groups.
-  std::optional<Entries> ofClusters = {};
-  /// Scores that are left out of those sums, which they would swamp.
-  std::vector<Score> outliers = {};
-};
+/// zᵀS⁻¹z for [S z], less that of the first `given` entries; NaN if S has such a variance in any
+/// direction. With `passesFirst`, the first coordinate is left out of S.
+double waldStatistic(Augmented<double> matrix, Eigen::VectorXd spreads, bool passesFirst,
+                     Index given, const Whitening& whitening, Workers& workers);
 
 /// The covariance is factor · T M Tᵀ.
-void setRobustErrors(Summary& summary, Meat meat, double factor, const Whitening& whitening,
+void setRobustErrors(Summary& summary, const Meat& meat, double factor, const Whitening& whitening,
                      Workers& workers);
+
+/// For a summary whose standard errors are set. With no `meat`, M is σ²I.
+Estimates estimatesOf(const Summary& summary, std::shared_ptr<const Whitening> whitening,
+                      std::optional<Meat> meat, double factor, const Options& options);
 
 }  // namespace fastols

@@ -21,16 +21,19 @@ void RowScores::take(RowScores& more) {
 Meat RowScores::meat() const {
   const auto across = [&](Index group, Index k) { return byGroup(group, k).hi; };
   const auto own = [&](Index group) { return across(group, dense.cols()); };
-  return {dense, Eigen::MatrixXd::NullaryExpr(groups, dense.cols(), across),
-          Eigen::VectorXd::NullaryExpr(groups, own), std::nullopt, outliers};
+  Meat meat(dense, Eigen::MatrixXd::NullaryExpr(groups, dense.cols(), across),
+            Eigen::VectorXd::NullaryExpr(groups, own));
+  meat.outliers = outliers;
+  return meat;
 }
 
 RowScorer::RowScorer(const Whitening& whitening, const Layout& layout, const Forms& forms,
-                     Covariance kind)
+                     Covariance kind, Weights weights)
     : whitening_(whitening),
       layout_(layout),
       forms_(forms),
       kind_(kind),
+      weights_(weights),
       q_(kBlockRows, whitening.dense() + 3),
       dense_(whitening.dense(), whitening.dense()),
       byGroup_(whitening.groups(), whitening.dense() + 1),
@@ -47,8 +50,13 @@ void RowScorer::add(const Block& block) {
   whitening_.findGroups(layout_, block, groups, ofGroup.data());
   slack = 1.0 - ofGroup.square();
   for (Index k = 0; k < size; ++k) slack -= valuesOf(q_.panel(), k, rows).square();
+  if (weights_ == Weights::Counts) {  // each of a row's w copies has 1/w of its leverage and score
+    const auto roots = valuesOf(block.z(), 0, rows);
+    slack = (roots > 1).select(1 - (1 - slack) / roots.square(), slack);
+    e /= roots.max(1.0);
+  }
   if (kind_ == Covariance::HC0 || kind_ == Covariance::HC1) {
-    saturatedRows_ += (slack < 1e-9).count();  // 1 to the digits that h has in doubles
+    saturatedRows_ += (slack < kLeastSlack).count();
   } else {
     for (Index r = 0; r < rows; ++r) {
       if (!(slack[r] < kLeastPlainSlack)) continue;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/forms.hpp"
-#include "inference/robust_errors.hpp"
+#include "inference/meat.hpp"
 #include "moments/sums_by_column.hpp"
 
 namespace fastols {
@@ -26,7 +26,8 @@ struct RowScores {
 class RowScorer {
  public:
   /// `forms` are those of Whitening::fromRow.
-  RowScorer(const Whitening& whitening, const Layout& layout, const Forms& forms, Covariance kind);
+  RowScorer(const Whitening& whitening, const Layout& layout, const Forms& forms, Covariance kind,
+            Weights weights);
 
   void add(const Block& block);
 
@@ -38,6 +39,7 @@ class RowScorer {
   const Layout& layout_;
   const Forms& forms_;
   Covariance kind_;
+  Weights weights_;
   Packed q_;  // the dense coordinates, the residuals, the group coordinates, and 1 − h
   Packed dense_;
   SumsByColumn byGroup_;

@@ -1,148 +1,115 @@
-// Robust covariance: V = T M Tᵀ, where M = Σ uuᵀ sums the scores u = e·q of rows or of clusters in
-// the coordinates of whitening.hpp. This is the pass that gives M.
+// Robust covariance: V = T M Tᵀ, where M sums products of the scores u = e·q in the coordinates of
+// whitening.hpp. One pass gives the scores to the accumulator of the kind that is asked for.
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
-#include "data/checks.hpp"
 #include "fastols/inference.hpp"
-#include "inference/cluster_scores.hpp"
-#include "inference/fingerprint.hpp"
+#include "inference/clusterings.hpp"
 #include "inference/leverage.hpp"
-#include "inference/row_scores.hpp"
+#include "inference/robust_errors.hpp"
+#include "inference/score_pass.hpp"
+#include "inference/series_scores.hpp"
 
 namespace fastols {
 namespace {
 
-/// One read of a batch of the fitted rows.
-struct ScorePass {
-  const Model& model;
-  Index target;
-  const Whitening& whitening;
-  const Layout& layout;
-  Rows rows;
-  Workers& workers;
-
-  /// Call add(state, block) for each block, and commit(state) for each part, in order. States come
-  /// from make().
-  template <class Make, class Add, class Commit>
-  Fingerprint run(bool inParallel, Make make, Add add, Commit commit) const {
-    struct Part {
-      Block block;
-      Fingerprinter fingerprinter;
-      decltype(make()) state;
-    };
-    const Moments& moments = model.moments();
-    // In the fitted data, a level that the fit did not see is in a row that it left out.
-    const Reading reading{missingRuleOf(moments), &moments, Unseen::Baseline};
-    const auto dense = static_cast<double>(whitening.dense() + 4);
-    const Index length = partLength(
-        rows.count, layout, static_cast<double>(layout.scatteredWidth()) * dense, 4 * dense);
-    const Index parts = piecesOf(rows.count, length);
-    const double cycles = static_cast<double>(rows.count) * dense * (dense / 8 + 3);
-    Fingerprint fingerprint(moments);
-    workers.reduce(
-        parts, inParallel ? workers.threadsFor(parts, cycles) : 1,
-        [&] {
-          return Part{Block(layout, reading, rows.count),
-                      {layout, 1 + moments.features() + target},
-                      make()};
-        },
-        [&](Part& part, Index i) {
-          for (Block& block = part.block.start(rows.from(i * length, length)); block.hasMore();) {
-            part.fingerprinter.add(block, block.read().used);
-            add(part.state, block);
-          }
-        },
-        [&](Part& part) {
-          part.fingerprinter.moveInto(fingerprint);
-          commit(part.state);
-        });
-    if (!fingerprint.sums.allFinite()) checkValues(layout.data, rows, reading.missing);
-    return fingerprint;
+Fingerprint scoreRows(const ScorePass& pass, Covariance kind, RowScores& scores) {
+  const Forms forms(pass.layout, pass.whitening.fromRow);
+  std::vector<Index> outliers;
+  Fingerprint fingerprint = pass.run(
+      true, [&] { return RowScorer(pass.whitening, pass.layout, forms, kind, pass.weights); },
+      std::mem_fn(&RowScorer::add), [&](RowScorer& scorer) { scorer.moveInto(scores, outliers); });
+  // The leverages of the fitted rows sum to the number of parameters.
+  if (static_cast<Index>(outliers.size()) > 2 * pass.whitening.size())
+    refuseOtherData("they lie further out");
+  if (!outliers.empty()) {
+    const bool hasAllRows = fingerprint.rows == pass.model.moments().rows;
+    scoreOutliers(pass.layout, outliers, hasAllRows, pass.model, pass.target, pass.whitening, kind,
+                  scores, pass.workers);
   }
+  return fingerprint;
+}
 
-  Fingerprint scoreRows(Covariance kind, RowScores& scores) const {
-    const Forms forms(layout, whitening.fromRow);
-    std::vector<Index> outliers;
-    Fingerprint fingerprint = run(
-        true, [&] { return RowScorer(whitening, layout, forms, kind); },
-        std::mem_fn(&RowScorer::add),
-        [&](RowScorer& scorer) { scorer.moveInto(scores, outliers); });
-    // The leverages of the fitted rows sum to the number of parameters.
-    if (static_cast<Index>(outliers.size()) > 2 * whitening.size())
-      refuseOtherData("they lie further out");
-    if (!outliers.empty()) {
-      const bool hasAllRows = fingerprint.rows == model.moments().rows;
-      scoreOutliers(layout, outliers, hasAllRows, model, target, whitening, kind, scores, workers);
-    }
-    return fingerprint;
-  }
-
-  // On one thread, since any row may touch any cluster.
-  Fingerprint scoreClusters(const std::vector<Index>& clusters, ClusterScores& scores) const {
-    const Forms toResidual(layout, whitening.fromRow.rightCols(1));
-    const auto add = [&](const Packed& residuals, const Block& block) {
-      toResidual.apply(block, residuals.panel());
-      scores.add(block, residuals.hi(0), clusters);
-    };
-    return run(false, [] { return Packed(kBlockRows, 1); }, add, [](const Packed&) {});
-  }
-};
+void checkLength(const char* what, const std::vector<Index>& labels, Index rows) {
+  if (static_cast<Index>(labels.size()) == rows) return;
+  refuse(what, " has ", labels.size(), " entries, but X has ", rows, " rows.");
+}
 
 }  // namespace
 
 struct Sandwich::Sums {
   Fingerprint fingerprint;
-  // One of these, from the first batch on.
+  Index rowsRead = 0;
+  // One of these is in use.
   std::optional<RowScores> ofRows = {};
-  std::optional<ClusterScores> ofClusters = {};
+  Clusterings ofClusters = {};
+  SeriesScores ofSeries = {};
 };
 
-Sandwich::Sandwich(Inference inference, Covariance kind)
-    : inference_(std::move(inference)), kind_(kind) {
+Sandwich::Sandwich(Inference inference, Covariance kind, Index lags)
+    : inference_(std::move(inference)), kind_(kind), lags_(lags) {
+  if (lags < 0 || lags > SeriesScores::kLatestTime || (lags > 0 && kind != Covariance::HAC))
+    refuse("lags must be 0 or more, and is for HAC errors only.");
+  if (kind == Covariance::HAC && inference_.weights_ == Weights::Counts) {
+    refuse("HAC errors need one row for each period, so the weights cannot be counts.");
+  }
   const Whitening* whitening = inference_.whitening_.get();
   if (whitening && whitening->size() > 0) {
     sums_ = std::make_shared<Sums>(Sums{Fingerprint(inference_.model_.moments())});
   }
 }
 
-void Sandwich::add(const Table& data, const std::vector<Index>& groups) {
+/// score(pass) must change the sums only once nothing can throw.
+template <class Score>
+void Sandwich::read(const Table& data, Score score) {
   if (!sums_) return;
   const Model& model = inference_.model_;
   const Whitening& whitening = *inference_.whitening_;
-  checkSameColumns(data, model.moments().design);
-  const Rows rows = checkedRowsToFit(data);
-  if (widthOf(data.y) != model.moments().targets) refuseOtherData("y has another shape");
+  const Rows rows = checkedFittedRows(data, model.moments());
   if (sums_.use_count() > 1) sums_ = std::make_shared<Sums>(*sums_);
   const Layout layout = whitening.layoutOf(data);
   Workers workers(model.options());
-  const ScorePass pass{model, inference_.target_, whitening, layout, rows, workers};
+  sums_->fingerprint += score(
+      ScorePass{model, inference_.target_, inference_.weights_, whitening, layout, rows, workers});
+  sums_->rowsRead += rows.count;
+}
 
-  Fingerprint fingerprint(model.moments());
-  if (kind_ == Covariance::Cluster) {
-    if (static_cast<Index>(groups.size()) != rows.count) {
-      refuse("groups has ", groups.size(), " entries, but X has ", rows.count, " rows.");
-    }
-    Index clusters = 0;
-    for (Index group : groups) clusters = std::max(clusters, group + 1);
-    ClusterScores batch(layout, clusters, rows.count);
-    fingerprint = pass.scoreClusters(groups, batch);
-    if (sums_->ofClusters) {
-      sums_->ofClusters->merge(batch);
-    } else {
-      sums_->ofClusters = std::move(batch);
-    }
-  } else {
-    RowScores batch(whitening);
-    fingerprint = pass.scoreRows(kind_, batch);
+void Sandwich::add(const Table& data, const std::vector<Index>& groups) {
+  if (kind_ == Covariance::Cluster) return addClustered(data, {groups});
+  if (kind_ == Covariance::HAC) {
+    std::vector<Index> time(checkedRows(data).count);
+    std::iota(time.begin(), time.end(), sums_ ? sums_->rowsRead : 0);
+    return addSeries(data, time);
+  }
+  read(data, [&](const ScorePass& pass) {
+    RowScores batch(pass.whitening);
+    Fingerprint fingerprint = scoreRows(pass, kind_, batch);
     if (sums_->ofRows) {
       sums_->ofRows->take(batch);
     } else {
       sums_->ofRows = std::move(batch);
     }
-  }
-  sums_->fingerprint.rows += fingerprint.rows;
-  sums_->fingerprint.sums += fingerprint.sums;
+    return fingerprint;
+  });
+}
+
+void Sandwich::addClustered(const Table& data, const std::vector<std::vector<Index>>& ways) {
+  if (kind_ != Covariance::Cluster) refuse("Only Covariance::Cluster takes clusters.");
+  read(data, [&](const ScorePass& pass) {
+    for (const auto& way : ways) checkLength("groups", way, pass.rows.count);
+    return sums_->ofClusters.add(pass, ways);
+  });
+}
+
+void Sandwich::addSeries(const Table& data, const std::vector<Index>& time,
+                         const std::vector<Index>& unit) {
+  if (kind_ != Covariance::HAC) refuse("Only Covariance::HAC takes times.");
+  read(data, [&](const ScorePass& pass) {
+    checkLength("time", time, pass.rows.count);
+    if (!unit.empty()) checkLength("unit", unit, pass.rows.count);
+    return sums_->ofSeries.add(pass, time, unit);
+  });
 }
 
 Summary Sandwich::summary() const {
@@ -150,22 +117,23 @@ Summary Sandwich::summary() const {
   if (!sums_) return s;
   const Whitening& whitening = *inference_.whitening_;
   sums_->fingerprint.check(inference_.model_.moments(), whitening.shift, inference_.target_);
-  const auto n = static_cast<double>(sums_->fingerprint.rows),
-             df = static_cast<double>(s.dfResidual);
-  double factor = kind_ == Covariance::HC1 ? n / df : 1.0;
-  if (sums_->ofClusters) {  // with Stata's small-sample factor
-    s.clusters = sums_->ofClusters->count();
+  const auto n = static_cast<double>(s.observations), df = static_cast<double>(s.dfResidual);
+  double factor = kind_ == Covariance::HC1 || kind_ == Covariance::HAC ? n / df : 1.0;
+  if (kind_ == Covariance::Cluster) {  // with Stata's small-sample factor
+    s.clusters = sums_->ofClusters.fewest();
     if (s.clusters < 2) refuse("Clustered errors need at least 2 clusters, and groups has 1.");
     s.dfTest = s.clusters - 1;
     factor = static_cast<double>(s.clusters) / static_cast<double>(s.dfTest) * (n - 1) / df;
-  } else {
-    s.saturatedRows = sums_->ofRows->saturatedRows;
   }
+  if (sums_->ofRows) s.saturatedRows = sums_->ofRows->saturatedRows;
   if (s.isPerfect) return s;  // with no residuals, every kind of error is 0
   Workers workers(inference_.model_.options());
-  setRobustErrors(
-      s, sums_->ofClusters ? sums_->ofClusters->meat(whitening, workers) : sums_->ofRows->meat(),
-      factor, whitening, workers);
+  Meat meat = kind_ == Covariance::Cluster ? sums_->ofClusters.meat(whitening, workers)
+              : kind_ == Covariance::HAC   ? sums_->ofSeries.meat(whitening, lags_, workers)
+                                           : sums_->ofRows->meat();
+  setRobustErrors(s, meat, factor, whitening, workers);
+  s.estimates =
+      estimatesOf(s, inference_.whitening_, std::move(meat), factor, inference_.model_.options());
   return s;
 }
 

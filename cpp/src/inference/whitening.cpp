@@ -160,8 +160,7 @@ Whitening::Whitening(const Model& model, Index target, bool spansConstant, Worke
                      solution.distance * rootWeight;
   residualNoise = ofTerms + ofY;
   scoreNoise = ofTerms + ofW + ofY / std::sqrt(static_cast<double>(moments.rows));
-  // A digit beyond the error of the sums, and the square of the error of q.
-  meatRoundoff = 16 * roundoffOf(Precision::Double) + square(0x1p-50 * solution.condition);
+  meatRoundoff += square(0x1p-50 * solution.condition);  // that of the error of q
 }
 
 void Whitening::findGroups(const Layout& layout, const Block& block, std::int32_t* group,

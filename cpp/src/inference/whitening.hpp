@@ -18,6 +18,9 @@ namespace fastols {
 
 struct Whitening {
   Whitening(const Model& model, Index target, bool spansConstant, Workers& workers);
+  /// Only a diagonal T, for estimates that have no model.
+  explicit Whitening(const Eigen::VectorXd& diagonal)
+      : toParameters(diagonal.asDiagonal()), lengths(diagonal) {}
 
   Index groups() const { return groupScale.size(); }
   Index dense() const { return toParameters.cols(); }
@@ -57,11 +60,11 @@ struct Whitening {
   Eigen::VectorXd effects;
 
   /// The length that rounding alone gives the residuals of a perfect fit.
-  double residualNoise;
+  double residualNoise = 0.0;
   /// The spread that rounding alone gives a coordinate's sum of scores.
-  double scoreNoise;
+  double scoreNoise = 0.0;
   /// The relative error below which a combination of the entries of Σ uuᵀ has hardly a digit left.
-  double meatRoundoff;
+  double meatRoundoff = 16 * roundoffOf(Precision::Double);  // a digit beyond that of the sums
 };
 
 /// How new rows are read for their errors. The data say nothing of how far an unseen level's effect

@@ -1,0 +1,26 @@
+// Clusters in several ways. Two rows may be correlated if they share any cluster, so by inclusion
+// and exclusion M = M₁ + M₂ − M₁₂ for two ways, where M₁₂ has a cluster for each pair of theirs
+// (Cameron, Gelbach and Miller 2011, "Robust inference with multiway clustering").
+#pragma once
+
+#include "inference/cluster_scores.hpp"
+#include "inference/numbering.hpp"
+#include "inference/score_pass.hpp"
+
+namespace fastols {
+
+class Clusterings {
+ public:
+  /// If it throws, no score has changed.
+  Fingerprint add(const ScorePass& pass, const std::vector<std::vector<Index>>& ways);
+
+  Index fewest() const;  ///< the clusters of the way that has the fewest
+  Meat meat(const Whitening& whitening, Workers& workers) const;
+
+ private:
+  // For each set of ways, at its bit mask less one.
+  std::vector<ClusterScores> scores_;
+  std::vector<PairNumbering> numberings_;
+};
+
+}  // namespace fastols

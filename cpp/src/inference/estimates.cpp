@@ -1,0 +1,220 @@
+// With the covariance factor · T M Tᵀ, a restriction c·β is the direction a = Tᵀc in whitened
+// coordinates, and Wald's statistic needs only the products aᵀMa' of such directions.
+#include "fastols/estimates.hpp"
+
+#include <Eigen/SparseCore>
+
+#include "data/checks.hpp"
+#include "inference/robust_errors.hpp"
+
+namespace fastols {
+
+struct Estimates::Parts {
+  std::vector<double> coef, standardError;
+  std::shared_ptr<const Whitening> whitening;
+  std::optional<Meat> meat;  // the identity if there is none
+  double factor;
+  Index mostTested;
+  Options options;
+};
+
+namespace {
+
+using Parts = Estimates::Parts;
+using Direction = Eigen::SparseVector<double, 0, Index>;
+
+Direction directionOf(const Restriction& restriction, const Whitening& whitening) {
+  Eigen::VectorXd a = Eigen::VectorXd::Zero(whitening.size());
+  for (const auto& [parameter, factor] : restriction.factors) {
+    a.tail(whitening.dense()) += factor * whitening.toParameters.row(parameter).transpose();
+    if (whitening.groups() == 0) continue;
+    const auto [group, own, first] = whitening.groupParts[parameter];
+    a[group] += factor * own;
+    a[0] += factor * first;
+  }
+  return a.sparseView(0.0, 0.0);
+}
+
+/// Write the upper triangle of AᵀMA.
+void multiply(const std::vector<Direction>& a, const Parts& parts, Eigen::MatrixXd& out,
+              Workers& workers) {
+  const auto count = static_cast<Index>(a.size());
+  const double cycles = static_cast<double>(count * parts.whitening->size()) *
+                        static_cast<double>(parts.whitening->dense() + 8);
+  workers.forEach(count, cycles, [&](Index j) {
+    Eigen::VectorXd image = a[j];
+    if (parts.meat) image = parts.meat->times(image);
+    for (Index i = 0; i <= j; ++i) out(i, j) = a[i].dot(image);
+  });
+}
+
+double spreadOf(const Direction& a, const Parts& parts) {
+  double spread = 0.0;
+  for (Direction::InnerIterator entry(a); entry; ++entry) {
+    spread +=
+        std::abs(entry.value()) * (parts.meat ? std::sqrt(parts.meat->sizes[entry.index()]) : 1.0);
+  }
+  return spread;
+}
+
+/// Gram–Schmidt, twice over: `vector` loses its parts along the basis, and `value` the same
+/// multiples of the basis's values.
+void orthogonalise(Eigen::VectorXd& vector, double& value, const std::vector<Direction>& basis,
+                   const std::vector<double>& values) {
+  for (std::size_t k = 0; k < 2 * basis.size(); ++k) {
+    const std::size_t i = k % basis.size();
+    const double along = basis[i].dot(vector);
+    if (along == 0) continue;
+    vector -= along * basis[i];
+    value -= along * values[i];
+  }
+}
+
+/// The positions of the restrictions that do not follow from earlier ones.
+std::vector<Index> independentOf(const std::vector<Restriction>& restrictions, const Parts& parts) {
+  constexpr double kRounding = 1e-12;  // of factors that a user wrote, such as 1/3
+  const auto size = static_cast<Index>(parts.coef.size());
+  std::vector<Index> kept;
+  std::vector<Direction> basis;
+  std::vector<double> values;
+  double largest = 0.0;
+  for (const Restriction& restriction : restrictions) {
+    Eigen::VectorXd row = Eigen::VectorXd::Zero(size);
+    for (const auto& [parameter, factor] : restriction.factors) {
+      if (parameter < 0 || parameter >= size ||
+          !std::isfinite(parts.whitening->lengths[parameter] + factor + restriction.value)) {
+        refuse("A restriction needs finite numbers, and parameters that are independent.");
+      }
+      row[parameter] += factor;
+    }
+    const double length = row.stableNorm();
+    double value = restriction.value;
+    if (length > 0) largest = std::max(largest, std::abs(value) / length);
+    orthogonalise(row, value, basis, values);
+    if (const double left = row.stableNorm(); left > kRounding * length) {
+      kept.push_back(&restriction - restrictions.data());
+      basis.emplace_back((row / left).sparseView(0.0, 0.0));
+      values.push_back(value / left);
+    } else if (std::abs(value) > kRounding * length * largest) {
+      refuse("The restrictions contradict each other, so no coefficients could meet them all.");
+    }
+  }
+  return kept;
+}
+
+}  // namespace
+
+Estimates estimatesOf(const Summary& summary, std::shared_ptr<const Whitening> whitening,
+                      std::optional<Meat> meat, double factor, const Options& options) {
+  const Index most = summary.isPerfect ? 0 : summary.clusters > 0 ? summary.dfTest : kMaxColumns;
+  return Estimates(
+      std::make_shared<Parts>(Parts{summary.coef, summary.standardError, std::move(whitening),
+                                    std::move(meat), factor, most, options}));
+}
+
+// T holds the standard errors on its diagonal, and M the correlations.
+Estimates::Estimates(std::vector<double> coef, const std::vector<double>& covariance,
+                     Index mostTested) {
+  const auto size = static_cast<Index>(coef.size());
+  if (covariance.size() != coef.size() * coef.size())
+    refuse("The covariance must have a row and a column for each coefficient.");
+  const auto matrix = Eigen::MatrixXd::Map(covariance.data(), size, size);
+  const Eigen::VectorXd errors = matrix.diagonal().cwiseSqrt();
+  const Eigen::VectorXd units = (errors.array() > 0).select(errors, 1.0);
+  const Eigen::ArrayXXd scaled =
+      units.cwiseInverse().asDiagonal() * matrix * units.cwiseInverse().asDiagonal();
+  parts_ = std::make_shared<Parts>(
+      Parts{std::move(coef),
+            {errors.begin(), errors.end()},
+            std::make_shared<Whitening>(units),
+            Meat(scaled.isNaN().select(0.0, scaled), Eigen::MatrixXd(0, size), {}),
+            1.0,
+            mostTested,
+            {}});
+}
+
+const Parts& Estimates::parts() const {
+  if (!parts_) refuse("Standard errors do not hold for this fit; see Summary::whyNoErrors.");
+  return *parts_;
+}
+
+std::vector<double> Estimates::covariance() const {
+  const Parts& p = parts();
+  const auto size = static_cast<Index>(p.coef.size());
+  requireMemory(24.0 * static_cast<double>(size) * static_cast<double>(size));
+  const Eigen::VectorXd& lengths = p.whitening->lengths;
+  std::vector<Direction> rows;  // of length 1, so that nothing overflows on the way
+  for (Index i = 0; i < size; ++i)
+    rows.push_back(
+        directionOf({{{i, std::isnan(lengths[i]) ? 0.0 : 1 / lengths[i]}}}, *p.whitening));
+  Eigen::MatrixXd products(size, size);
+  Workers workers(p.options);
+  multiply(rows, p, products, workers);
+  std::vector<double> entries(size * size);
+  for (Index j = 0; j < size; ++j) {
+    for (Index i = 0; i <= j; ++i) {
+      const double entry = p.factor * products(i, j) * lengths[i] * lengths[j];
+      entries[i * size + j] = entries[j * size + i] =
+          std::isnan(p.standardError[i] + p.standardError[j]) ? NAN : entry;
+    }
+  }
+  return entries;
+}
+
+Test Estimates::test(const std::vector<Restriction>& restrictions, Index given) const {
+  const Parts& p = parts();
+  const Whitening& whitening = *p.whitening;
+  const std::vector<Index> kept = independentOf(restrictions, p);
+  const auto count = static_cast<Index>(kept.size());
+  given = std::lower_bound(kept.begin(), kept.end(), given) - kept.begin();
+  if (given == count)
+    refuse("There is nothing to test: the restrictions hold for any coefficients.");
+  // The rule for rounding needs M in the units of the scores, so σ² counts as part of it.
+  const double scale = p.meat ? 1.0 : p.factor;
+  const auto sumOf = [&](const Restriction& restriction) {
+    DoubleDouble sum;
+    for (const auto& [parameter, factor] : restriction.factors)
+      sum += DoubleDouble(factor) * p.coef[parameter];
+    return sum;
+  };
+  Workers workers(p.options);
+
+  Test result{NAN, count - given, sumOf(restrictions.back()).hi, NAN};
+  Direction last = directionOf(restrictions.back(), whitening);
+  const double length = last.blueNorm();
+  last /= length;
+  Eigen::MatrixXd variance(1, 1);
+  multiply({last}, p, variance, workers);
+  if (!p.meat || !isOnlyRounding(variance(0, 0), spreadOf(last, p), whitening)) {
+    result.standardError = length * std::sqrt(p.factor * variance(0, 0));
+  }
+  if (count > p.mostTested) return result;
+
+  // Orthonormal directions keep the conditioning of X out of their products. For thousands of
+  // levels that would take minutes, so they are left as they are, and waldStatistic judges them.
+  const bool isAffordable =
+      static_cast<double>(whitening.size()) * square(static_cast<double>(count)) < 2e8;
+  std::vector<Direction> directions;
+  std::vector<double> gaps;
+  for (Index k : kept) {
+    Eigen::VectorXd a = directionOf(restrictions[k], whitening);
+    double gap = (sumOf(restrictions[k]) - restrictions[k].value).hi;
+    if (isAffordable) orthogonalise(a, gap, directions, gaps);
+    const double left = a.stableNorm();
+    directions.emplace_back((a / left).sparseView(0.0, 0.0));
+    gaps.push_back(gap / left);
+    workers.poll();
+  }
+  requireMemory(8.0 * static_cast<double>(count * count));
+  Augmented<double> matrix{Eigen::MatrixXd::Zero(count, count + 1)};
+  multiply(directions, p, matrix.columns, workers);
+  matrix.columns *= scale;
+  matrix.columns.col(count) = Eigen::VectorXd::Map(gaps.data(), count);
+  const auto spreads = Eigen::VectorXd::NullaryExpr(
+      count, [&](Index k) { return std::sqrt(scale) * spreadOf(directions[k], p); });
+  result.f = waldStatistic(std::move(matrix), spreads, false, given, whitening, workers) * scale /
+             (p.factor * static_cast<double>(result.df));
+  return result;
+}
+
+}  // namespace fastols
