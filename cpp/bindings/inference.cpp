@@ -6,6 +6,15 @@
 namespace fastols::python {
 namespace {
 
+using Factors = decltype(Restriction::factors);
+
+/// work(), without the GIL.
+template <class Work>
+auto released(Work work) {
+  const ReleaseFor release;
+  return work();
+}
+
 py::dict toDict(const Summary& s) {
   using namespace py::literals;
   return py::dict("why_no_errors"_a = s.whyNoErrors, "coef"_a = toArray(s.coef),
@@ -15,7 +24,8 @@ py::dict toDict(const Summary& s) {
                   "aic"_a = s.aic, "bic"_a = s.bic, "df_model"_a = s.dfModel,
                   "df_resid"_a = s.dfResidual, "df_test"_a = s.dfTest, "n_clusters"_a = s.clusters,
                   "saturated_rows"_a = s.saturatedRows, "is_centred"_a = s.isCentred,
-                  "is_perfect"_a = s.isPerfect);
+                  "is_perfect"_a = s.isPerfect, "rss"_a = s.rss, "n_obs"_a = s.observations,
+                  "_estimates"_a = s.estimates);
 }
 
 }  // namespace
@@ -35,6 +45,7 @@ void bindInference(py::module_& module) {
       .value("HC2", Covariance::HC2)
       .value("HC3", Covariance::HC3)
       .value("cluster", Covariance::Cluster)
+      .value("HAC", Covariance::HAC)
       .finalize();
 
   py::class_<Estimability>(module, "Estimability")
@@ -52,10 +63,26 @@ void bindInference(py::module_& module) {
         return result;
       });
 
+  py::class_<Estimates>(module, "Estimates")
+      .def(py::init([](py::handle coef, py::handle covariance, Index mostTested) {
+        return Estimates(toVector<double>(coef), toVector<double>(covariance), mostTested);
+      }))
+      .def("covariance",
+           [](const Estimates& self) {
+             return toArray(released([&] { return self.covariance(); }));
+           })
+      .def("test", [](const Estimates& self, const std::vector<std::pair<Factors, double>>& pairs,
+                      Index given) {
+        std::vector<Restriction> restrictions;
+        for (const auto& [factors, value] : pairs) restrictions.push_back({factors, value});
+        const Test test = released([&] { return self.test(restrictions, given); });
+        return std::tuple(test.f, test.df, test.estimate, test.standardError);
+      });
+
   py::class_<Inference>(module, "Inference")
-      .def(py::init([](const LinearRegression& model, Index target) {
+      .def(py::init([](const LinearRegression& model, Index target, bool counts) {
         const ReleaseFor release;
-        return Inference(model, target);
+        return Inference(model, target, counts ? Weights::Counts : Weights::Precisions);
       }))
       .def("summary", [](const Inference& self) { return toDict(self.summary()); })
       .def("dependencies", [](const Inference& self) { return self.estimability().dependencies(); })
@@ -70,21 +97,40 @@ void bindInference(py::module_& module) {
              return result;
            });
 
+  module.attr("NO_TIME") = Sandwich::kNoTime;
   py::class_<Sandwich>(module, "Sandwich")
-      .def(py::init(
-          [](const Inference& inference, Covariance kind) { return Sandwich(inference, kind); }))
+      .def(py::init<Inference, Covariance, Index>())
       .def("add",
-           [](Sandwich& self, const PinnedTable& data, py::handle groups) {
-             const auto codes = groups.is_none() ? std::vector<Index>() : toVector<Index>(groups);
+           [](Sandwich& self, const PinnedTable& data) {
              const ReleaseFor release(data.work());
-             self.add(data, codes);
+             self.add(data);
            })
-      .def("summary", [](const Sandwich& self) {
-        return toDict([&] {
-          const ReleaseFor release;
-          return self.summary();
-        }());
-      });
+      .def("add_clustered",
+           [](Sandwich& self, const PinnedTable& data, const py::list& ways) {
+             std::vector<std::vector<Index>> codes;
+             for (py::handle way : ways) codes.push_back(toVector<Index>(way));
+             const ReleaseFor release(data.work());
+             self.addClustered(data, codes);
+           })
+      .def("add_series",
+           [](Sandwich& self, const PinnedTable& data, py::handle time, py::handle unit) {
+             const auto periods = toVector<Index>(time), units = toVector<Index>(unit);
+             const ReleaseFor release(data.work());
+             self.addSeries(data, periods, units);
+           })
+      .def("summary",
+           [](const Sandwich& self) { return toDict(released([&] { return self.summary(); })); });
+
+  py::class_<Influence>(module, "Influence")
+      .def(py::init<Inference>())
+      .def("add",
+           [](Influence& self, const PinnedTable& data) {
+             const Influence::Rows rows = released([&] { return self.add(data); });
+             return py::make_tuple(toArray(rows.fitted), toArray(rows.residual),
+                                   toArray(rows.leverage), toArray(rows.studentized),
+                                   toArray(rows.cooksDistance));
+           })
+      .def("check", &Influence::check);
 }
 
 }  // namespace fastols::python

@@ -5,10 +5,12 @@
 namespace fastols::python {
 namespace {
 
+using Factors = std::pair<Index, std::vector<Index>>;  // of the interaction at a position
+
 // The keys are part of the file format.
 template <class Visit>
 void forEachField(Moments& m, Visit visit) {
-  visit("levels", m.design);
+  visit("design", m.design);
   visit("targets", m.targets);
   visit("rows", m.rows);
   visit("missing_rows", m.missingRows);
@@ -63,7 +65,13 @@ py::object toPython(Solution::Kind kind) {
   }
   throw std::logic_error("This kind of solution has no name to be stored under.");
 }
-py::object toPython(const Design& design) { return toArray(design.levels()); }
+py::object toPython(const Design& design) {
+  using namespace py::literals;
+  const auto& [factors, unfitted] = design.structure();
+  return py::dict("levels"_a = design.levels(),
+                  "interactions"_a = std::vector<Factors>(factors.begin(), factors.end()),
+                  "unfitted"_a = std::vector<Index>(unfitted.begin(), unfitted.end()));
+}
 py::object toPython(Precision precision) { return py::cast(roundoffOf(precision)); }
 py::object toPython(const DoubleDouble& value) { return py::array_t<double>(2, &value.hi); }
 py::object toPython(const std::vector<DoubleDouble>& values) {
@@ -85,7 +93,13 @@ void fromPython(py::handle source, Solution::Kind& kind) {
   }
   throw std::invalid_argument("There is no such kind of solution.");
 }
-void fromPython(py::handle source, Design& design) { design = Design(toVector<Index>(source)); }
+Design designOf(py::handle source) {
+  const auto factors = source["interactions"].cast<std::vector<Factors>>();
+  const auto unfitted = source["unfitted"].cast<std::vector<Index>>();
+  return Design(toVector<Index>(source["levels"]),
+                {{factors.begin(), factors.end()}, {unfitted.begin(), unfitted.end()}});
+}
+void fromPython(py::handle source, Design& design) { design = designOf(source); }
 void fromPython(py::handle source, Precision& precision) {
   const bool isCoarse = source.cast<double>() > roundoffOf(Precision::Twice);
   precision = isCoarse ? Precision::Double : Precision::Twice;
@@ -135,9 +149,9 @@ void bindState(py::module_& module) {
   bindFields<Solution>(module, "Solution").def_property_readonly("rank", &Solution::rank);
   bindFields<Moments>(module, "Moments")
       .def("rearranged",
-           [](const Moments& self, const std::vector<Index>& levels,
-              const std::vector<Placement>& placements, const std::vector<Index>& targetOrder) {
-             return self.rearranged(Design(levels), placements, targetOrder);
+           [](const Moments& self, const py::dict& design, const std::vector<Placement>& placements,
+              const std::vector<Index>& targetOrder) {
+             return self.rearranged(designOf(design), placements, targetOrder);
            })
       .def("check_has_products", &checkHasProducts)
       .def("shares", [](const Moments& self, Index term) {  // of the weight, for each level
@@ -146,12 +160,13 @@ void bindState(py::module_& module) {
         for (Index j = first; j < first + width; ++j) shares.push_back(self.mean[j].hi);
         return toArray(shares);
       });
-  module.def("origins", [](const std::vector<Index>& levels) {
-    const Design design(levels);
-    std::vector<std::pair<Index, Index>> origins;  // for each column of X, its term and place in it
+  // For each column of X its term, and the level of each of that term's categories.
+  module.def("origins", [](const py::dict& source) {
+    const Design design = designOf(source);
+    std::vector<std::pair<Index, std::vector<Index>>> origins;
     for (Index j = 0; j < design.width(); ++j) {
       const Index term = design.termOf(j);
-      origins.emplace_back(term, j - design.terms()[term].first);
+      origins.emplace_back(term, design.levelsAt(term, j - design.terms()[term].first));
     }
     return origins;
   });

@@ -1,5 +1,6 @@
 // NumPy arrays and sparse matrices as column views.
 #include "bindings.hpp"
+#include "fastols/derived.hpp"
 
 namespace fastols::python {
 namespace {
@@ -86,6 +87,28 @@ bool sameValues(py::handle first, py::handle second) {
   return haveSameValues(pair.at(0), pair.at(1));
 }
 
+PinnedColumn computedColumn(Operation operation, const py::list& sources) {
+  std::vector<Column> operands;
+  append(sources, operands);
+  return {computed(operation, std::move(operands)), std::make_shared<py::tuple>(sources)};
+}
+
+bool isTime(const Column& column) {
+  if (!column.derivation) return column.ticksPerDay > 0;
+  return std::any_of(column.derivation->operands.begin(), column.derivation->operands.end(),
+                     isTime);
+}
+
+/// Add the interactions, each in place of the column that holds its position.
+void relate(PinnedTable& table, const std::map<Index, std::vector<Index>>& interactions,
+            const std::vector<Index>& unfitted) {
+  for (const auto& [position, factors] : interactions) {
+    std::string name = table.x.at(position).name;
+    (table.x[position] = interactionOf(table.x, factors)).name = std::move(name);
+  }
+  for (Index position : unfitted) table.x.at(position).isFitted = false;
+}
+
 void name(std::vector<Column>& columns, py::handle names) {
   if (names.is_none()) return;
   std::size_t j = 0;
@@ -122,7 +145,31 @@ void bindTable(py::module_& module) {
       .def(py::init(&makeColumn), "values"_a, py::kw_only(), "mask"_a = py::none(), "levels"_a = 0,
            "ticks_per_day"_a = 0)
       .def_property_readonly("is_time",
-                             [](const PinnedColumn& self) { return self.column.ticksPerDay > 0; });
+                             [](const PinnedColumn& self) { return isTime(self.column); });
+  py::native_enum<Operation>(module, "Operation", "enum.Enum")
+      .value("add", Operation::Add)
+      .value("subtract", Operation::Subtract)
+      .value("multiply", Operation::Multiply)
+      .value("divide", Operation::Divide)
+      .value("power", Operation::Power)
+      .value("less", Operation::Less)
+      .value("less_equal", Operation::LessEqual)
+      .value("equal", Operation::Equal)
+      .value("not_equal", Operation::NotEqual)
+      .value("log", Operation::Log)
+      .value("log1p", Operation::Log1p)
+      .value("exp", Operation::Exp)
+      .value("sqrt", Operation::Sqrt)
+      .value("abs", Operation::Abs)
+      .value("sin", Operation::Sin)
+      .value("cos", Operation::Cos)
+      .finalize();
+  module.def("computed", &computedColumn);
+  module.def("values_of", [](py::handle source) {
+    std::vector<Column> columns;
+    append(source, columns);
+    return toArray(decoded(columns.at(0)));
+  });
   module.def("same_values", &sameValues);
   module.attr("MAX_COLUMNS") = kMaxColumns;
   module.def("check_width", &checkWidth);
@@ -132,6 +179,7 @@ void bindTable(py::module_& module) {
              "by_rows"_a);
   py::class_<PinnedTable>(module, "Table")
       .def(py::init(&makeTable))
+      .def("relate", &relate)
       .def_property_readonly("rows", &PinnedTable::rows);
 }
 

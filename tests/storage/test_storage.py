@@ -87,7 +87,8 @@ def test_each_version_opens(name):
     fresh = LinearRegression(missing="drop").fit(ROWS[:8], "price", "weight")
     assert model.term_names_ == ["size", "town[Århus]", "town[北京]"]
     assert_close(model.predict(ROWS[:7]), fresh.predict(ROWS[:7]))
-    assert str(model.summary()) == str(fresh.summary())
+    unnamed = " by weight" * name.startswith("v1")  # it did not keep that name
+    assert str(model.summary()) == str(fresh.summary()).replace(unnamed, "", 1)
     model.partial_fit(ROWS[8:], "price", "weight")
     assert_close(theta(model), theta(fresh.fit(ROWS, "price", "weight")))
 

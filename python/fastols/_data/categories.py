@@ -3,7 +3,7 @@
 import operator
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -113,6 +113,15 @@ class Category:
         find, unseen = self._codes.get, len(self.levels)
         return [find(name, unseen) for name in _names(values, self.twins)]
 
+    def with_first(self, level: Any) -> "Category":
+        """The same with that level first, if it is not None and is among them."""
+        (code,) = self.codes_of([level])
+        if level is None or not 0 < code < len(self.levels):
+            return self
+        return replace(
+            self, levels=(self.levels[code], *self.levels[:code], *self.levels[code + 1 :])
+        )
+
     def union(self, other: "Category") -> "Category":
         """A declared order stands if it covers both sides; otherwise the levels are sorted."""
         twins = self.twins | other.twins
@@ -180,6 +189,13 @@ class Encoded(NamedTuple):
         return table[self.codes]
 
 
+def are_codes(array: NDArray[Any]) -> bool:
+    """Whether the labels can serve as codes, which spares a sort."""
+    return bool(
+        array.dtype.kind in "iu" and array.size and 0 <= array.min() <= array.max() < array.size
+    )
+
+
 def encode_array(labels: Any) -> Encoded:
     """A list or an array of one dimension as codes, without pandas."""
     is_mixed = isinstance(labels, list | tuple) and len(set(map(type, labels))) > 1
@@ -187,10 +203,10 @@ def encode_array(labels: Any) -> Encoded:
     if array is None or (array.dtype == float and isinstance(labels, list | tuple)):
         array = np.fromiter(labels, object)  # NumPy would make NaN "nan", and round 64-bit integers
     if array.ndim != 1 or (array.size and isinstance(array[0], list)):
-        raise ValueError("groups must have one label for each row; clustering is one-way.")
+        raise ValueError("groups must have one label for each row.")
     values: Sequence[Any]
-    if array.dtype.kind in "iu" and array.size and 0 <= array.min() <= array.max() < array.size:
-        codes, values = array, range(int(array.max()) + 1)  # codes already: spare the sort
+    if are_codes(array):
+        codes, values = array, range(int(array.max()) + 1)
     elif array.dtype.kind in "OT":
         places: dict[Any, int] = {}
         found = (-1 if _is_missing(v) else places.setdefault(v, len(places)) for v in array)

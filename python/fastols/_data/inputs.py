@@ -4,11 +4,14 @@ import difflib
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from fastols import _core
 from fastols._common.errors import listing
-from fastols._data import arrays, frames
+from fastols._data import arrays, frames, variables
 from fastols._data.arrays import READABLE, Source
-from fastols._data.categories import Encoded, encode_array
+from fastols._data.categories import Encoded, are_codes, encode_array
+from fastols._data.formula import Formula, columns_of, is_formula
 from fastols._data.schema import Schema
 
 Columns = dict[str, Any]
@@ -23,6 +26,8 @@ class Inputs(NamedTuple):
     sample_weight: Any = None
     groups: Any = None
     first_row: int = 0  # of a batch, for messages
+    time: Any = None
+    unit: Any = None
 
     @property
     def labelled(self) -> Any:
@@ -31,9 +36,18 @@ class Inputs(NamedTuple):
 
     @property
     def group_names(self) -> list[str]:
-        """The column that `groups` names. A longer list of strings is the labels themselves."""
+        """The columns that `groups` names. A list of strings may be the labels themselves."""
         names = named_columns(self.groups)
-        return names if len(names) == 1 and frames.is_frame(self.X) else []
+        if len(names) > 1 and frames.is_frame(self.X) and len(names) == len(self.X):
+            columns = frames.columns_of(self.X) or {}
+            return names if len(columns.keys() & names) == len(names) else []
+        return names if frames.is_frame(self.X) else []
+
+    @property
+    def names_in_roles(self) -> list[str]:
+        """The columns that are named as groups, time or unit."""
+        roles = (self.time, self.unit)
+        return [*self.group_names, *(role for role in roles if isinstance(role, str))]
 
 
 def named_columns(value: Any) -> list[str]:
@@ -105,12 +119,50 @@ def read_numbers(
     return sources, tuple(chosen) if any(chosen) else None, () if flat else (len(chosen),)
 
 
+def read_formula(inputs: Inputs, columns: Columns | None, known: Schema | None) -> Formula | None:
+    """The formula that applies: the model's, if there is one, or else that which y is."""
+    fitted = known.formula if known else None
+    if (
+        not is_formula(inputs.y)
+        or inputs.y in (columns or ())
+        or (fitted and inputs.y == fitted.text)
+    ):
+        return fitted
+    from fastols._data.parsing import parse
+
+    if columns is None:
+        raise TypeError("A formula names columns, so X must be a data frame.")
+    formula = parse(inputs.y, tuple(free_columns(inputs, columns)))
+    if known and not formula.means_same(fitted):
+        before = f"the formula {fitted.text!r}" if fitted else "no formula"
+        raise ValueError(f"The model was fitted with {before}, so y cannot be {formula.text!r}.")
+    return fitted or formula
+
+
+def free_columns(inputs: Inputs, columns: Columns) -> Columns:
+    """Those that have no other role, and are no stored index."""
+    taken = {*named_columns(inputs.y), *named_columns(inputs.sample_weight), *inputs.names_in_roles}
+    is_arrow = frames.is_a(inputs.X, "pyarrow", "Table", "RecordBatch")
+    taken.update(frames.stored_index(columns, inputs.X.schema if is_arrow else None))
+    return {name: column for name, column in columns.items() if name not in taken}
+
+
 def read_targets(
-    inputs: Inputs, columns: Columns | None, known: Schema | None
+    inputs: Inputs, columns: Columns | None, known: Schema | None, formula: Formula | None
 ) -> tuple[Source, tuple[str, ...] | None, tuple[int, ...]]:
     """read_numbers for y, whose columns are put in the order of `known` if they are the same."""
     if inputs.y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if formula and (given := named_columns(inputs.y)):
+        names = tuple(target.name for target in formula.targets)
+        if is_formula(inputs.y):
+            used = pick(columns, columns_of(formula.targets))
+            sources = [variables.source_of(target, used, False) for target in formula.targets]
+            return sources, names, () if len(names) == 1 else (len(names),)
+        if raw := set(given) & set(columns_of(formula.targets)) - set(names):
+            raise ValueError(
+                f"The model predicts {listing(names)}, not {listing(raw)}. Leave y out."
+            )
     return read_numbers(inputs.y, "y", inputs.X, columns, known.target_names if known else None)
 
 
@@ -123,12 +175,54 @@ def read_weights(inputs: Inputs, columns: Columns | None = None) -> Source:
     return source
 
 
-def read_groups(inputs: Inputs) -> Encoded:
-    check_paired(inputs.labelled, inputs.groups, "groups")
-    if isinstance(inputs.groups, str) or inputs.group_names:
-        (column,) = pick(frames.columns_of(inputs.X), named_columns(inputs.groups)).values()
+def _read_labels(inputs: Inputs, value: Any, what: str) -> Encoded:
+    check_paired(inputs.labelled, value, what)
+    if isinstance(value, str):
+        column = pick(frames.columns_of(inputs.X), [value])[value]
     else:
-        column = frames.column_of(inputs.groups)
+        column = frames.column_of(value)
     if frames.is_a(column, "polars", "Series") and column.dtype.is_temporal():
         column = column.to_physical()  # Python's own times have no nanoseconds
-    return encode_array(inputs.groups) if column is None else frames.encode(column)
+    if isinstance(column, np.ndarray) and are_codes(column):
+        return encode_array(column)
+    return encode_array(value) if column is None else frames.encode(column)
+
+
+def read_groups(inputs: Inputs) -> list[Encoded]:
+    """The labels of each way of grouping the rows."""
+    groups = inputs.groups
+    if inputs.group_names:
+        ways = inputs.group_names
+    elif columns := frames.columns_of(groups):
+        check_paired(inputs.labelled, groups, "groups")
+        return [frames.encode(column) for column in columns.values()]
+    elif isinstance(groups, np.ndarray) and groups.ndim == 2:
+        ways = list(groups.T)
+    elif isinstance(groups, list | tuple) and any(np.ndim(each) for each in groups[:2]):
+        ways = list(groups)
+    else:
+        ways = [groups]
+    return [_read_labels(inputs, way, "groups") for way in ways]
+
+
+def read_unit(inputs: Inputs) -> Encoded:
+    return _read_labels(inputs, inputs.unit, "unit")
+
+
+def read_time(inputs: Inputs) -> NDArray[np.int64]:
+    """Whole period numbers."""
+    source, _, shape = read_numbers(
+        inputs.time, "time", inputs.labelled, frames.columns_of(inputs.X)
+    )
+    (source,) = source if isinstance(source, list) and not shape else [source]
+    if getattr(source, "is_time", False):
+        raise ValueError(
+            "time holds dates, which do not say how long a period is. Convert them to period "
+            "numbers, as with df.date.dt.to_period('M').astype('int64') for months."
+        )
+    values = None if shape else _core.values_of(source)
+    if values is None or ((abs(values) >= 2**53) | (np.floor(values) < values)).any():
+        raise ValueError(
+            "time must hold one whole period number below 2⁵³ for each row, such as a year."
+        )
+    return np.where(np.isnan(values), _core.NO_TIME, values).astype(np.int64)

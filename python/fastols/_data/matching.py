@@ -9,6 +9,9 @@ from fastols._data.text import check_is_category
 
 def union(first: Schema, second: Schema, rows: int) -> Schema:
     """The columns of `first`, with the levels of both, which have so many rows together."""
+    if not (first.formula.means_same(second.formula) if first.formula else not second.formula):
+        texts = (repr(side.formula.text) if side.formula else "none" for side in (first, second))
+        raise ValueError(f"Cannot merge fits of different formulas: {' and '.join(texts)}.")
     if first.n_features != second.n_features:
         _positions(second.names, first.names, 0)
         raise ValueError(
@@ -21,7 +24,7 @@ def union(first: Schema, second: Schema, rows: int) -> Schema:
             first.check_is_date(ours, theirs in second.dates)
         if one and other:
             check_same_spelling(first.name(ours), one.levels, other.levels)
-            categories[ours] = one.union(other)
+            categories[ours] = one.union(other).with_first(first.reference(ours))
             _check_no_identifier(first.name(ours), categories[ours], rows)
         elif one or other:
             raise ValueError(
@@ -32,6 +35,7 @@ def union(first: Schema, second: Schema, rows: int) -> Schema:
         names=first.names or second.names,
         categories=categories,
         target_names=first.target_names or second.target_names,
+        weights=first.weights if first.weights == second.weights else "",
         spellings=_joint_spellings(first.spellings or {}, second.spellings or {}) or None,
     )
 
@@ -43,8 +47,11 @@ def rearranged(moments: _core.Moments, own: Schema, wider: Schema) -> _core.Mome
         category = own.categories.get(position)
         columns = wider.categories[term].codes_of(category.levels) if category else [0]
         placements.append(_core.Placement(term, columns))
+    design = wider.design()
+    for term in range(wider.n_features, len(design["levels"])):  # products, which stay in place
+        placements.append(_core.Placement(term, [0]))
     targets = _positions(own.target_names, wider.target_names, moments.targets)
-    return moments.rearranged(wider.level_counts(), placements, targets)
+    return moments.rearranged(design, placements, targets)
 
 
 def _check_no_identifier(name: str, category: Category, rows: int) -> None:

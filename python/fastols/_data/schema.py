@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from fastols import _core
 from fastols._data.categories import Category
+from fastols._data.formula import Expansion, Formula, columns_of, expansion_of
 
 # For each column that was read from files: its kind, marks, unit and date format, as plain values.
 Spellings = dict[str, dict[str, Any]]
@@ -11,12 +12,29 @@ Spellings = dict[str, dict[str, Any]]
 
 class Schema(NamedTuple):
     n_features: int
-    names: tuple[str, ...] | None  # None if X was an array
+    names: tuple[str, ...] | None  # None if X was an array; with a formula, its variables
     categories: dict[int, Category]  # by position in X
     target_names: tuple[str, ...] | None
     flat: bool  # y had one dimension
     dates: tuple[int, ...] = ()  # the positions of dates and times, which count as days
     spellings: Spellings | None = None
+    formula: Formula | None = None
+    weights: str | None = None  # their column; empty if they were given as values
+
+    @property
+    def columns(self) -> tuple[str, ...] | None:
+        """Those of the user's data that predictions need."""
+        return tuple(columns_of(self.formula.variables)) if self.formula else self.names
+
+    @property
+    def expansion(self) -> Expansion | None:
+        if not self.formula:
+            return None
+        return expansion_of(self.formula.terms, self.n_features, frozenset(self.categories))
+
+    def reference(self, position: int) -> Any:
+        """The level that the formula makes a category's baseline, or None."""
+        return self.formula.variables[position].reference if self.formula else None
 
     def name(self, position: int) -> str:
         return self.names[position] if self.names else f"x{position}"
@@ -30,26 +48,42 @@ class Schema(NamedTuple):
                 f"{before}. Give it the same dtype in both."
             )
 
-    def level_counts(self) -> list[int]:
-        """For each column its number of levels, or 0 if it is numeric: the core's design."""
-        found = (self.categories.get(position) for position in range(self.n_features))
-        return [len(category.levels) if category else 0 for category in found]
+    def design(self) -> dict[str, Any]:
+        """The core's design, as docs/file-format.md has it."""
+        expansion = self.expansion
+        found = map(
+            self.categories.get, range(len(expansion.variables) if expansion else self.n_features)
+        )
+        return {
+            "levels": [len(category.levels) if category else 0 for category in found],
+            "interactions": list(expansion.interactions.items()) if expansion else [],
+            "unfitted": expansion.unfitted if expansion else [],
+        }
 
     def column_names(self) -> list[str]:
-        """A name for each column of the core's X, such as "age" and "region[west]"."""
-        return [
-            f"{self.name(term)}[{self.categories[term].labels[place]}]"
-            if term in self.categories
-            else self.name(term)
-            for term, place in _core.origins(self.level_counts())
-        ]
+        """A name for each column of the core's X, such as "age" and "age:region[west]"."""
+        expansion = self.expansion
+
+        def name(term: int, levels: list[int]) -> str:
+            codes = iter(levels)
+            return ":".join(
+                f"{self.name(at)}[{self.categories[at].labels[next(codes)]}]"
+                if at in self.categories
+                else self.name(at)
+                for at in (expansion.variables[term] if expansion else (term,))
+            )
+
+        return [name(*origin) for origin in _core.origins(self.design())]
 
     def state(self) -> dict[str, Any]:
         categories = [
             {"position": at, "levels": c.levels, "is_text": c.is_text, "declared": c.declared}
             for at, c in self.categories.items()
         ]
-        return self._asdict() | {"categories": categories}
+        return self._asdict() | {
+            "categories": categories,
+            "formula": self.formula and self.formula.state(),
+        }
 
     @staticmethod
     def of_state(state: dict[str, Any]) -> "Schema":
@@ -60,4 +94,5 @@ class Schema(NamedTuple):
             c["position"]: Category(tuple(c["levels"]), c["is_text"], tuple(c["declared"]))
             for c in state["categories"]
         }
+        fields["formula"] = state["formula"] and Formula.of_state(state["formula"])
         return Schema(**fields)

@@ -9,7 +9,8 @@ from typing import Any, Protocol, Self, TypeVar
 import numpy as np
 
 from fastols._data import frames
-from fastols._data.inputs import Inputs, named_columns
+from fastols._data.formula import columns_of, is_formula
+from fastols._data.inputs import Inputs, named_columns, read_formula
 from fastols._data.schema import Schema
 
 # The steps that do not keep the order of the rows, as the plans of Polars and DuckDB show them.
@@ -85,6 +86,26 @@ def check_order_is_fixed(source: Any) -> None:
         )
 
 
+def _roles(whole: Inputs) -> list[Any]:
+    roles = (whole.y, whole.sample_weight, whole.groups, whole.time, whole.unit)
+    return [role for role in roles if role is not None]
+
+
+def narrowed(whole: Inputs, known: Schema | None) -> Inputs:
+    """Files with only the columns that a formula uses, so that no other is read or judged."""
+    files = whole.X
+    if not hasattr(type(files), "held_to"):
+        return whole
+    names = [name for role in _roles(whole) for name in named_columns(role) if not is_formula(name)]
+    free = dict.fromkeys(name for name in files.columns if name not in (*names, *files.indexes))
+    if not (formula := read_formula(whole, free, known)):
+        return whole
+    names += columns_of(formula.variables + formula.targets * is_formula(whole.y))
+    return whole._replace(
+        X=files.select([name for name in files.columns if name in names] or files.columns)
+    )
+
+
 def split(whole: Inputs, known: Schema | None) -> Iterator[Inputs]:
     """Any data but Dask's as batches in memory. Files must be spelled as those of `known` were."""
     if not is_batched(whole.X):
@@ -92,10 +113,11 @@ def split(whole: Inputs, known: Schema | None) -> Iterator[Inputs]:
     elif is_dask(whole.X):
         raise TypeError("This needs every row, and Dask's stay on the workers. Call X.compute().")
     else:
-        roles = [named_columns(role) for role in (whole.y, whole.sample_weight) if role is not None]
-        if not all(roles) or (whole.groups is not None and len(named_columns(whole.groups)) != 1):
-            raise TypeError("With a stream, y, sample_weight and groups must be column names.")
-        source, first_row = whole.X, 0
+        if not all(map(named_columns, _roles(whole))):
+            raise TypeError(
+                "With a stream, y, sample_weight, groups, time and unit must be column names."
+            )
+        source, first_row = narrowed(whole, known).X, 0
         if known and hasattr(type(source), "held_to"):
             source = source.held_to(known.spellings or {})
         for frame in batches(source):
@@ -108,8 +130,8 @@ def with_spellings(schema: Schema, inputs: Inputs) -> Schema:
     if not hasattr(type(inputs.X), "spellings"):
         return schema
     used = {
-        *(schema.names or ()),
-        *(schema.target_names or ()),
+        *(schema.columns or ()),
+        *(columns_of(schema.formula.targets) if schema.formula else schema.target_names or ()),
         *named_columns(inputs.sample_weight),
     }
     found = inputs.X.spellings()

@@ -7,10 +7,19 @@ import numpy as np
 from fastols import _core
 from fastols._common.advice import Message, Use
 from fastols._common.errors import listing
-from fastols._data import arrays, frames
+from fastols._data import arrays, frames, variables
 from fastols._data.arrays import READABLE, Floats, Source
 from fastols._data.categories import MANY_LEVELS, Category, Encoded, check_same_spelling
-from fastols._data.inputs import Columns, Inputs, named_columns, pick, read_targets, read_weights
+from fastols._data.formula import Formula, columns_of
+from fastols._data.inputs import (
+    Columns,
+    Inputs,
+    free_columns,
+    pick,
+    read_formula,
+    read_targets,
+    read_weights,
+)
 from fastols._data.schema import Schema
 from fastols._data.text import check_is_category
 
@@ -46,13 +55,34 @@ def _read_matrix(X: Any) -> _Features:
     return source, shape[1], None, ()
 
 
-def _feature_columns(inputs: Inputs, columns: Columns, known: Schema | None) -> Columns:
-    if known and known.names:
-        return pick(columns, known.names)
-    taken = {*named_columns(inputs.y), *named_columns(inputs.sample_weight), *inputs.group_names}
-    is_arrow = frames.is_a(inputs.X, "pyarrow", "Table", "RecordBatch")
-    taken.update(frames.stored_index(columns, inputs.X.schema if is_arrow else None))
-    return {name: column for name, column in columns.items() if name not in taken}
+def _read_variables(formula: Formula, columns: Columns, known: Schema | None) -> _Features:
+    pick(columns, columns_of(formula.variables))
+    sources = [
+        variables.source_of(
+            variable, columns, True if known and position in known.categories else None
+        )
+        for position, variable in enumerate(formula.variables)
+    ]
+    dates = tuple(at for at, source in enumerate(sources) if getattr(source, "is_time", False))
+    return sources, len(sources), tuple(each.name for each in formula.variables), dates
+
+
+def _formula_table(
+    schema: Schema, sources: list[Source], y: Source, weights: Source, y_names: Any, first_row: int
+) -> _core.Table:
+    """With the products of the variables after them. `relate` fills the places of interactions."""
+    expansion = schema.expansion
+    assert expansion
+    products = [
+        sources[0]
+        if at in expansion.interactions
+        else variables.product_of([sources[k] for k in each])
+        for at, each in list(enumerate(expansion.variables))[len(sources) :]
+    ]
+    names = [":".join(map(schema.name, each)) for each in expansion.variables]
+    table = _core.Table([*sources, *products], y, weights, names, y_names, first_row)
+    table.relate(expansion.interactions, expansion.unfitted)
+    return table
 
 
 def _read_columns(columns: Columns, known: Schema | None) -> _Features:
@@ -66,14 +96,22 @@ def _read_columns(columns: Columns, known: Schema | None) -> _Features:
     return sources, len(sources), tuple(columns), tuple(dates)
 
 
-def _read_features(inputs: Inputs, columns: Columns | None, known: Schema | None) -> _Features:
-    """The columns of X that are features: those of `known`, or else all that have no other role."""
+def _read_features(
+    inputs: Inputs, columns: Columns | None, known: Schema | None, formula: Formula | None
+) -> _Features:
+    """The features: a formula's, those of `known`, or else all columns that have no other role."""
     if columns is None:
-        if known and known.categories:
-            raise TypeError("This model has categorical columns, so X must be a data frame.")
+        if known and (known.categories or formula):
+            what = "a formula" if formula else "categorical columns"
+            raise TypeError(f"This model has {what}, so X must be a data frame.")
         features = _read_matrix(inputs.X)
+    elif formula:
+        features = _read_variables(formula, columns, known)
     else:
-        features = _read_columns(_feature_columns(inputs, columns, known), known)
+        used = (
+            pick(columns, known.names) if known and known.names else free_columns(inputs, columns)
+        )
+        features = _read_columns(used, known)
     _, width, _, _ = features
     if known and width != known.n_features:
         raise ValueError(
@@ -93,34 +131,43 @@ def read_to_fit(
     """
     X = inputs.X
     columns = frames.columns_of(X)
-    sources, width, names, dates = _read_features(inputs, columns, known)
+    formula = read_formula(inputs, columns, known) if known or type(inputs.y) is str else None
+    sources, width, names, dates = _read_features(inputs, columns, known, formula)
     if width == 0 and columns:
         raise ValueError("X has no column left as a feature, beside the target and the weights.")
     if width == 0:
         raise ValueError(
             f"Found array with 0 feature(s) (shape={np.shape(X)}) while a minimum of 1 is required."
         )
-    targets, target_names, shape = read_targets(inputs, columns, known)
+    targets, target_names, shape = read_targets(inputs, columns, known, formula)
     categories: dict[int, Category] = {}
     if columns and names:
-        if target_names and not known and set(names) & set(target_names):
+        if target_names and not known and not formula and set(names) & set(target_names):
             _check_target_is_no_feature(inputs.y, pick(columns, names))
-        categories = _find_categories(sources, names, MANY_LEVELS if is_batch else 0)
+        categories = _find_categories(sources, names, formula, MANY_LEVELS if is_batch else 0)
     weights = read_weights(inputs, columns)
-    flat = not shape
-    table = _core.Table(sources, targets, weights, names, target_names, inputs.first_row)
-    return table, Schema(width, names, categories, target_names, flat, dates)
+    weights_name = inputs.sample_weight
+    if weights_name is not None and not isinstance(weights_name, str):
+        weights_name = ""
+    schema = Schema(
+        width, names, categories, target_names, not shape, dates, None, formula, weights_name
+    )
+    if formula:
+        return _formula_table(
+            schema, sources, targets, weights, target_names, inputs.first_row
+        ), schema
+    return _core.Table(sources, targets, weights, names, target_names, inputs.first_row), schema
 
 
 def _find_categories(
-    sources: list[Source], names: tuple[str, ...], min_levels_to_check: int
+    sources: list[Source], names: tuple[str, ...], formula: Formula | None, min_levels_to_check: int
 ) -> dict[int, Category]:
     """Turn each column of labels into codes. Text with enough levels must look like a category."""
     categories = {}
     for position, source in enumerate(sources):
         if not isinstance(source, Encoded):
             continue
-        category = source.category()
+        category = source.category().with_first(formula and formula.variables[position].reference)
         codes, count = source.recoded(category.codes_of), len(category.levels)
         if count == 0:  # wholly missing, so of no particular kind
             sources[position] = np.full(len(codes), np.nan)
@@ -139,12 +186,18 @@ def read_as_fitted(
     error; without, it is left to the core's rule for unseen levels."""
     X = inputs.X
     columns = frames.columns_of(X)
-    sources, _, names, dates = _read_features(inputs, columns, schema)
+    formula = schema.formula if inputs.y is None else read_formula(inputs, columns, schema)
+    sources, _, names, dates = _read_features(inputs, columns, schema, formula)
     if names:
         _match_to_fit(sources, dates, schema, shares)
     targets = weights = None
     if inputs.y is not None:
-        targets, weights = read_targets(inputs, columns, schema)[0], read_weights(inputs, columns)
+        targets, weights = (
+            read_targets(inputs, columns, schema, formula)[0],
+            read_weights(inputs, columns),
+        )
+    if formula:
+        return _formula_table(schema, sources, targets, weights, None, inputs.first_row)
     return _core.Table(sources, targets, weights, names, None, inputs.first_row)
 
 

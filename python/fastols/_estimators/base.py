@@ -21,6 +21,7 @@ from fastols._model.options import Options
 from fastols._results import predictions, score
 
 if TYPE_CHECKING:
+    from fastols._results.influence import Influence
     from fastols._results.summary import Summary
 
 
@@ -90,9 +91,10 @@ class Estimator(Regressor):
             return predictions.predict_batches(model, X)
         return model.predict(Inputs(X))
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """R² of the predictions for X. It is centred, with or without an intercept."""
-        return score.score(self._solved(), Inputs(X, y, sample_weight))
+        model = self._solved()
+        return score.score(model, model.with_target(Inputs(X, y, sample_weight)))
 
     def summary(
         self,
@@ -102,16 +104,42 @@ class Estimator(Regressor):
         *,
         cov: str = "classical",
         groups: Any = None,
+        lags: int | None = None,
+        time: Any = None,
+        unit: Any = None,
+        counts: bool = False,
         target: int | str | None = None,
     ) -> "Summary":
         """Standard errors, tests and the statistics of the fit.
 
-        The classical errors need no data. `cov="HC0"` to `"HC3"`, and `cov="cluster"` with
-        `groups`, need the X, y and weights that were fitted. `target` picks one of several.
+        The classical errors need no data. The others need the X, y and weights that were fitted;
+        y and the weights may be left out together if the fit named them.
+
+        Parameters
+        ----------
+        cov : "classical", "HC0" to "HC3", "cluster" or "HAC".
+        groups : for "cluster", each row's label or the name of their column; or a list of those.
+        lags, time, unit : for "HAC", the last lag that counts; each row's period number, by
+            default its position; and in a panel its unit.
+        counts : whether each row stands for as many rows as its weight says.
+        target : one of several, by name or position.
         """
         from fastols._results import inference  # it imports SciPy, which is slow to load
 
-        return inference.summarise(self._solved(), Inputs(X, y, sample_weight, groups), cov, target)
+        model = self._solved()
+        inputs = model.as_fitted(Inputs(X, y, sample_weight, groups, time=time, unit=unit))
+        twin = object.__new__(type(self))  # which a later fit of this one leaves as it is
+        vars(twin).update(vars(self))
+        return inference.summarise(twin, model, inputs, inference.Errors(cov, lags, counts), target)
+
+    def influence(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, target: int | str | None = None
+    ) -> "Influence":
+        """The residual, leverage and influence of each of the rows that were fitted."""
+        from fastols._results.influence import influence_of
+
+        model = self._solved()
+        return influence_of(model, model.as_fitted(Inputs(X, y, sample_weight)), target)
 
     def predict_interval(
         self,
@@ -214,12 +242,13 @@ class Estimator(Regressor):
     @property
     def n_features_in_(self) -> int:
         """The columns of X, before categories are expanded."""
-        return self._fitted().schema.n_features
+        schema = self._fitted().schema
+        return len(schema.columns or ()) if schema.formula else schema.n_features
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:
         """The names of those columns, if X was a frame."""
-        return _as_names(self._fitted().schema.names, "X")
+        return _as_names(self._fitted().schema.columns, "X")
 
     @property
     def target_names_in_(self) -> NDArray[np.object_]:

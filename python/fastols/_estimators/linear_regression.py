@@ -56,7 +56,8 @@ class LinearRegression(Estimator):
 
         X may be an array, a list, a frame, a sparse matrix, a Dask collection, or a source of
         batches such as `fastols.scan(...)`. Where it has named columns, `y` and `sample_weight` may
-        be names of them. If the fit fails, an earlier one still stands.
+        be names of them, and `y` may be a formula such as "log(y) ~ a*b". If the fit fails,
+        an earlier one still stands.
         """
         self._model = NamedModel.fit(Inputs(X, y, sample_weight), self._options())
         return self

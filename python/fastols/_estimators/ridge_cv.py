@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 from fastols import _core
 from fastols._data import frames, streams, tables
 from fastols._data.arrays import Floats
+from fastols._data.formula import columns_of
 from fastols._data.inputs import Inputs, named_columns, pick, read_groups
+from fastols._data.schema import Schema
 from fastols._estimators.base import Estimator
 from fastols._model.named_model import NamedModel
 
@@ -57,12 +59,14 @@ class RidgeCV(Estimator):
         if streams.is_batched(X):
             raise TypeError("RidgeCV needs its data in memory. Collect the batches first.")
         table, schema = tables.read_to_fit(inputs)
-        found = _core.select_ridge(table, self._splits(inputs), ridges, options)
+        found = _core.select_ridge(
+            table, self._splits(inputs, schema), ridges, options.under(schema)
+        )
         core, self.ridge_, self.ridges_, self.cv_mse_ = found
         self._model = NamedModel(core, schema, options)
         return self
 
-    def _splits(self, inputs: Inputs) -> int | Iterator[tuple[Any, Any]]:
+    def _splits(self, inputs: Inputs, schema: Schema) -> int | Iterator[tuple[Any, Any]]:
         if isinstance(self.cv, numbers.Integral):
             if inputs.groups is not None:
                 raise ValueError("groups needs a splitter that uses it, such as cv=GroupKFold().")
@@ -74,7 +78,8 @@ class RidgeCV(Estimator):
             )
         splits = self.cv
         if hasattr(self.cv, "split"):
-            splits = self.cv.split(inputs.X, _looked_up(inputs.y, inputs.X), _labels(inputs))
+            y = columns_of(schema.formula.targets) if schema.formula else inputs.y
+            splits = self.cv.split(inputs.X, _looked_up(y, inputs.X), _labels(inputs))
         return ((_row_numbers(train), _row_numbers(test)) for train, test in splits)
 
 
@@ -88,7 +93,9 @@ def _labels(inputs: Inputs) -> Any:
     """The groups as numbers in their sorted order, which is the order that splitters go by."""
     if inputs.groups is None:
         return None
-    labels = read_groups(inputs)
+    labels, *others = read_groups(inputs)
+    if others:
+        raise ValueError("groups must have one label for each row.")
     numbers = labels.recoded(labels._replace(is_ordered=False).category().codes_of)
     if (numbers < 0).any():
         raise ValueError(f"groups has a missing value in row {numbers.argmin()}; fill it in.")

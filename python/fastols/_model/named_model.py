@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from fastols import _core
 from fastols._common.errors import listing
-from fastols._data import matching, reduction, streams, tables
-from fastols._data.arrays import Floats
-from fastols._data.inputs import Inputs
+from fastols._data import frames, matching, reduction, streams, tables
+from fastols._data.arrays import Floats, Source
+from fastols._data.inputs import Inputs, read_formula, read_targets
 from fastols._data.schema import Schema
 from fastols._data.text import check_is_category
 from fastols._model import diagnoses
@@ -29,7 +29,6 @@ class NamedModel:
 
     @staticmethod
     def fit(inputs: Inputs, options: Options) -> "NamedModel":
-        core = _core.LinearRegression(options)
         data: _core.Table | _core.Moments
         if streams.is_batched(inputs.X):
             measured = NamedModel.measure(inputs, options)
@@ -37,7 +36,11 @@ class NamedModel:
             data, schema = measured.core.moments, measured.schema
         else:
             data, schema = tables.read_to_fit(inputs)
-        return NamedModel(core, schema, options)._solve(core.fit, data)
+        core = _core.LinearRegression(options.under(schema))
+        model = NamedModel(core, schema, options)._solve(core.fit, data)
+        if schema.formula:
+            model._check_references()
+        return model
 
     @staticmethod
     def measure(inputs: Inputs, options: Options, known: Schema | None = None) -> "NamedModel":
@@ -46,6 +49,7 @@ class NamedModel:
             return NamedModel.of_table(*tables.read_to_fit(inputs, known, is_batch=True), options)
         if streams.is_dask(inputs.X) and not options.parameters.get("n_threads"):
             options = options.changed(n_threads=1)  # Dask runs a task on each core
+        inputs = streams.narrowed(inputs, known)
         model = reduction.merge_batches(
             inputs, lambda batch, so_far: NamedModel.measure(batch, options, so_far), known
         )
@@ -55,7 +59,7 @@ class NamedModel:
 
     @staticmethod
     def of_table(table: _core.Table, schema: Schema, options: Options) -> "NamedModel":
-        core = _core.LinearRegression(options)
+        core = _core.LinearRegression(options.under(schema))
         core.partial_fit(table)
         return NamedModel(core, schema, options)
 
@@ -75,7 +79,7 @@ class NamedModel:
 
     def with_options(self, options: Options) -> "NamedModel":
         core = self.core.copy()
-        core.set_options(options)
+        core.set_options(options.under(self.schema))
         return NamedModel(core, self.schema, options)
 
     def unsolved(self) -> "NamedModel":
@@ -89,6 +93,7 @@ class NamedModel:
         if self.core.is_solved:
             return self
         self._check_text()
+        self._check_references()
         return self._solve(self.core.solve)
 
     def _solve(self, call: Callable[..., None], *data: Any) -> "NamedModel":
@@ -107,6 +112,18 @@ class NamedModel:
                 name, rows = self.schema.name(position), self.core.moments.rows
                 check_is_category(name, category.labels, self.shares[position], rows)
 
+    def _check_references(self) -> None:
+        for position, category in self.schema.categories.items():
+            if (reference := self.schema.reference(position)) is None:
+                continue
+            shares = self.shares[position]
+            if category.codes_of([reference]) != [0] or not shares[0]:
+                levels = listing(category.levels[code] for code in np.flatnonzero(shares))
+                raise ValueError(
+                    f"No fitted row has the level {reference!r} of {self.schema.name(position)!r}. "
+                    f"Give ref one of {levels}."
+                )
+
     @cached_property
     def shares(self) -> dict[int, Floats]:
         """For each category, the share of the weight that each level had."""
@@ -120,6 +137,32 @@ class NamedModel:
         """Rows in memory, in the columns and codes of the fit."""
         shares = self.shares if self.options.refuses_unseen else None
         return tables.read_as_fitted(inputs, self.schema, shares)
+
+    def with_target(self, inputs: Inputs) -> Inputs:
+        """The inputs, with the y that the fit named if they have none."""
+        formula, names = self.schema.formula, self.schema.target_names
+        if (
+            inputs.y is not None
+            or not names
+            or not (frames.is_frame(inputs.X) or streams.is_batched(inputs.X))
+        ):
+            return inputs
+        return inputs._replace(
+            y=formula.text if formula else names[0] if self.schema.flat else list(names)
+        )
+
+    def as_fitted(self, inputs: Inputs) -> Inputs:
+        """The same, with the weights that the fit named too."""
+        if inputs.sample_weight is None and self.schema.weights and inputs.y is None:
+            inputs = inputs._replace(sample_weight=self.schema.weights)
+        return self.with_target(inputs)
+
+    def targets(self, inputs: Inputs) -> tuple[Source, tuple[str, ...] | None]:
+        """The y of rows in memory, and its names."""
+        columns = frames.columns_of(inputs.X)
+        return read_targets(
+            inputs, columns, self.schema, read_formula(inputs, columns, self.schema)
+        )[:2]
 
     def predict(self, inputs: Inputs) -> Floats:
         return self.core.predict(self.read(inputs), self.schema.flat)
@@ -137,13 +180,13 @@ class NamedModel:
     def estimability(self) -> _core.Estimability:
         return _core.Estimability(self.core)
 
-    def inference(self, target: int) -> _core.Inference:
-        if target not in self._inferences:
-            self._inferences[target] = _core.Inference(self.core, target)
-        return self._inferences[target]
+    def inference(self, target: int, counts: bool = False) -> _core.Inference:
+        if (target, counts) not in self._inferences:
+            self._inferences[target, counts] = _core.Inference(self.core, target, counts)
+        return self._inferences[target, counts]
 
     @cached_property
-    def _inferences(self) -> dict[int, _core.Inference]:
+    def _inferences(self) -> dict[tuple[int, bool], _core.Inference]:
         return {}
 
     def state(self) -> dict[str, Any]:
@@ -155,10 +198,11 @@ class NamedModel:
 
     @staticmethod
     def of_state(state: dict[str, Any], options: Options) -> "NamedModel":
-        core = _core.LinearRegression(options)
+        schema = Schema.of_state(state["schema"])
+        core = _core.LinearRegression(options.under(schema))
         solution = _core.Solution(state["solution"]) if "solution" in state else None
         core.restore(_core.Moments(state["moments"]), solution)
-        return NamedModel(core, Schema.of_state(state["schema"]), options)
+        return NamedModel(core, schema, options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For Dask's workers, which are spared the solve if it has been done."""

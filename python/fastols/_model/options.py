@@ -3,6 +3,7 @@
 from typing import Any
 
 from fastols import _core
+from fastols._data.schema import Schema
 
 
 class Options(_core.Options):
@@ -21,6 +22,14 @@ class Options(_core.Options):
 
     def changed(self, **changes: Any) -> "Options":
         return Options(self.parameters | changes)
+
+    def under(self, schema: Schema) -> "Options":
+        """Those that the core gets: a formula can take the intercept away."""
+        return (
+            self
+            if not schema.formula or schema.formula.has_intercept
+            else self.changed(fit_intercept=False)
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Options, (self.parameters,)

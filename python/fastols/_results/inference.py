@@ -1,7 +1,9 @@
 """Summaries: the core's statistics, with names and with a note on each that is missing."""
 
+import numbers
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,10 +11,12 @@ from fastols import _core
 from fastols._common.advice import Message, Use
 from fastols._common.errors import listing
 from fastols._data import streams, tables
-from fastols._data.inputs import Inputs, read_groups
+from fastols._data.categories import Encoded
+from fastols._data.inputs import Inputs, read_groups, read_time, read_unit
 from fastols._model.diagnoses import rounding_note
 from fastols._model.named_model import NamedModel
-from fastols._results.summary import Summary
+from fastols._results.effects import grouping_of
+from fastols._results.summary import Summary, kind_of_errors
 
 _COVARIANCES = ("classical", *_core.Covariance.__members__)
 _Why = _core.WhyNoErrors
@@ -46,49 +50,93 @@ def why_no_errors(model: NamedModel, why: _core.WhyNoErrors) -> Message | None:
     return Message(*parts, " to get them.")
 
 
+class Errors(NamedTuple):
+    """The standard errors that are asked for."""
+
+    cov: str
+    lags: int | None
+    counts: bool
+
+    def check(self, inputs: Inputs, is_weighted: bool) -> None:
+        cov, lags, counts = self
+        if cov not in _COVARIANCES:
+            raise ValueError(f"cov must be one of {listing(_COVARIANCES)}, not {cov!r}.")
+        if (cov == "cluster") != (inputs.groups is not None):
+            raise ValueError('cov="cluster" and groups go together: pass both, or neither.')
+        if cov != "HAC" and any(each is not None for each in (lags, inputs.time, inputs.unit)):
+            raise ValueError('lags, time and unit are for cov="HAC". Pass that, or leave them out.')
+        if cov == "HAC" and not (isinstance(lags, numbers.Integral) and 0 <= lags < 2**53):
+            raise ValueError(
+                f'cov="HAC" needs lags: a whole number, 0 or more. Got {lags!r} instead.'
+            )
+        if inputs.unit is not None and inputs.time is None:
+            raise ValueError("A panel needs each row's period too. Pass time with unit.")
+        if not isinstance(counts, bool | np.bool_) or (counts and not is_weighted):
+            raise ValueError(
+                "counts=True says that the fit's weights count rows. Pass the counts as its "
+                "weights."
+            )
+
+
 def _robust(
-    model: NamedModel, inference: _core.Inference, whole: Inputs, cov: str
-) -> dict[str, Any]:
+    model: NamedModel, inference: _core.Inference, whole: Inputs, errors: Errors
+) -> tuple[dict[str, Any], int]:
+    """The statistics, and in how many ways the rows were clustered."""
+    cov = errors.cov
     if whole.X is None or whole.y is None:
         raise ValueError(f"cov={cov!r} reads the data again: call summary(X, y, cov={cov!r}).")
-    sandwich = _core.Sandwich(inference, _core.Covariance[cov])
-    numbers: dict[Any, int] = {}  # of the clusters, alike in all batches
+    sandwich = _core.Sandwich(inference, _core.Covariance[cov], errors.lags or 0)
+    numberings: defaultdict[int, dict[Any, int]] = defaultdict(dict)  # alike in all batches
+
+    def codes(labels: Encoded, way: int = 0) -> Any:
+        known = numberings[way]
+        if not streams.is_batched(whole.X) and labels.are_all_present:
+            return labels.codes
+        return labels.recoded(lambda new: [known.setdefault(label, len(known)) for label in new])
+
     for batch in streams.split(whole, model.schema):
         table = tables.read_as_fitted(batch, model.schema)
-        clusters = None
         if cov == "cluster":
-            labels = read_groups(batch)
-            if batch is whole and labels.are_all_present:
-                clusters = labels.codes
-            else:
-                clusters = labels.recoded(
-                    lambda new: [numbers.setdefault(label, len(numbers)) for label in new]
-                )
-        sandwich.add(table, clusters)
-    return sandwich.summary()
+            sandwich.add_clustered(
+                table, [codes(each, way) for way, each in enumerate(read_groups(batch))]
+            )
+        elif batch.time is not None:
+            sandwich.add_series(
+                table, read_time(batch), [] if batch.unit is None else codes(read_unit(batch))
+            )
+        else:
+            sandwich.add(table)
+    return sandwich.summary(), len(numberings)
 
 
-def summarise(model: NamedModel, whole: Inputs, cov: str, target: int | str | None) -> Summary:
-    if cov not in _COVARIANCES:
-        raise ValueError(f"cov must be one of {listing(_COVARIANCES)}, not {cov!r}.")
-    if (cov == "cluster") != (whole.groups is not None):
-        raise ValueError('cov="cluster" and groups go together: pass both, or neither.')
-    index = model.target_index(target)
-    inference = model.inference(index)
-    fields = inference.summary() if cov == "classical" else _robust(model, inference, whole, cov)
+def summarise(
+    estimator: Any, model: NamedModel, whole: Inputs, errors: Errors, target: int | str | None
+) -> Summary:
+    errors.check(whole, model.schema.weights is not None)
+    cov, index = errors.cov, model.target_index(target)
+    inference = model.inference(index, bool(errors.counts))
+    fields, ways = (
+        (inference.summary(), 0) if cov == "classical" else _robust(model, inference, whole, errors)
+    )
 
     solution, moments = model.core.solution, model.core.moments
     names, dependencies = model.schema.column_names(), inference.dependencies()
     cause = why_no_errors(model, fields.pop("why_no_errors"))
     is_perfect, saturated_rows = fields.pop("is_perfect"), fields.pop("saturated_rows")
+    effects, baselines = grouping_of(model)
     summary = Summary(
         target=model.schema.target_names[index] if model.schema.target_names else "y",
-        terms=["intercept"] * solution.has_intercept + model.names_of(solution.terms),
+        terms=["intercept"] * solution.has_intercept + [names[j] for j in solution.terms.tolist()],
         has_intercept=solution.has_intercept,
         cov=cov,
-        n_obs=moments.rows,
+        errors=kind_of_errors(cov, fields["n_clusters"], ways, errors.lags),
+        weights=model.schema.weights,
+        counts=bool(errors.counts),
+        model=estimator,
+        baselines=baselines,
+        _effects=effects,
         n_missing=moments.missing_rows,
-        dropped=model.names_of(solution.dependent),
+        dropped=[names[j] for j in solution.dependent.tolist()],
         depends_on={names[each.column]: [names[i] for i in each.on] for each in dependencies},
         notes=[note] if (note := rounding_note(dependencies, names)) else [],
         **fields,
@@ -101,7 +149,7 @@ def summarise(model: NamedModel, whole: Inputs, cov: str, target: int | str | No
             "no test of a coefficient that is only rounding too."
         )
     elif cov != "classical":
-        summary.notes.extend(_notes_on_robust_errors(summary, saturated_rows))
+        summary.notes.extend(_notes_on_robust_errors(summary, saturated_rows, ways))
     if solution.digits < 6:
         summary.notes.append(
             f"The columns are nearly dependent: only {solution.digits:.0f} digits are sure."
@@ -109,7 +157,7 @@ def summarise(model: NamedModel, whole: Inputs, cov: str, target: int | str | No
     return summary
 
 
-def _notes_on_robust_errors(s: Summary, saturated_rows: int) -> Iterator[str]:
+def _notes_on_robust_errors(s: Summary, saturated_rows: int, ways: int) -> Iterator[str]:
     if saturated_rows:
         yield (
             f"{saturated_rows} row(s) have leverage 1, as the only row of a level has. They are "
@@ -120,24 +168,22 @@ def _notes_on_robust_errors(s: Summary, saturated_rows: int) -> Iterator[str]:
         if s.n_clusters
         else "that they rest on are 0, or tiny beside the others"
     )
+    cause = f"only rounding, since the residuals {resting}."
+    if ways > 1:
+        cause = "negative or only rounding, as it can be with few clusters in several ways."
     lacking = (term for term, error in zip(s.terms, s.stderr, strict=True) if np.isnan(error))
     if terms := [term for term in lacking if term not in s.depends_on]:
-        yield (
-            f"No standard error for {listing(terms)}: the variance is only rounding, since the "
-            f"residuals {resting}."
-        )
+        yield f"No standard error for {listing(terms)}: the variance is {cause}"
     if s.n_clusters and s.df_model >= s.n_clusters:
         yield (
             f"No F test: {s.n_clusters:,} clusters can test at most {s.df_test:,} restriction(s), "
             f"and there are {s.df_model:,}."
         )
-    elif s.n_clusters and s.df_model > _core.MAX_COLUMNS:
+    elif np.isnan(s.f) and s.df_model > _core.MAX_COLUMNS:
         yield (
-            f"No F test: with clusters it takes at most {_core.MAX_COLUMNS:,} terms, and there are "
+            f"No F test: with these errors it takes at most {_core.MAX_COLUMNS:,} terms, and there "
+            "are "
             f"{s.df_model:,}."
         )
     elif s.df_model and np.isnan(s.f):
-        yield (
-            "No F test: the variance of some combination of the terms is only rounding, since the "
-            f"residuals {resting}."
-        )
+        yield f"No F test: the variance of some combination of the terms is {cause}"

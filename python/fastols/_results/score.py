@@ -6,7 +6,7 @@ from fastols import _core
 from fastols._common.advice import Message
 from fastols._common.errors import DROP_MISSING
 from fastols._data import frames, reduction, streams
-from fastols._data.inputs import Inputs, read_numbers, read_targets, read_weights
+from fastols._data.inputs import Inputs, read_numbers, read_weights
 from fastols._data.schema import Schema
 from fastols._model.named_model import NamedModel
 from fastols._model.options import Options
@@ -36,9 +36,8 @@ def r2_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
 def score(model: NamedModel, whole: Inputs) -> float:
     def beside_predictions(batch: Inputs) -> _core.Table:
         predicted = model.predict(Inputs(batch.X, first_row=batch.first_row))
-        columns = frames.columns_of(batch.X)
-        actual, names, _ = read_targets(batch, columns, model.schema)
-        weights = read_weights(batch, columns)
+        actual, names = model.targets(batch)
+        weights = read_weights(batch, frames.columns_of(batch.X))
         return _core.Table(predicted, actual, weights, None, names, batch.first_row)
 
     if not streams.is_batched(whole.X):

@@ -1,17 +1,24 @@
 """The results of inference, as numbers and as a table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
+from fastols import _core
 from fastols._common import printing
 from fastols._common.errors import listing
 from fastols._data.arrays import Floats
 from fastols._model.diagnoses import describe
+from fastols._results import hypotheses, restrictions
+from fastols._results.effects import Effects
 
 _MOST_DESCRIBED = 12
+_MOST_LEVELS, _LEVELS_SHOWN = 50, 10  # a term with more coefficients is folded
+_MOST_STORED = 1000  # terms whose covariance a pickle keeps, in 8 MB
 
 
 def critical_value(level: float, df: int) -> float:
@@ -21,15 +28,29 @@ def critical_value(level: float, df: int) -> float:
     return float(-special.stdtrit(df, (1 - level) / 2))
 
 
-def _shown(column: str, value: float) -> str:
-    if column == "p" and value < 1e-300:
-        return "<1e-300"
-    digits = {"t": 4, "p": 3, "vif": 3}.get(column, 6)
-    return "" if np.isnan(value) else f"{value:.{digits}g}"
+def kind_of_errors(cov: str, clusters: int, ways: int = 1, lags: int | None = None) -> str:
+    if cov == "HAC":
+        return f"HAC ({lags} lags)"
+    if not clusters:
+        return cov
+    return (
+        f"clustered ({clusters:,} groups)"
+        if ways == 1
+        else f"{ways}-way clustered (at least {clusters:,} groups)"
+    )
+
+
+class Estimate(NamedTuple):
+    """One row of a summary."""
+
+    coef: float
+    stderr: float
+    t: float
+    p: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Summary:
+class Summary(printing.Reported):
     """Arrays are aligned with `terms`, the intercept first. What does not apply is NaN, and `notes`
     says why. `r2` and `vif` are uncentred unless the model has a constant: see `is_centred`."""
 
@@ -58,15 +79,119 @@ class Summary:
     dropped: list[str]
     depends_on: dict[str, list[str]]  # for each dropped term; empty if it is constant
     notes: list[str]
+    rss: float
+    weights: str | None  # their column; empty if they were given as values
+    counts: bool  # each row stands for as many as its weight says
+    errors: str  # their kind, in words
+    baselines: dict[str, str]
+    model: Any  # the estimator
+    _effects: Effects
+    _estimates: _core.Estimates | None
 
     __module__ = "fastols"  # for pickles, so that the private modules are free to move
 
+    __iter__ = None  # or indexing by name would pass for a sequence
+
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"notes": [str(note) for note in self.notes]}
+        state = vars(self) | {"notes": [str(note) for note in self.notes]}
+        if state.pop("_estimates") and len(self.terms) <= _MOST_STORED:
+            state["vcov"] = self.vcov
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        added_in_version_2 = {"is_centred": state["has_intercept"], "depends_on": {}}
+        added_in_version_2 = {
+            "is_centred": state["has_intercept"],
+            "depends_on": {},
+            "rss": state["sigma"] ** 2 * state["df_resid"],
+            "weights": None,
+            "counts": False,
+            "errors": kind_of_errors(state["cov"], state["n_clusters"]),
+            "baselines": {},
+            "model": None,
+            "_effects": {},
+            "_estimates": None,
+        }
         vars(self).update(added_in_version_2 | state)
+        if "vcov" in state and not np.isnan(self.sigma):
+            is_perfect = np.isnan(self.log_likelihood)
+            most = 0 if is_perfect else self.df_test if self.n_clusters else len(self.terms)
+            vars(self)["_estimates"] = _core.Estimates(self.coef, self.vcov, most)
+
+    def __getitem__(self, term: str) -> Estimate:
+        at = restrictions.position_of(str(term), self.terms)
+        return Estimate(*(float(values[at]) for values in (self.coef, self.stderr, self.t, self.p)))
+
+    def __contains__(self, term: str) -> bool:
+        return term in self.terms
+
+    def _testable(self) -> _core.Estimates:
+        if np.isnan(self.sigma):
+            raise ValueError(next(note for note in self.notes if note.startswith("No standard")))
+        if not self._estimates:
+            raise ValueError(
+                "This summary was stored without its covariance. Make it again from the model."
+            )
+        return self._estimates
+
+    @cached_property
+    def vcov(self) -> Floats:
+        """The covariance of `coef`, under the chosen errors. It is NaN where they are."""
+        shape = (len(self.terms),) * 2
+        if np.isnan(self.sigma) or not self.terms:
+            return np.full(shape, np.nan)
+        return self._testable().covariance().reshape(shape)
+
+    def test(self, hypothesis: str | Sequence[str]) -> hypotheses.Test:
+        """Wald's test of linear restrictions on the terms, such as "a = b = 0, c + 2*d = 1"."""
+        estimates, parsed = self._testable(), restrictions.parse(hypothesis, self.terms)
+        if dropped := {self.terms[at] for factors, _ in parsed for at, _ in factors} & {
+            *self.dropped
+        }:
+            raise ValueError(
+                f"There is no estimate to test for {listing(dropped)}, which other terms "
+                "determine. Leave it out."
+            )
+        f, df, *single = estimates.test(parsed, 0)
+        estimate, stderr = single if len(parsed) == 1 else (np.nan, np.nan)
+        return hypotheses.Test(
+            f,
+            df,
+            self.df_test,
+            estimate,
+            stderr,
+            [f"No F test: {self._why_no_test}"] * bool(np.isnan(f)),
+        )
+
+    def anova(self) -> hypotheses.Anova:
+        """The type II test of each term, under the chosen errors."""
+        places = {term: at for at, term in enumerate(self.terms)}
+        dependencies = {
+            places[term]: {places[each] for each in on} for term, on in self.depends_on.items()
+        }
+        terms, df, f, notes = hypotheses.type_two(
+            self._testable(), self._effects, dependencies, self._why_no_test
+        )
+        title = f"Type II ANOVA of {self.target}, {self.errors} errors"
+        return hypotheses.Anova(title, terms, df, f, self.df_test, notes)
+
+    @property
+    def _why_no_test(self) -> str:
+        if np.isnan(self.log_likelihood):
+            return "the fit is perfect."
+        cause = "the variance of some combination of the terms is negative or only rounding."
+        limit = f"the clusters can test at most {self.df_test:,} restriction(s), or "
+        return limit + cause if self.n_clusters else cause
+
+    def _folded(self) -> dict[int, str | None]:
+        """The rows of very many levels that are not shown. The first of each term says so."""
+        rows: dict[int, str | None] = {}
+        for factors, places in self._effects.items():
+            if len(places) > _MOST_LEVELS:
+                hidden = places[_LEVELS_SHOWN:]
+                rows |= dict.fromkeys(hidden) | {
+                    hidden[0]: f"… {len(hidden):,} more of {':'.join(factors)}"
+                }
+        return rows
 
     @property
     def p(self) -> Floats:
@@ -97,36 +222,50 @@ class Summary:
 
     def _report(self) -> printing.Report:
         titles = {"lower": "[2.5%", "upper": "97.5%]", "vif": "VIF", "stderr": "std err"}
-        columns = {
-            titles.get(key, key): [_shown(key, value) for value in values]
+        folded = self._folded()
+        rows = [at for at in range(len(self.terms)) if folded.get(at, True)]
+        digits = {"t": 4, "vif": 3}
+
+        def shown(key: str, value: float) -> str:
+            return (
+                printing.p_value(value)
+                if key == "p"
+                else printing.number(value, digits.get(key, 6))
+            )
+
+        columns = {"": [folded.get(at) or self.terms[at] for at in rows]} | {
+            titles.get(key, key): ["" if at in folded else shown(key, values[at]) for at in rows]
             for key, values in self._columns().items()
             if key == "coef" or not np.isnan(values).all()
         }
         title = f"Regression of {self.target} on {self.n_obs:,} rows"
         if self.n_missing:
             title += f" ({self.n_missing:,} incomplete rows left out)"
+        if self.weights is not None:
+            title += f", {'counted' if self.counts else 'weighted'}" + f" by {self.weights}" * bool(
+                self.weights
+            )
         r2 = f"{'R²' if self.is_centred else 'Uncentred R²'} {self.r2:.4f}"
         lines = [r2]
         if not np.isnan(self.sigma):
-            errors = f"clustered ({self.n_clusters:,} groups)" if self.n_clusters else self.cov
-            title += f", {errors} errors"
+            title += f", {self.errors} errors"
             lines = [
                 f"{r2}, adjusted {self.adj_r2:.4f}; σ {self.sigma:.4g} on {self.df_resid:,} df",
                 f"Log-likelihood {self.log_likelihood:.1f}, AIC {self.aic:.1f}, BIC {self.bic:.1f}",
             ]
         if not np.isnan(self.f):
-            p = _shown("p", self.f_p)
-            lines.insert(1, f"F {self.f:.4g} on {self.df_model} and {self.df_test:,} df, p {p}")
+            lines.insert(1, printing.f_test(self.f, self.df_model, self.df_test, self.f_p))
+        if self.baselines:
+            lines.append(
+                "Baselines: "
+                f"{', '.join(f'{name}[{level}]' for name, level in self.baselines.items())}"
+            )
+        if folded:
+            lines.append("to_frame() has all the levels.")
         lines += (
             f"Dependent: {describe(*pair)}"
             for pair in list(self.depends_on.items())[:_MOST_DESCRIBED]
         )
         if rest := self.dropped[min(len(self.depends_on), _MOST_DESCRIBED) :]:
             lines.append(f"Dependent on other terms: {listing(rest, 50)}")
-        return printing.Report(title, {"": self.terms, **columns}, lines + self.notes)
-
-    def __repr__(self) -> str:
-        return self._report().text()
-
-    def _repr_html_(self) -> str:
-        return self._report().html()
+        return printing.Report(title, columns, lines + self.notes)

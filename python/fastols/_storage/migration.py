@@ -16,12 +16,13 @@ def upgraded(state: State) -> State:
 
 def _from_version_1(state: State) -> State:
     categories = [each | {"declared": ()} for each in state["schema"]["categories"]]
-    state = state | {"schema": state["schema"] | {"categories": categories, "spellings": None}}
-    state["moments"] = state["moments"] | {"has_products": True}
+    added = {"categories": categories, "spellings": None, "formula": None}
+    added["weights"] = "" if state["moments"]["log_weight"] else None  # their name was not kept
+    state = state | {"schema": state["schema"] | added}
     if "solution" not in state and state["moments"]["levels"].any():
         with contextlib.suppress(ValueError):  # it could not be solved then either
             state |= _solved_by_version_1(state["moments"], state["attributes"])
-    state["moments"] = _without_needless_products(state["moments"])
+    state["moments"] = _moments_from_version_1(state["moments"])
     if solution := state.get("solution"):
         intercept = solution["intercept"]
         state["solution"] = solution | {
@@ -35,8 +36,10 @@ def _from_version_1(state: State) -> State:
     return state
 
 
-def _without_needless_products(moments: State) -> State:
-    """Those between targets, and between the levels of one category."""
+def _moments_from_version_1(moments: State) -> State:
+    """They lose the products between targets, and between the levels of one category."""
+    design = {"levels": moments["levels"], "interactions": [], "unfitted": []}
+    moments = moments | {"design": design, "has_products": True}
     widths = np.r_[np.maximum(moments["levels"], 1), moments["targets"]]
     if (widths == 1).all():
         return moments
@@ -67,7 +70,7 @@ def _solved_by_version_1(moments: State, settings: State) -> State:
     numeric = moments | {name: moments[name][kept] for name in ("mean", "error", "epsilon")}
     numeric |= {"levels": [0] * len(terms), "products": moments["products"][j * (j + 1) // 2 + i]}
     model = _core.LinearRegression(_core.Options(settings))
-    model.fit(_core.Moments(_without_needless_products(numeric)))
+    model.fit(_core.Moments(_moments_from_version_1(numeric)))
 
     solution = model.solution.state()
     coef = np.zeros((moments["targets"], features))
