@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from fastols import plot as plot
     from fastols import reference as reference
     from fastols._estimators.loading import load
+    from fastols._estimators.ols import ols
+    from fastols._results.comparison import compare
     from fastols._results.summary import Summary
     from fastols.files import scan as scan
 
@@ -25,14 +27,26 @@ __all__ = [
     "SingularMatrixError",
     "Summary",
     "__version__",
+    "compare",
     "load",
+    "ols",
     "r2_score",
     "show_config",
 ]
 
 # Imported on first use: these are slow to import, or need an extra.
 _SUBMODULES = ("datasets", "plot", "reference")
-_HOMES = {"scan": "files", "load": "_estimators.loading", "Summary": "_results.summary"}
+_HOMES = {
+    "scan": "files",
+    "load": "_estimators.loading",
+    "ols": "_estimators.ols",
+    "Summary": "_results.summary",
+    "Test": "_results.hypotheses",
+    "Anova": "_results.hypotheses",
+    "Influence": "_results.influence",
+    "compare": "_results.comparison",
+    "Comparison": "_results.comparison",
+}
 
 # Pickles name these classes by their public path, so that the private modules are free to move.
 for _class in (LinearRegression, RidgeCV, SingularMatrixError, DivergenceError, ConvergenceWarning):

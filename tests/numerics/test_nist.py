@@ -4,7 +4,7 @@ import pytest
 
 import exact
 import nist
-from fastols import LinearRegression
+from fastols import LinearRegression, ols
 from helpers import theta
 
 
@@ -46,6 +46,8 @@ def test_analysis_of_variance(shared_data, name):
     rss, tss = exact.solve(indicators, y)[2], exact.solve(indicators[:, :0], y)[2]
     best = [np.sqrt(rss / s.df_resid), 1 - rss / tss, (tss / rss - 1) * s.df_resid / s.df_model]
     assert exact.digits([s.sigma, s.r2, s.f], best) >= 14
+    table = ols("y ~ C(t)", pd.DataFrame({"t": treatment, "y": y})).anova()
+    assert exact.digits(table.f, best[2:]) >= 13
     assert exact.digits([s.sigma, s.r2, s.f], certified) >= exact.digits(best, certified) - 0.5
 
 

@@ -1,0 +1,56 @@
+"""The one-liner."""
+
+from typing import Any
+
+from fastols._data.inputs import Inputs
+from fastols._estimators.linear_regression import LinearRegression
+from fastols._model.named_model import NamedModel
+from fastols._results.summary import Summary
+
+
+def ols(
+    formula: str,
+    data: Any,
+    *,
+    weights: Any = None,
+    counts: bool = False,
+    cov: str | None = None,
+    cluster: Any = None,
+    lags: int | None = None,
+    time: Any = None,
+    unit: Any = None,
+    target: int | str | None = None,
+) -> Summary:
+    """Fit a formula by least squares, and summarise it. The fit itself is the summary's `model`.
+
+    As in R, incomplete rows and dependent columns are left out, and the summary says so. `cluster`
+    is `groups` with cov="cluster"; the rest is as in `LinearRegression.summary`.
+
+    >>> import pandas as pd
+    >>> rows = pd.DataFrame({"x": [1, 2, 3, 4], "y": [2, 5, 10, 17]})
+    >>> ols("y ~ I(x**2)", rows)["I(x ** 2)"].coef
+    1.0
+    """
+    if not isinstance(formula, str) or "~" not in formula:
+        raise TypeError("ols takes a formula and then the data, as in ols('y ~ x', df).")
+    if (cluster is not None and cov not in (None, "cluster")) or (
+        cluster is None and cov == "cluster"
+    ):
+        raise ValueError('cluster asks for cov="cluster", and that for cluster: pass just cluster.')
+    model = LinearRegression(singular="drop", missing="drop")
+    inputs = Inputs(data, formula, weights, cluster, time=time, unit=unit)
+    model._model = NamedModel.fit(inputs, model._options())
+    cov = cov or ("classical" if cluster is None else "cluster")
+    summary = model.summary(
+        *inputs[:3],
+        cov=cov,
+        groups=cluster,
+        lags=lags,
+        time=time,
+        unit=unit,
+        counts=counts,
+        target=target,
+    )
+    if summary.n_missing:
+        summary.notes.append(f"{summary.n_missing:,} row(s) with a missing value were left out.")
+    return summary

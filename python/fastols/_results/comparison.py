@@ -1,0 +1,139 @@
+"""Several models side by side."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastols._common import printing
+from fastols._results import restrictions
+from fastols._results.summary import Summary
+
+_STARS = (0.05, 0.01, 0.001)
+_STATISTICS = {"n_obs": "Rows", "r2": "R²", "adj_r2": "Adjusted R²"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(printing.Reported):
+    """What `compare` gives. It prints as a table."""
+
+    summaries: dict[str, Summary]
+    terms: list[str]
+    notes: list[str]
+
+    __module__ = "fastols"
+
+    def to_frame(self) -> Any:
+        """The numbers: a pandas DataFrame with a column for each model, and rows for the coef,
+        stderr and p of each term, and then for n_obs, r2 and adj_r2."""
+        import pandas as pd
+
+        rows = [(term, key) for term in self.terms for key in ("coef", "stderr", "p")]
+        columns = {
+            name: [*self._estimates(s).ravel(), *(getattr(s, key) for key in _STATISTICS)]
+            for name, s in self.summaries.items()
+        }
+        index = pd.MultiIndex.from_tuples(
+            [*rows, *((key, "") for key in _STATISTICS)], names=["term", "statistic"]
+        )
+        return pd.DataFrame(columns, index)
+
+    def to_markdown(self) -> str:
+        return self._report().markdown()
+
+    def to_latex(self) -> str:
+        return self._report().latex()
+
+    def _estimates(self, s: Summary) -> Any:
+        """The coef, stderr and p of each of the terms; NaN if the model has no estimate of it."""
+        places = {
+            term: at for at, term in enumerate(s.terms) if s.coef[at] or term not in s.dropped
+        }
+        table = np.vstack([np.column_stack([s.coef, s.stderr, s.p]), np.full(3, np.nan)])
+        return table[[places.get(term, -1) for term in self.terms]]
+
+    def _cells(self, s: Summary) -> list[str]:
+        cells = [s.target]
+        for term, (coef, stderr, p) in zip(self.terms, self._estimates(s), strict=True):
+            stars = "*" * sum(p < level for level in _STARS)
+            cells.append(printing.number(coef, 4) + stars or "dropped" * (term in s.dropped))
+            cells.append("" if np.isnan(stderr) else f"({printing.number(stderr, 4)})")
+        mark = "" if s.is_centred else " (uncentred)"
+        fit = ("" if np.isnan(r2) else f"{r2:.4f}{mark}" for r2 in (s.r2, s.adj_r2))
+        weights = "" if s.weights is None else s.weights or "yes"
+        return [*cells, f"{s.n_obs:,}", *fit, "none" if np.isnan(s.sigma) else s.errors, weights]
+
+    def _report(self) -> printing.Report:
+        labels = [label for term in self.terms for label in (term, "")]
+        columns = {"": ["Target", *labels, *_STATISTICS.values(), "Errors", "Weights"]}
+        columns |= {name: self._cells(s) for name, s in self.summaries.items()}
+        if all(s.weights is None for s in self.summaries.values()):
+            columns = {name: cells[:-1] for name, cells in columns.items()}
+        legend = ", ".join(f"{'*' * k} p < {level}" for k, level in enumerate(_STARS, 1))
+        return printing.Report(
+            "Comparison of models",
+            columns,
+            [f"Standard errors in parentheses; {legend}", *self.notes],
+        )
+
+
+def compare(
+    models: Iterable[Any] | Mapping[str, Any], keep: str | Iterable[str] | None = None
+) -> Comparison:
+    """Summaries, or fitted models, side by side. A dict gives them names.
+
+    `keep` lists the terms to show, in order; a category's name stands for all its levels. By
+    default all are shown, but for the later levels of a category with very many.
+    """
+    pairs = (
+        models.items()
+        if isinstance(models, Mapping)
+        else (
+            (f"({k})", each)
+            for k, each in enumerate([models] if isinstance(models, Summary) else models, 1)
+        )
+    )
+    summaries = {str(name) or " ": _summary_of(each) for name, each in pairs}
+    if not summaries:
+        raise ValueError("There is nothing to compare. Pass a list of summaries.")
+    if keep is not None:
+        return Comparison(
+            summaries, _kept([keep] if isinstance(keep, str) else keep, summaries.values()), []
+        )
+    terms: dict[str, None] = {}
+    notes: dict[str, None] = {}
+    for s in summaries.values():
+        folded = s._folded()
+        terms |= dict.fromkeys(term for at, term in enumerate(s.terms) if at not in folded)
+        notes |= dict.fromkeys(f"Not shown: {text[2:]}" for text in folded.values() if text)
+    return Comparison(summaries, list(terms), list(notes))
+
+
+def _summary_of(model: Any) -> Summary:
+    summary = model.summary() if hasattr(model, "summary") else model
+    if not isinstance(summary, Summary):
+        raise TypeError(f"compare takes fastols' summaries and models, not {type(model).__name__}.")
+    return summary
+
+
+def _kept(names: Iterable[str], summaries: Iterable[Summary]) -> list[str]:
+    members: dict[str, list[str]] = {}
+    for s in summaries:
+        for term in s.terms:
+            members.setdefault(term, [term])
+        for factors, places in s._effects.items():
+            terms = [s.terms[at] for at in places]
+            for name in {":".join(factors), *[terms[0].partition("[")[0]] * (len(factors) == 1)}:
+                members[name] = members.get(name, []) + terms
+    known = list(members)
+    try:
+        return list(
+            dict.fromkeys(
+                term
+                for name in names
+                for term in members[known[restrictions.position_of(name, known)]]
+            )
+        )
+    except KeyError as error:
+        raise ValueError(error.args[0]) from None
