@@ -48,3 +48,14 @@ def test_diagnostics_show_every_row_and_the_worst_outlier(rows):
     assert (len(cloud.get_offsets()) if rows == 200 else cloud.get_array().sum()) == rows
     assert len(points) <= 5000
     assert points[-1, 1] == pytest.approx(y[7] - model.predict(X[7:8])[0])
+
+
+def test_diagnostics_label_the_influential_rows_of_the_fit():
+    X, y = problem(60, 1)
+    frame = pd.DataFrame({"x": X[:, 0], "y": np.exp(y)}, index=[f"row {i}" for i in range(60)])
+    frame.loc["row 7", "x"] += 9
+    model = LinearRegression().fit(frame, "log(y) ~ x")
+    leverage = plot.diagnostics(model, frame).axes[3]
+    assert leverage.texts[0].get_text() == "row 7"
+    assert_close(leverage.collections[0].get_offsets()[:, 0], model.influence(frame).leverage)
+    assert len(plot.diagnostics(model, frame[:30]).axes) == 3

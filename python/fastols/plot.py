@@ -5,10 +5,14 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from fastols._data import frames, inputs
+from fastols import _core
+from fastols._common.printing import printable
+from fastols._data import frames
 from fastols._data.arrays import Floats
+from fastols._data.inputs import Inputs
 from fastols._estimators.base import Estimator
 from fastols._estimators.linear_regression import LinearRegression
+from fastols._results.influence import Influence
 from fastols._results.summary import Summary
 
 try:
@@ -20,6 +24,7 @@ except ImportError as error:
     raise ImportError("Plots need matplotlib: pip install matplotlib") from error
 
 _MOST_POINTS = 5000  # beyond this, points hide one another
+_LABELLED = 3
 _GUIDE: dict[str, Any] = {"color": "0.35", "linewidth": 0.9, "linestyle": "--"}
 
 
@@ -63,28 +68,69 @@ def coefficients(fit: Estimator | Summary, level: float = 0.95, ax: Axes | None 
     return figure
 
 
-def diagnostics(model: Estimator, X: Any, y: Any) -> Figure:
-    """Residuals against fitted values, their normal Q-Q plot, and predicted against actual."""
+def diagnostics(model: Estimator, X: Any, y: Any = None, sample_weight: Any = None) -> Figure:
+    """Residuals against fitted values, their normal Q-Q plot, and predicted against actual.
+
+    For the rows of a least-squares fit, a fourth panel has their leverage, with the most
+    influential ones labelled.
+    """
     fitted = np.squeeze(model.predict(X))
-    inputs.check_paired(X, y, "y")
-    if isinstance(y, str):
-        y = inputs.pick(frames.columns_of(X), [y])[y]
-    actual = np.squeeze(np.asarray(y, dtype=np.float64))
+    source = model._fitted().targets(model._fitted().with_target(Inputs(X, y)))[0]
+    actual = _core.values_of(source)
     if fitted.ndim != 1 or fitted.shape != actual.shape:
         raise ValueError("Diagnostics need a model of one target, and a y for each row of X.")
-    complete = np.isfinite(actual - fitted)
-    fitted, actual = fitted[complete], actual[complete]
+    try:
+        influence = model.influence(X, y, sample_weight)
+    except ValueError:  # other rows, or a fit that has no standard errors
+        influence = None
     residuals = actual - fitted
+    complete = np.isfinite(residuals)
 
-    figure, (left, middle, right) = pyplot.subplots(1, 3, figsize=(13, 4.2), layout="constrained")
-    _cloud(left, fitted, residuals)
-    left.axhline(0, **_GUIDE)
-    left.set(xlabel="fitted", ylabel="residual", title="Residuals against fitted")
-    _quantiles(middle, residuals)
-    _cloud(right, actual, fitted)
-    right.axline((actual.mean(), actual.mean()), slope=1, **_GUIDE)
-    right.set(xlabel="actual", ylabel="predicted", title="Predicted against actual")
+    shape, size = ((2, 2), (10, 8)) if influence else ((1, 3), (13, 4.2))
+    figure, axes = pyplot.subplots(*shape, figsize=size, layout="constrained")
+    first, second, third, *_ = axes.flat
+    _cloud(first, fitted[complete], residuals[complete])
+    first.axhline(0, **_GUIDE)
+    first.set(xlabel="fitted", ylabel="residual", title="Residuals against fitted")
+    _quantiles(second, residuals[complete])
+    _cloud(third, actual[complete], fitted[complete])
+    third.axline((actual[complete].mean(),) * 2, slope=1, **_GUIDE)
+    third.set(xlabel="actual", ylabel="predicted", title="Predicted against actual")
+    _label(first, fitted, residuals, abs(residuals), X)
+    if influence:
+        _leverage(axes.flat[3], influence, X)
     return figure
+
+
+def _leverage(ax: Axes, influence: Influence, X: Any) -> None:
+    x, y = influence.leverage, influence.studentized
+    _cloud(ax, x[np.isfinite(y)], y[np.isfinite(y)])
+    ax.axhline(0, **_GUIDE)
+    ax.set(
+        xlabel="leverage",
+        ylabel="studentized residual",
+        title="Leverage, labelled by Cook's distance",
+    )
+    _label(ax, x, y, np.where(np.isfinite(y), influence.cooks_distance, np.nan), X)
+
+
+def _label(ax: Axes, x: Floats, y: Floats, sizes: Floats, X: Any) -> None:
+    """Name the rows of the largest sizes, by their pandas index or else their position."""
+    names = X.index if frames.is_a(X, "pandas", "DataFrame") else range(len(x))
+    for row in np.argsort(-sizes)[:_LABELLED]:
+        if sizes[row] > 0:
+            is_right = x[row] > np.mean(ax.get_xlim())
+            offset, side = ((-4, 0), "right") if is_right else ((4, 0), "left")
+            ax.annotate(
+                printable(str(names[row])),
+                (x[row], y[row]),
+                offset,
+                textcoords="offset points",
+                ha=side,
+                va="center",
+                size=8,
+                parse_math=False,
+            )
 
 
 def _cloud(ax: Axes, x: Floats, y: Floats) -> None:
