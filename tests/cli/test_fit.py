@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import fastols
 from fastols.cli import survey
 from fastols.files import blocks
 
@@ -223,3 +224,25 @@ def test_held_out_rows_must_give_a_score(cli, data, tmp_path):
     assert "None of the 2" in cli.error("fit data.csv --target y --test-rows 2 --save model")
     assert not (tmp_path / "model").exists()
     assert "nan" not in cli.run("fit data.csv --target y --test-rows 3")
+
+
+def test_formula(cli, data):
+    formula = "I(y / w) ~ x*C(colour, ref='red') + C(size) + log(w)"
+    expected = fastols.ols(formula, data[:500], cluster="firm")
+    flags = f'data.csv --formula "{formula}" --cluster firm --test-rows 100 --save model'
+    result = cli.fit(flags + " --plot out.png --plot-kind diagnostics")
+    assert (result["terms"], result["target"]) == (expected.terms, "I(y / w)")
+    assert result["stderr"] == pytest.approx(expected.stderr)
+    assert result["test"]["r2"] == pytest.approx(expected.model.score(data[500:]))
+    data.drop(columns="y").to_csv("new.csv", index=False)
+    assert cli.predict("model new.csv").prediction.tolist() == pytest.approx(
+        expected.model.predict(data)
+    )
+    assert cli.fit("data.csv --formula 'y ~ .' --exclude firm,colour --weights w")["terms"] == [
+        "intercept",
+        "x",
+        "size",
+    ]
+    assert cli.fit("data.csv --formula 'y ~ 1'")["coef"] == pytest.approx([data.y.mean()])
+    assert "the log of" in cli.error("fit data.csv --formula 'y ~ log(x)'")
+    assert "leave out --features" in cli.error("fit data.csv --formula 'y ~ x' --features x")

@@ -35,8 +35,11 @@ def _add_fit(parser: ArgumentParser) -> None:
         "files", nargs="+", metavar="FILE", help="CSV, Parquet, a folder or a pattern"
     )
 
-    add = parser.add_argument_group("columns").add_argument
-    add("--target", required=True, metavar="COL", help="the column to predict")
+    columns = parser.add_argument_group("columns")
+    add = columns.add_mutually_exclusive_group(required=True).add_argument
+    add("--target", metavar="COL", help="the column to predict")
+    add("--formula", help="such as 'log(y) ~ a*b + C(year)', in place of --target and --features")
+    add = columns.add_argument
     add("--features", **_COLUMNS, help="default: all but indexes, names, dates and sparse columns")
     add("--exclude", **_COLUMNS, help="columns to leave out")
     add("--categorical", **_COLUMNS, help="columns that are categories, whatever they hold")

@@ -11,7 +11,9 @@ import numpy as np
 import polars as pl
 
 import fastols
+from fastols import _core
 from fastols._common.atomic import replacing
+from fastols._data.inputs import Inputs
 from fastols.cli import report
 from fastols.cli.paths import check_outputs, open_files
 from fastols.cli.training import FeaturesChangedError, Training
@@ -31,9 +33,9 @@ def run(args: Namespace) -> None:
     settings = {name: getattr(args, name) for name in _SETTINGS if getattr(args, name) is not None}
     model = fastols.LinearRegression(missing="drop", **settings)
     try:
-        model.fit(training, training.target, sample_weight=training.weights)
+        model.fit(training, training.y, sample_weight=training.weights)
     except FeaturesChangedError:
-        model.fit(training, training.target, sample_weight=training.weights)
+        model.fit(training, training.y, sample_weight=training.weights)
     summary = _summarise(model, training, args.cov)
     test = _test(model, training) if args.test_rows else None
     if args.save:
@@ -52,6 +54,8 @@ def _check_flags(args: Namespace) -> None:
     for name in _DESCENT_SETTINGS:
         if getattr(args, name) is not None and args.solver != "gd":
             raise ValueError(f"--{name.replace('_', '-')} needs --solver gd.")
+    if args.formula is not None and args.features:
+        raise ValueError("A formula names its own features, so leave out --features.")
     if args.plot_kind == "loss" and args.solver != "gd":
         raise ValueError("--plot-kind loss needs --solver gd.")
     if args.cov == "cluster" and not args.cluster:
@@ -74,7 +78,7 @@ def _summarise(model: "fastols.LinearRegression", training: Training, cov: str |
     source = SimpleNamespace(to_batches=with_clusters, estimated_rows=training.estimated_rows)
     return model.summary(
         source,
-        training.target,
+        training.y,
         sample_weight=training.weights,
         cov=cov or "cluster",
         groups=training.cluster,
@@ -83,8 +87,13 @@ def _summarise(model: "fastols.LinearRegression", training: Training, cov: str |
 
 def _test(model: "fastols.LinearRegression", training: Training) -> report.Test:
     model = copy.copy(model).set_params(unseen="nan")
-    actual = training.held_out[training.target].cast(pl.Float64).to_numpy()
-    predicted = model.predict(training.encode(training.held_out))
+    rows = training.encode(training.held_out)
+    actual = _core.values_of(model._fitted().targets(Inputs(rows, training.y))[0])
+    if np.isinf(actual).any():
+        raise ValueError(
+            f"{training.target!r} has no finite value in a test row. Correct or remove such rows."
+        )
+    predicted = model.predict(rows)
     is_scored = ~np.isnan(actual - predicted)
     if not is_scored.any():
         raise ValueError(
@@ -109,4 +118,4 @@ def _plot(kind: str, model: "fastols.LinearRegression", summary: Any, training: 
     random, share = np.random.default_rng(0), _PLOTTED_ROWS / model.n_obs_
     samples = [rows.filter(random.random(len(rows)) < share) for rows in training.frames()]
     sample = pl.concat(samples, how="vertical_relaxed").drop_nulls()
-    return fastols.plot.diagnostics(model, training.encode(sample), training.target)
+    return fastols.plot.diagnostics(model, training.encode(sample), training.y, training.weights)

@@ -7,6 +7,9 @@ from typing import Any
 
 import polars as pl
 
+from fastols._data.formula import columns_of
+from fastols._data.inputs import pick
+from fastols._data.parsing import parse
 from fastols._data.schema import Spellings
 from fastols.cli.paths import column_names
 from fastols.cli.survey import Survey, unfit_by_name_or_kind
@@ -24,7 +27,6 @@ class Training:
     """
 
     def __init__(self, files: Scan, args: Namespace) -> None:
-        self.target = files.resolve(args.target)
         self.weights = args.weights and files.resolve(args.weights)
         self.cluster = args.cluster and files.resolve(args.cluster)
         self.estimated_rows = files.estimated_rows
@@ -37,12 +39,17 @@ class Training:
         named, excluded, self._categorical = (
             column_names(files, lists) for lists in (args.features, args.exclude, args.categorical)
         )
-        self._is_automatic = not named
-        if self.target in (*named, *self._categorical, self.weights):
-            raise ValueError(f"{self.target!r} is the target, so it cannot have another role.")
-        self._numeric = list(filter(None, (self.target, self.weights)))
-        self._roles = list(filter(None, (self.target, self.weights, self.cluster)))
-        self._candidates = [name for name in named or files.columns if name not in excluded]
+        self._is_automatic = not named and args.formula is None
+        if args.formula is None:
+            self.y = self.target = files.resolve(args.target)  # y is what the estimator is given
+            self._targets = [self.target]
+            self._candidates = [name for name in named or files.columns if name not in excluded]
+        else:
+            self._read_formula(files, args.formula, excluded)
+        if twice := set(self._targets) & {*named, *self._categorical, self.weights}:
+            raise ValueError(f"{min(twice)!r} is the target, so it cannot have another role.")
+        self._numeric = list(filter(None, (*self._targets, self.weights)))
+        self._roles = list(filter(None, (*self._numeric, self.cluster)))
         if self._is_automatic:
             self._leave_out_unread(files)
         if unused := set(self._categorical) - {*self._candidates, *excluded}:
@@ -73,7 +80,7 @@ class Training:
         for frame in self._before_test_rows(frames):
             if self.cluster:  # A row without a cluster must not count in the coefficients either.
                 has_cluster = frame[self.cluster].is_not_null()
-                frame = frame.with_columns(pl.when(has_cluster).then(frame[self.target]))
+                frame = frame.with_columns(pl.when(has_cluster).then(frame[self._targets[0]]))
             n_rows += len(frame)
             if gappy := [column for column in frame if column.has_nulls()]:
                 n_incomplete += len(frame) - len(pl.DataFrame(gappy).drop_nulls())
@@ -93,9 +100,27 @@ class Training:
         columns = dict.fromkeys(filter(None, (*self.features, *self._numeric, also)))
         return self._files.encode(frame[list(columns)], text)
 
+    def _read_formula(self, files: Scan, text: str, excluded: list[str]) -> None:
+        taken = {*excluded, *files.indexes, self.weights, self.cluster}
+        formula = parse(text, tuple(name for name in files.columns if name not in taken))
+        if len(formula.targets) > 1:
+            raise ValueError("The command line fits one target. Put one before the tilde.")
+        self.y, self.target = formula.text, formula.targets[0].name
+        self._targets = columns_of(formula.targets)
+        self._candidates = columns_of(formula.variables) or self._targets
+        pick(dict.fromkeys(files.columns), [*self._targets, *self._candidates])
+        if used := set(excluded) & {*self._targets, *self._candidates}:
+            raise ValueError(f"The formula names {min(used)!r}, so it cannot be excluded.")
+        declared = columns_of(tuple(each for each in formula.variables if each.is_category))
+        kinds = files.select(self._candidates).kinds()
+        self._categorical += [name for name in declared if kinds[name] == "text"]
+
     def _check_numeric(self, files: Scan) -> None:
         kinds = files.select(self._numeric).kinds()
-        for name, role in ((self.target, "target"), (self.weights, "weights")):
+        for name, role in (
+            *((name, "target") for name in self._targets),
+            (self.weights, "weights"),
+        ):
             if name and kinds[name] in ("text", "category"):
                 raise ValueError(f"The {role} must be numeric, but column {name!r} holds text.")
 
