@@ -30,7 +30,8 @@ def main():
     import fastols
     import harness
     import machine
-    import structure  # noqa: F401  (it adds its sections)
+    import reports  # noqa: F401  (these two add their sections)
+    import structure  # noqa: F401
 
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", help=f"any of: {', '.join(cases.SECTIONS)}")
