@@ -24,7 +24,7 @@ except ImportError as error:
     raise ImportError("Plots need matplotlib: pip install matplotlib") from error
 
 _MOST_POINTS = 5000  # beyond this, points hide one another
-_LABELLED = 3
+_LABEL_HEIGHTS = (0, 5, -5)  # in points, so that the labels of near rows do not cover each other
 _GUIDE: dict[str, Any] = {"color": "0.35", "linewidth": 0.9, "linestyle": "--"}
 
 
@@ -117,10 +117,10 @@ def _leverage(ax: Axes, influence: Influence, X: Any) -> None:
 def _label(ax: Axes, x: Floats, y: Floats, sizes: Floats, X: Any) -> None:
     """Name the rows of the largest sizes, by their pandas index or else their position."""
     names = X.index if frames.is_a(X, "pandas", "DataFrame") else range(len(x))
-    for row in np.argsort(-sizes)[:_LABELLED]:
+    for row, height in zip(np.argsort(-sizes), _LABEL_HEIGHTS, strict=False):
         if sizes[row] > 0:
             is_right = x[row] > np.mean(ax.get_xlim())
-            offset, side = ((-4, 0), "right") if is_right else ((4, 0), "left")
+            offset, side = ((-4, height), "right") if is_right else ((4, height), "left")
             ax.annotate(
                 printable(str(names[row])),
                 (x[row], y[row]),

@@ -28,27 +28,29 @@ _HIGHEST_DEGREE = 30
 def parse(text: str, available: tuple[str, ...]) -> Formula:
     """`available` are the columns that a dot may stand for."""
     try:
-        left, right = _sides(text, available)
+        (left, right), has_dot = _sides(text, available)
         targets = tuple(_target(factors) for factors in left)
-        used = set(columns_of(targets))
-        if "." in text and used & set(available):
-            right = _sides(text, tuple(name for name in available if name not in used))[1]
+        if has_dot:  # formulaic does not find every column that a target is made of
+            used = columns_of(targets)
+            (_, right), _ = _sides(text, tuple(name for name in available if name not in used))
         return _formula(text, targets, right)
     except (ValueError, RecursionError) as error:
         cause = error if isinstance(error, ValueError) else "It is nested too deeply."
         raise ValueError(f"Cannot use the formula {text!r}. {cause}") from None
 
 
-def _sides(text: str, available: tuple[str, ...]) -> list[list[tuple[Any, ...]]]:
-    """On each side of the tilde, formulaic's factors for each term."""
+def _sides(text: str, available: tuple[str, ...]) -> tuple[list[list[tuple[Any, ...]]], bool]:
+    """On each side of the tilde, formulaic's factors for each term; and whether there is a dot."""
     try:
         from formulaic.parser import DefaultFormulaParser
     except ImportError as error:
         raise ImportError("Formulas need formulaic: pip install formulaic") from error
     parser, context = DefaultFormulaParser(), {"__formulaic_variables_available__": available}
     try:
-        _check_powers(list(parser.get_tokens(text, context=dict(context))))
-        terms = parser.get_terms(text, context=context)
+        tokens = list(parser.get_tokens_from_formula(text, context=context))
+        _check_powers(tokens)
+        tree = parser.get_ast_from_tokens(tokens, context=context)
+        terms = parser.get_terms_from_ast(tree, context=context)
     except Exception as error:  # it lets many kinds through
         cause, _, marked = str(error).partition("\n\n")
         place = re.search("⧛\x1b\\[1;31m(.*)\x1b\\[0m⧚", marked)
@@ -58,7 +60,8 @@ def _sides(text: str, available: tuple[str, ...]) -> list[list[tuple[Any, ...]]]
         raise ValueError("Put the target before the tilde, as in 'y ~ x'.")
     if any(isinstance(side, tuple) for side in sides):
         raise ValueError("It has a '|', which fastols does not know. Add a category as C(name).")
-    return [[term.factors for term in side] for side in sides]
+    has_dot = any(token.kind.name == "OPERATOR" and "." in token.token for token in tokens)
+    return [[term.factors for term in side] for side in sides], has_dot
 
 
 def _check_powers(tokens: list[Any]) -> None:
