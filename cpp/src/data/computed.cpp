@@ -50,12 +50,25 @@ BlockValues apply(Operation operation, const BlockValues& a, const BlockValues& 
   refuse("There is no such operation.");
 }
 
+bool isComparison(Operation operation) {
+  return Operation::Less <= operation && isBinary(operation);
+}
+
+/// A constant is compared in the precision of the other operand, as in NumPy. Otherwise a float's
+/// 0.1 would be greater than 0.1.
+void roundConstant(const Column& constant, const Column& other, BlockValues& values) {
+  if (constant.derivation || constant.chunks.size() != 1 || constant.chunks[0].stride != 0) return;
+  const double value = values[0];  // it must be within the type's range
+  if (other.type == Type::Float32 && std::abs(value) < 1e38) values = static_cast<float>(value);
+  if (other.type == Type::Float16 && std::abs(value) < 6e4)
+    values = static_cast<double>(Eigen::half(value));
+}
+
 /// For a difference or a comparison, time stamps and long integers are shifted alike before they
 /// are rounded. The shift is the second operand, rounded.
 void shiftLongOperands(const Derivation& derivation, Rows rows, BlockValues& a, BlockValues& b) {
   const auto& [operation, operands, terms] = derivation;
-  const bool shifts =
-      operation == Operation::Subtract || (Operation::Less <= operation && isBinary(operation));
+  const bool shifts = operation == Operation::Subtract || isComparison(operation);
   if (!shifts || std::none_of(operands.begin(), operands.end(), hasLongValues)) return;
   BlockValues low[2] = {BlockValues::Zero(rows.count), BlockValues::Zero(rows.count)};
   for (int k = 0; k < 2; ++k) {
@@ -88,6 +101,10 @@ void compute(const Derivation& derivation, Rows rows, double* out) {
     BlockValues a(some.count), b = BlockValues::Zero(some.count);
     decode(derivation.operands.front(), some, a.data());
     if (isBinary(derivation.operation)) decode(derivation.operands.back(), some, b.data());
+    if (isComparison(derivation.operation)) {
+      roundConstant(derivation.operands[0], derivation.operands[1], a);
+      roundConstant(derivation.operands[1], derivation.operands[0], b);
+    }
     shiftLongOperands(derivation, some, a, b);
     auto result = Eigen::ArrayXd::Map(out + first, some.count);
     result = apply(derivation.operation, a, b);
