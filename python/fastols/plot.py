@@ -68,12 +68,16 @@ def coefficients(fit: Estimator | Summary, level: float = 0.95, ax: Axes | None 
     return figure
 
 
-def diagnostics(model: Estimator, X: Any, y: Any = None, sample_weight: Any = None) -> Figure:
+def diagnostics(
+    model: Estimator | Summary, X: Any, y: Any = None, sample_weight: Any = None
+) -> Figure:
     """Residuals against fitted values, their normal Q-Q plot, and predicted against actual.
 
     For the rows of a least-squares fit, a fourth panel has their leverage, with the most
     influential ones labelled.
     """
+    if isinstance(model, Summary):
+        return diagnostics(model.model, X, y, sample_weight)
     fitted = np.squeeze(model.predict(X))
     source = model._fitted().targets(model._fitted().with_target(Inputs(X, y)))[0]
     actual = _core.values_of(source)

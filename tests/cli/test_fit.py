@@ -246,3 +246,10 @@ def test_formula(cli, data):
     assert cli.fit("data.csv --formula 'y ~ 1'")["coef"] == pytest.approx([data.y.mean()])
     assert "the log of" in cli.error("fit data.csv --formula 'y ~ log(x)'")
     assert "leave out --features" in cli.error("fit data.csv --formula 'y ~ x' --features x")
+
+
+@pytest.mark.parametrize("flags", ["--cluster firm --cluster size", "--cluster firm,size"])
+def test_clusters_in_two_ways(cli, data, flags):
+    expected = fastols.ols("y ~ x", data, cluster=["firm", "size"])
+    result = cli.fit(f"data.csv --target y --features x {flags}")
+    assert result["stderr"] == pytest.approx(expected.stderr)

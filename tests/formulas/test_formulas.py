@@ -45,6 +45,31 @@ def test_dot_backticks_and_dotted_names(df):
     assert LinearRegression().fit(odd, "a ~ b").term_names_ == ["x"]
 
 
+@pytest.mark.parametrize("name", ["size (m²)", "yield", "\u00b5g", "a'b", "2020", "x:z"])
+def test_any_name_in_any_place(name, df):
+    rows = df[["y", "z", "a"]].rename(columns={"z": name})
+    s = ols(f"y ~ . - `{name}` + log(`{name}`):a", rows)
+    assert s.terms[-1] == f"log(`{name}`):a[r]"
+    assert_close(s.coef, ols("y ~ a + log(z):a", df).coef)
+    assert ols(f"log(`{name}`) ~ .", rows).terms == ["intercept", "y", "a[q]", "a[r]"]
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_a_constant_is_compared_in_the_precision_of_the_column(dtype, df):
+    rows = df.assign(v=np.resize([0.05, 0.1, 0.2], len(df)).astype(dtype), k=np.arange(len(df)) % 3)
+    assert_close(
+        ols("y ~ I(v > 0.1) + I(0.1 == v)", rows).coef, ols("y ~ I(k > 1) + I(k == 1)", rows).coef
+    )
+
+
+def test_booleans_as_levels_in_memory_and_in_files(df, tmp_path):
+    rows, formula = df.assign(f=df.x > 0), "y ~ C(f, ref=True)"
+    rows.to_parquet(tmp_path / "rows.parquet")
+    files = fastols.scan(tmp_path / "rows.parquet")
+    assert ols(formula, files).terms == ols(formula, rows).terms == ["intercept", "f[0]"]
+    assert_close(ols(formula, files).model.predict(rows), ols(formula, rows).model.predict(files))
+
+
 def test_polynomials_and_a_lone_intercept(df):
     s = ols("y ~ poly(x, 3, raw=True)", df)
     assert_close(s.coef, np.polyfit(df.x, df.y, 3)[::-1])
@@ -80,6 +105,8 @@ def test_files_are_read_only_where_the_formula_looks(df, tmp_path):
     df.assign(junk=["1", "2 kg", "$3", "4%"] * 175).to_csv(tmp_path / "rows.csv", index=False)
     s = ols(FORMULA, fastols.scan(tmp_path / "rows.csv"), cov="HAC", lags=2)
     assert_close(s.stderr, ols(FORMULA, df, cov="HAC", lags=2).stderr)
+    s = ols("y ~ . - junk", fastols.scan(tmp_path / "rows.csv"), cluster="firm")
+    assert_close(s.stderr, ols("y ~ .", df, cluster="firm").stderr)
 
 
 @pytest.mark.parametrize("tail", ["", " - 1"])
@@ -163,6 +190,11 @@ def test_long_integers_are_subtracted_before_they_are_rounded(df):
         ("y ~ I(x / k)", "in row {row}: it takes a division by 0"),
         ("y ~ poly(x, 2)", "orthogonal.*raw=True"),
         ("y ~ x + x**2", r"write I\(x\*\*2\)"),
+        ("y ~ . - Firm", "no column 'Firm'. Did you mean 'firm'"),
+        ("y - x ~ z", r"write I\(a - b\)"),
+        ("y ~ 2*x", r"2 is no term. Put any arithmetic in I\(\)"),
+        ("y ~ poly(x, 2, raw=TRUE)", r"must be poly\(x, n, raw=True\)"),
+        ("y ~ I(x > '2020-03-01')", "days since 1970"),
         ("y ~ (x + z)**99", "at most 5"),
         ("y ~ bs(x, 3)", r"'bs\(x, 3\)' is not supported"),
         ("y ~ I(__import__('os').getcwd())", "is not supported"),

@@ -123,6 +123,8 @@ def test_counted_rows_are_the_repeated_rows(formula, cov):
     repeated = ols(formula, frame.loc[frame.index.repeat(frame.n)], **options)
     for name in ("vcov", "p", "n_obs", "df_resid", "sigma", "adj_r2", "f", "aic", "bic"):
         assert_close(getattr(counted, name), getattr(repeated, name), 1e-8)
+    assert_close(*(each.model.predict_interval(frame) for each in (counted, repeated)), 1e-8)
+    assert_close(*(each.model.summary().stderr for each in (counted, repeated)), 1e-8)
 
 
 def test_published_figures(shared_data):

@@ -155,8 +155,8 @@ def test_the_summary_names_what_it_rests_on(df):
         assert line in foot
     cells = [re.findall("<td[^>]*>(.*?)</td>", row)[0] for row in s._repr_html_().split("<tr>")[2:]]
     assert len({len(cell) - cell.index(".") for cell in cells if "." in cell}) == 1
-    with pytest.raises(KeyError, match="Did you mean"):
-        s["g[wes]"]
+    with pytest.raises(KeyError, match="A baseline's effect is 0"):
+        s["g[north-east]"]
 
 
 def test_a_summary_keeps_the_fit_that_it_was_made_of(df):
@@ -177,6 +177,14 @@ def test_compare(df):
     assert re.search("Errors +classical +HC1\nWeights +w\n", str(table))
     with pytest.raises(ValueError, match="no term 'z'"):
         compare([small], keep="z")
+
+
+def test_the_order_of_factors_does_not_matter(df):
+    one, other = ols("y ~ a*g", df), ols("y ~ g*a", df)
+    assert one.test("g[west]:a").f == pytest.approx(other["a:g[west]"].t ** 2)
+    frame = compare([one, other], keep="a:g").to_frame()
+    assert len(frame) == 2 * 3 + 3
+    assert_close(frame["(1)"], frame["(2)"])
 
 
 def test_names_stay_text_in_every_format(df):

@@ -64,6 +64,19 @@ def is_formula(y: Any) -> bool:
     return isinstance(y, str) and "~" in y
 
 
+class Parsed(str):
+    """The text of a formula that has been parsed for all the columns of a source. It keeps its
+    meaning in batches that have only those in use."""
+
+    formula: Formula
+
+    @staticmethod
+    def of(formula: Formula) -> "Parsed":
+        text = Parsed(formula.text)
+        text.formula = formula
+        return text
+
+
 class Expansion(NamedTuple):
     """The terms of the core's design: each variable, and then products of them. An interaction
     needs its categories and the product of its numbers there, even if they are not fitted."""

@@ -1,6 +1,7 @@
 """The arguments of a call, and how y, the weights and the groups are read and paired with X."""
 
 import difflib
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from fastols._common.errors import listing
 from fastols._data import arrays, frames, variables
 from fastols._data.arrays import READABLE, Source
 from fastols._data.categories import Encoded, are_codes, encode_array
-from fastols._data.formula import Formula, columns_of, is_formula
+from fastols._data.formula import Formula, Parsed, columns_of, is_formula
 from fastols._data.schema import Schema
 
 Columns = dict[str, Any]
@@ -119,6 +120,16 @@ def read_numbers(
     return sources, tuple(chosen) if any(chosen) else None, () if flat else (len(chosen),)
 
 
+def parse_formula(text: str, columns: Iterable[str], free: Iterable[str]) -> Formula:
+    """`free` are those of the columns that a dot may stand for."""
+    from fastols._data.parsing import parse  # it imports ast, which plain fits do without
+
+    formula, names = parse(text, tuple(columns), tuple(free))
+    for used in (names, columns_of(formula.targets + formula.variables)):
+        pick(dict.fromkeys(columns), list(dict.fromkeys(used)))
+    return formula
+
+
 def read_formula(inputs: Inputs, columns: Columns | None, known: Schema | None) -> Formula | None:
     """The formula that applies: the model's, if there is one, or else that which y is."""
     fitted = known.formula if known else None
@@ -128,11 +139,13 @@ def read_formula(inputs: Inputs, columns: Columns | None, known: Schema | None) 
         or (fitted and inputs.y == fitted.text)
     ):
         return fitted
-    from fastols._data.parsing import parse
-
     if columns is None:
         raise TypeError("A formula names columns, so X must be a data frame.")
-    formula = parse(inputs.y, tuple(free_columns(inputs, columns)))
+    formula = (
+        inputs.y.formula
+        if isinstance(inputs.y, Parsed)
+        else parse_formula(inputs.y, columns, free_columns(inputs, columns))
+    )
     if known and not formula.means_same(fitted):
         before = f"the formula {fitted.text!r}" if fitted else "no formula"
         raise ValueError(f"The model was fitted with {before}, so y cannot be {formula.text!r}.")

@@ -20,6 +20,7 @@ class Schema(NamedTuple):
     spellings: Spellings | None = None
     formula: Formula | None = None
     weights: str | None = None  # their column; empty if they were given as values
+    counts: bool = False  # inference takes the weights for numbers of rows
 
     @property
     def columns(self) -> tuple[str, ...] | None:

@@ -9,8 +9,8 @@ from typing import Any, Protocol, Self, TypeVar
 import numpy as np
 
 from fastols._data import frames
-from fastols._data.formula import columns_of, is_formula
-from fastols._data.inputs import Inputs, named_columns, read_formula
+from fastols._data.formula import Parsed, columns_of, is_formula
+from fastols._data.inputs import Inputs, named_columns, parse_formula
 from fastols._data.schema import Schema
 
 # The steps that do not keep the order of the rows, as the plans of Polars and DuckDB show them.
@@ -97,8 +97,13 @@ def narrowed(whole: Inputs, known: Schema | None) -> Inputs:
     if not hasattr(type(files), "held_to"):
         return whole
     names = [name for role in _roles(whole) for name in named_columns(role) if not is_formula(name)]
-    free = dict.fromkeys(name for name in files.columns if name not in (*names, *files.indexes))
-    if not (formula := read_formula(whole, free, known)):
+    formula = known.formula if known else None
+    if is_formula(whole.y) and whole.y not in files.columns and not isinstance(whole.y, Parsed):
+        if not (formula and formula.text == whole.y):
+            free = [name for name in files.columns if name not in (*names, *files.indexes)]
+            formula = parse_formula(whole.y, files.columns, free)
+        whole = whole._replace(y=Parsed.of(formula))
+    if not formula:
         return whole
     names += columns_of(formula.variables + formula.targets * is_formula(whole.y))
     return whole._replace(

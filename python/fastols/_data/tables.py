@@ -131,7 +131,7 @@ def read_to_fit(
     """
     X = inputs.X
     columns = frames.columns_of(X)
-    formula = read_formula(inputs, columns, known) if known or type(inputs.y) is str else None
+    formula = read_formula(inputs, columns, known) if known or isinstance(inputs.y, str) else None
     sources, width, names, dates = _read_features(inputs, columns, known, formula)
     if width == 0 and columns:
         raise ValueError("X has no column left as a feature, beside the target and the weights.")

@@ -22,7 +22,11 @@ def source_of(variable: Variable, columns: dict[str, Any], is_category: bool | N
         if numbers is not None:
             return numbers
         encoded = frames.encode(columns[name])
-        return encoded._replace(is_text=False) if variable.is_category else encoded
+        if not variable.is_category:
+            return encoded
+        # Booleans are 0 and 1, as they are in files.
+        values = [int(v) if isinstance(v, bool | np.bool_) else v for v in encoded.values]
+        return encoded._replace(values=values, is_text=False)
     return _numbers(variable.expression, columns, variable.name)
 
 

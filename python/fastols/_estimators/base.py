@@ -107,7 +107,7 @@ class Estimator(Regressor):
         lags: int | None = None,
         time: Any = None,
         unit: Any = None,
-        counts: bool = False,
+        counts: bool | None = None,
         target: int | str | None = None,
     ) -> "Summary":
         """Standard errors, tests and the statistics of the fit.
@@ -121,16 +121,17 @@ class Estimator(Regressor):
         groups : for "cluster", each row's label or the name of their column; or a list of those.
         lags, time, unit : for "HAC", the last lag that counts; each row's period number, by
             default its position; and in a panel its unit.
-        counts : whether each row stands for as many rows as its weight says.
+        counts : whether each row stands for as many rows as its weight says. The summary's
+            `model` remembers that.
         target : one of several, by name or position.
         """
         from fastols._results import inference  # it imports SciPy, which is slow to load
 
-        model = self._solved()
+        model = self._solved().counting(counts)
         inputs = model.as_fitted(Inputs(X, y, sample_weight, groups, time=time, unit=unit))
         twin = object.__new__(type(self))  # which a later fit of this one leaves as it is
-        vars(twin).update(vars(self))
-        return inference.summarise(twin, model, inputs, inference.Errors(cov, lags, counts), target)
+        vars(twin).update(vars(self), _model=model)
+        return inference.summarise(twin, model, inputs, cov, lags, target)
 
     def influence(
         self, X: Any, y: Any = None, sample_weight: Any = None, *, target: int | str | None = None

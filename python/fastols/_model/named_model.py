@@ -82,6 +82,17 @@ class NamedModel:
         core.set_options(options.under(self.schema))
         return NamedModel(core, self.schema, options)
 
+    def counting(self, counts: bool | None) -> "NamedModel":
+        """The same with weights that do or do not count rows. None leaves that as it is."""
+        if counts is None or counts is self.schema.counts:
+            return self
+        if not isinstance(counts, bool | np.bool_) or (counts and self.schema.weights is None):
+            raise ValueError(
+                "counts=True says that the fit's weights count rows. Pass the counts as its "
+                "weights."
+            )
+        return NamedModel(self.core, self.schema._replace(counts=bool(counts)), self.options)
+
     def unsolved(self) -> "NamedModel":
         """Its moments alone."""
         core = self.core.copy()
@@ -180,13 +191,13 @@ class NamedModel:
     def estimability(self) -> _core.Estimability:
         return _core.Estimability(self.core)
 
-    def inference(self, target: int, counts: bool = False) -> _core.Inference:
-        if (target, counts) not in self._inferences:
-            self._inferences[target, counts] = _core.Inference(self.core, target, counts)
-        return self._inferences[target, counts]
+    def inference(self, target: int) -> _core.Inference:
+        if target not in self._inferences:
+            self._inferences[target] = _core.Inference(self.core, target, self.schema.counts)
+        return self._inferences[target]
 
     @cached_property
-    def _inferences(self) -> dict[tuple[int, bool], _core.Inference]:
+    def _inferences(self) -> dict[int, _core.Inference]:
         return {}
 
     def state(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastols._common import printing
-from fastols._results import restrictions
+from fastols._results.restrictions import key_of, position_of
 from fastols._results.summary import Summary
 
 _STARS = (0.05, 0.01, 0.001)
@@ -48,10 +48,12 @@ class Comparison(printing.Reported):
     def _estimates(self, s: Summary) -> Any:
         """The coef, stderr and p of each of the terms; NaN if the model has no estimate of it."""
         places = {
-            term: at for at, term in enumerate(s.terms) if s.coef[at] or term not in s.dropped
+            key_of(term): at
+            for at, term in enumerate(s.terms)
+            if s.coef[at] or term not in s.dropped
         }
         table = np.vstack([np.column_stack([s.coef, s.stderr, s.p]), np.full(3, np.nan)])
-        return table[[places.get(term, -1) for term in self.terms]]
+        return table[[places.get(key_of(term), -1) for term in self.terms]]
 
     def _cells(self, s: Summary) -> list[str]:
         cells = [s.target]
@@ -62,6 +64,7 @@ class Comparison(printing.Reported):
         mark = "" if s.is_centred else " (uncentred)"
         fit = ("" if np.isnan(r2) else f"{r2:.4f}{mark}" for r2 in (s.r2, s.adj_r2))
         weights = "" if s.weights is None else s.weights or "yes"
+        weights += " (counts)" * s.counts
         return [*cells, f"{s.n_obs:,}", *fit, "none" if np.isnan(s.sigma) else s.errors, weights]
 
     def _report(self) -> printing.Report:
@@ -86,54 +89,53 @@ def compare(
     `keep` lists the terms to show, in order; a category's name stands for all its levels. By
     default all are shown, but for the later levels of a category with very many.
     """
-    pairs = (
-        models.items()
-        if isinstance(models, Mapping)
-        else (
-            (f"({k})", each)
-            for k, each in enumerate([models] if isinstance(models, Summary) else models, 1)
-        )
+    if isinstance(models, Summary) or not isinstance(models, Iterable):
+        raise TypeError("compare takes a list of models, as in compare([first, second]).")
+    named = (
+        models if isinstance(models, Mapping) else {f"({k})": m for k, m in enumerate(models, 1)}
     )
-    summaries = {str(name) or " ": _summary_of(each) for name, each in pairs}
+    summaries = {str(name) or " ": _summary_of(each) for name, each in named.items()}
     if not summaries:
         raise ValueError("There is nothing to compare. Pass a list of summaries.")
+    terms: list[str] = []
+    notes: list[str] = []
     if keep is not None:
-        return Comparison(
-            summaries, _kept([keep] if isinstance(keep, str) else keep, summaries.values()), []
-        )
-    terms: dict[str, None] = {}
-    notes: dict[str, None] = {}
-    for s in summaries.values():
+        terms = _kept([keep] if isinstance(keep, str) else keep, summaries.values())
+    for s in summaries.values() if keep is None else ():
         folded = s._folded()
-        terms |= dict.fromkeys(term for at, term in enumerate(s.terms) if at not in folded)
-        notes |= dict.fromkeys(f"Not shown: {text[2:]}" for text in folded.values() if text)
-    return Comparison(summaries, list(terms), list(notes))
+        terms += (term for at, term in enumerate(s.terms) if at not in folded)
+        notes += (f"Not shown: {text[2:]}" for text in folded.values() if text)
+    distinct = {key_of(term): term for term in terms}
+    return Comparison(summaries, list(distinct.values()), list(dict.fromkeys(notes)))
 
 
 def _summary_of(model: Any) -> Summary:
     summary = model.summary() if hasattr(model, "summary") else model
     if not isinstance(summary, Summary):
         raise TypeError(f"compare takes fastols' summaries and models, not {type(model).__name__}.")
+    if len(set(map(key_of, summary.terms))) < len(summary.terms):
+        raise ValueError(
+            "Two terms of one model have the same name, but for spaces. Rename a column."
+        )
     return summary
 
 
 def _kept(names: Iterable[str], summaries: Iterable[Summary]) -> list[str]:
-    members: dict[str, list[str]] = {}
+    groups: dict[tuple[str, ...], tuple[str, list[str]]] = {}  # a name, and the terms that it means
+
+    def add(name: str, terms: list[str]) -> None:
+        groups.setdefault(key_of(name), (name, []))[1].extend(terms)
+
     for s in summaries:
         for term in s.terms:
-            members.setdefault(term, [term])
+            add(term, [term])
         for factors, places in s._effects.items():
             terms = [s.terms[at] for at in places]
-            for name in {":".join(factors), *[terms[0].partition("[")[0]] * (len(factors) == 1)}:
-                members[name] = members.get(name, []) + terms
-    known = list(members)
+            add(":".join(factors), terms)
+            if len(factors) == 1:
+                add(terms[0].partition("[")[0], terms)  # such as year for C(year)
+    known, members = zip(*groups.values(), strict=True)
     try:
-        return list(
-            dict.fromkeys(
-                term
-                for name in names
-                for term in members[known[restrictions.position_of(name, known)]]
-            )
-        )
+        return [term for name in names for term in members[position_of(name, list(known))]]
     except KeyError as error:
         raise ValueError(error.args[0]) from None

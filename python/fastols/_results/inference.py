@@ -3,7 +3,7 @@
 import numbers
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -50,42 +50,26 @@ def why_no_errors(model: NamedModel, why: _core.WhyNoErrors) -> Message | None:
     return Message(*parts, " to get them.")
 
 
-class Errors(NamedTuple):
-    """The standard errors that are asked for."""
-
-    cov: str
-    lags: int | None
-    counts: bool
-
-    def check(self, inputs: Inputs, is_weighted: bool) -> None:
-        cov, lags, counts = self
-        if cov not in _COVARIANCES:
-            raise ValueError(f"cov must be one of {listing(_COVARIANCES)}, not {cov!r}.")
-        if (cov == "cluster") != (inputs.groups is not None):
-            raise ValueError('cov="cluster" and groups go together: pass both, or neither.')
-        if cov != "HAC" and any(each is not None for each in (lags, inputs.time, inputs.unit)):
-            raise ValueError('lags, time and unit are for cov="HAC". Pass that, or leave them out.')
-        if cov == "HAC" and not (isinstance(lags, numbers.Integral) and 0 <= lags < 2**53):
-            raise ValueError(
-                f'cov="HAC" needs lags: a whole number, 0 or more. Got {lags!r} instead.'
-            )
-        if inputs.unit is not None and inputs.time is None:
-            raise ValueError("A panel needs each row's period too. Pass time with unit.")
-        if not isinstance(counts, bool | np.bool_) or (counts and not is_weighted):
-            raise ValueError(
-                "counts=True says that the fit's weights count rows. Pass the counts as its "
-                "weights."
-            )
+def _check(cov: str, lags: int | None, inputs: Inputs) -> None:
+    if cov not in _COVARIANCES:
+        raise ValueError(f"cov must be one of {listing(_COVARIANCES)}, not {cov!r}.")
+    if (cov == "cluster") != (inputs.groups is not None):
+        raise ValueError('cov="cluster" and groups go together: pass both, or neither.')
+    if cov != "HAC" and any(each is not None for each in (lags, inputs.time, inputs.unit)):
+        raise ValueError('lags, time and unit are for cov="HAC". Pass that, or leave them out.')
+    if cov == "HAC" and not (isinstance(lags, numbers.Integral) and 0 <= lags < 2**53):
+        raise ValueError(f'cov="HAC" needs lags: a whole number, 0 or more. Got {lags!r} instead.')
+    if inputs.unit is not None and inputs.time is None:
+        raise ValueError("A panel needs each row's period too. Pass time with unit.")
 
 
 def _robust(
-    model: NamedModel, inference: _core.Inference, whole: Inputs, errors: Errors
+    model: NamedModel, inference: _core.Inference, whole: Inputs, cov: str, lags: int | None
 ) -> tuple[dict[str, Any], int]:
     """The statistics, and in how many ways the rows were clustered."""
-    cov = errors.cov
     if whole.X is None or whole.y is None:
         raise ValueError(f"cov={cov!r} reads the data again: call summary(X, y, cov={cov!r}).")
-    sandwich = _core.Sandwich(inference, _core.Covariance[cov], errors.lags or 0)
+    sandwich = _core.Sandwich(inference, _core.Covariance[cov], lags or 0)
     numberings: defaultdict[int, dict[Any, int]] = defaultdict(dict)  # alike in all batches
 
     def codes(labels: Encoded, way: int = 0) -> Any:
@@ -110,13 +94,20 @@ def _robust(
 
 
 def summarise(
-    estimator: Any, model: NamedModel, whole: Inputs, errors: Errors, target: int | str | None
+    estimator: Any,
+    model: NamedModel,
+    whole: Inputs,
+    cov: str,
+    lags: int | None,
+    target: int | str | None,
 ) -> Summary:
-    errors.check(whole, model.schema.weights is not None)
-    cov, index = errors.cov, model.target_index(target)
-    inference = model.inference(index, bool(errors.counts))
+    _check(cov, lags, whole)
+    index = model.target_index(target)
+    inference = model.inference(index)
     fields, ways = (
-        (inference.summary(), 0) if cov == "classical" else _robust(model, inference, whole, errors)
+        (inference.summary(), 0)
+        if cov == "classical"
+        else _robust(model, inference, whole, cov, lags)
     )
 
     solution, moments = model.core.solution, model.core.moments
@@ -129,9 +120,9 @@ def summarise(
         terms=["intercept"] * solution.has_intercept + [names[j] for j in solution.terms.tolist()],
         has_intercept=solution.has_intercept,
         cov=cov,
-        errors=kind_of_errors(cov, fields["n_clusters"], ways, errors.lags),
+        errors=kind_of_errors(cov, fields["n_clusters"], ways, lags),
         weights=model.schema.weights,
-        counts=bool(errors.counts),
+        counts=model.schema.counts,
         model=estimator,
         baselines=baselines,
         _effects=effects,

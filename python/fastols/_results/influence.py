@@ -39,6 +39,10 @@ def influence_of(model: NamedModel, whole: Inputs, target: int | str | None) -> 
     inference = model.inference(model.target_index(target))
     if cause := why_no_errors(model, inference.summary()["why_no_errors"]):
         raise ValueError(Message("No measures of influence: ", cause))
+    if model.schema.counts:
+        raise ValueError(
+            "Influence is that of single rows. Repeat each row by its count, and fit those."
+        )
     if whole.y is None:
         raise ValueError("The fit did not name its target, so pass y too.")
     influence = _core.Influence(inference)

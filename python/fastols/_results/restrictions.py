@@ -13,17 +13,30 @@ _Sum = dict[int | None, float]  # the factor of each coefficient, and at None th
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
+def key_of(term: str) -> tuple[str, ...]:
+    """A term's name without its spaces and the order of its factors."""
+    return tuple(sorted(re.sub(r"\s", "", term).split(":")))
+
+
 def position_of(name: str, terms: list[str]) -> int:
-    """Spaces do not count, unless they tell two terms apart."""
-    if name in terms:
-        return terms.index(name)
-    bare = [re.sub(r"\s", "", each) for each in terms]
-    if bare.count(wanted := re.sub(r"\s", "", name)) == 1:
-        return bare.index(wanted)
-    close = difflib.get_close_matches(name, terms, n=1)
+    """By its name, or else by its key."""
+    found = [at for at, term in enumerate(terms) if term == name]
+    found = found or [at for at, term in enumerate(terms) if key_of(term) == key_of(name)]
+    if len(found) > 1:
+        raise KeyError(f"There are {len(found)} terms named {name!r}. Rename the column.")
+    if found:
+        return found[0]
+    # A name that differs only in a level or a factor is no misspelling, but another term.
+    close = (
+        []
+        if re.search(r"[:\[]", name)
+        else difflib.get_close_matches(
+            name, [term for term in terms if not re.search(r"[:\[]", term)], n=1
+        )
+    )
+    hint = f"Did you mean {close[0]!r}?" if close else f"There are {listing(terms, 20)}."
     raise KeyError(
-        f"There is no term {name!r}. "
-        + (f"Did you mean {close[0]!r}?" if close else f"There are {listing(terms)}.")
+        f"There is no term {name!r}. {hint}" + " A baseline's effect is 0." * ("[" in name)
     )
 
 

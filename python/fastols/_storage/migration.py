@@ -16,7 +16,7 @@ def upgraded(state: State) -> State:
 
 def _from_version_1(state: State) -> State:
     categories = [each | {"declared": ()} for each in state["schema"]["categories"]]
-    added = {"categories": categories, "spellings": None, "formula": None}
+    added: State = {"categories": categories, "spellings": None, "formula": None, "counts": False}
     added["weights"] = "" if state["moments"]["log_weight"] else None  # their name was not kept
     state = state | {"schema": state["schema"] | added}
     if "solution" not in state and state["moments"]["levels"].any():

@@ -58,7 +58,7 @@ def _add_fit(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("results").add_argument
     add("--test-rows", type=_count, default=0, metavar="N", help="hold out the last N and score")
     add("--cov", type=_cov, metavar="KIND", help="standard errors: classical (default), HC0 to HC3")
-    add("--cluster", metavar="COL", help="cluster the standard errors by this column")
+    add("--cluster", **_COLUMNS, help="cluster the standard errors by these columns")
     add("--json", action="store_true", help="print JSON instead of the table")
     add("--save", metavar="MODEL", help="save the model, for predict")
     add("--plot", metavar="IMAGE", help="draw a plot: .png, .svg or .pdf")

@@ -69,11 +69,11 @@ def _check_flags(args: Namespace) -> None:
 
 
 def _summarise(model: "fastols.LinearRegression", training: Training, cov: str | None) -> Any:
-    if not training.cluster and cov in (None, "classical"):
+    if not training.clusters and cov in (None, "classical"):
         return model.summary()
 
     def with_clusters() -> Any:
-        return (training.encode(frame, training.cluster) for frame in training.frames())
+        return (training.encode(frame, training.clusters) for frame in training.frames())
 
     source = SimpleNamespace(to_batches=with_clusters, estimated_rows=training.estimated_rows)
     return model.summary(
@@ -81,7 +81,7 @@ def _summarise(model: "fastols.LinearRegression", training: Training, cov: str |
         training.y,
         sample_weight=training.weights,
         cov=cov or "cluster",
-        groups=training.cluster,
+        groups=training.clusters or None,
     )
 
 

@@ -2,14 +2,13 @@
 
 from argparse import Namespace
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import polars as pl
 
-from fastols._data.formula import columns_of
-from fastols._data.inputs import pick
-from fastols._data.parsing import parse
+from fastols._data.formula import Parsed, columns_of
+from fastols._data.inputs import parse_formula
 from fastols._data.schema import Spellings
 from fastols.cli.paths import column_names
 from fastols.cli.survey import Survey, unfit_by_name_or_kind
@@ -28,7 +27,7 @@ class Training:
 
     def __init__(self, files: Scan, args: Namespace) -> None:
         self.weights = args.weights and files.resolve(args.weights)
-        self.cluster = args.cluster and files.resolve(args.cluster)
+        self.clusters = column_names(files, args.cluster)
         self.estimated_rows = files.estimated_rows
         self.left_out: dict[str, str] = {}
         self.features: list[str] = []
@@ -49,7 +48,7 @@ class Training:
         if twice := set(self._targets) & {*named, *self._categorical, self.weights}:
             raise ValueError(f"{min(twice)!r} is the target, so it cannot have another role.")
         self._numeric = list(filter(None, (*self._targets, self.weights)))
-        self._roles = list(filter(None, (*self._numeric, self.cluster)))
+        self._roles = [*self._numeric, *self.clusters]
         if self._is_automatic:
             self._leave_out_unread(files)
         if unused := set(self._categorical) - {*self._candidates, *excluded}:
@@ -78,8 +77,8 @@ class Training:
         frames = self._files.frames() if self._is_surveyed else self._surveyed_frames()
         n_rows = n_incomplete = 0
         for frame in self._before_test_rows(frames):
-            if self.cluster:  # A row without a cluster must not count in the coefficients either.
-                has_cluster = frame[self.cluster].is_not_null()
+            for name in self.clusters:  # A row that has none must not be fitted either.
+                has_cluster = frame[name].is_not_null()
                 frame = frame.with_columns(pl.when(has_cluster).then(frame[self._targets[0]]))
             n_rows += len(frame)
             if gappy := [column for column in frame if column.has_nulls()]:
@@ -94,21 +93,20 @@ class Training:
                 f"{worst}. Leave columns out with --exclude, or pass --allow-missing."
             )
 
-    def encode(self, frame: pl.DataFrame, also: str | None = None) -> Any:
-        """The features, target, weights and perhaps one more column, with text as categories."""
+    def encode(self, frame: pl.DataFrame, also: Sequence[str] = ()) -> Any:
+        """The features, target, weights and perhaps more columns, with text as categories."""
         text = [name for name in self.features if frame[name].dtype == pl.String]
-        columns = dict.fromkeys(filter(None, (*self.features, *self._numeric, also)))
+        columns = dict.fromkeys((*self.features, *self._numeric, *also))
         return self._files.encode(frame[list(columns)], text)
 
     def _read_formula(self, files: Scan, text: str, excluded: list[str]) -> None:
-        taken = {*excluded, *files.indexes, self.weights, self.cluster}
-        formula = parse(text, tuple(name for name in files.columns if name not in taken))
+        taken = {*excluded, *files.indexes, self.weights, *self.clusters}
+        formula = parse_formula(text, files.columns, [n for n in files.columns if n not in taken])
         if len(formula.targets) > 1:
             raise ValueError("The command line fits one target. Put one before the tilde.")
-        self.y, self.target = formula.text, formula.targets[0].name
+        self.y, self.target = Parsed.of(formula), formula.targets[0].name
         self._targets = columns_of(formula.targets)
         self._candidates = columns_of(formula.variables) or self._targets
-        pick(dict.fromkeys(files.columns), [*self._targets, *self._candidates])
         if used := set(excluded) & {*self._targets, *self._candidates}:
             raise ValueError(f"The formula names {min(used)!r}, so it cannot be excluded.")
         declared = columns_of(tuple(each for each in formula.variables if each.is_category))
@@ -131,8 +129,9 @@ class Training:
         free = [name for name in self._candidates if name not in (*self._roles, *self._categorical)]
         if free:
             self.left_out |= unfit_by_name_or_kind(files.select(free))
-        if self.cluster in self._candidates and self.cluster not in self._categorical:
-            self.left_out[self.cluster] = "the clusters"
+        for name in self.clusters:
+            if name in self._candidates and name not in self._categorical:
+                self.left_out[name] = "the clusters"
         self._candidates = [
             name for name in self._candidates if name not in (*self.left_out, *self._numeric)
         ]
