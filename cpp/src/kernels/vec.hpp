@@ -116,7 +116,26 @@ EIGEN_ALWAYS_INLINE void accumulateExactly(Vec& hi, Vec& lo, Vec a, Vec b) {
 
 using Square = simd::PacketBlock<Vec, kLanes>;
 
-EIGEN_ALWAYS_INLINE void transpose(Square& square) { simd::ptranspose(square); }
+EIGEN_ALWAYS_INLINE void transpose(Square& square) {
+#ifdef EIGEN_VECTORIZE_AVX512
+  // Eigen's has blends too, and is so long that GCC calls it, with the square in memory. Each round
+  // here separates the even from the odd entries of two vectors, and three rounds transpose.
+  const __m512i even = _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14),
+                odd = _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15);
+  FASTOLS_UNROLL
+  for (int round = 0; round < 3; ++round) {
+    const Square before = square;
+    FASTOLS_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      const Vec a = before.packet[2 * i], b = before.packet[2 * i + 1];
+      square.packet[i] = _mm512_permutex2var_pd(a, even, b);
+      square.packet[4 + i] = _mm512_permutex2var_pd(a, odd, b);
+    }
+  }
+#else
+  simd::ptranspose(square);
+#endif
+}
 
 /// Lane i of the result is the sum of the lanes of vector i.
 EIGEN_ALWAYS_INLINE Vec sumEach(Square& square) {
