@@ -23,9 +23,9 @@ py::dict toDict(const Summary& s) {
                   "adj_r2"_a = s.adjustedR2, "f"_a = s.f, "log_likelihood"_a = s.logLikelihood,
                   "aic"_a = s.aic, "bic"_a = s.bic, "df_model"_a = s.dfModel,
                   "df_resid"_a = s.dfResidual, "df_test"_a = s.dfTest, "n_clusters"_a = s.clusters,
-                  "saturated_rows"_a = s.saturatedRows, "is_centred"_a = s.isCentred,
-                  "is_perfect"_a = s.isPerfect, "rss"_a = s.rss, "n_obs"_a = s.observations,
-                  "_estimates"_a = s.estimates);
+                  "saturated_rows"_a = s.saturatedRows, "nested_levels"_a = s.nestedLevels,
+                  "is_centred"_a = s.isCentred, "is_perfect"_a = s.isPerfect, "rss"_a = s.rss,
+                  "n_obs"_a = s.observations, "_estimates"_a = s.estimates);
 }
 
 }  // namespace

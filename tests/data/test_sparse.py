@@ -128,3 +128,9 @@ def test_python_makes_no_copy(form):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < matrix.indices.nbytes / 10
+
+
+def test_a_sparse_row_of_one_dimension_is_told_to_take_two():
+    X = scipy.sparse.csr_array(np.eye(3))
+    with pytest.raises(ValueError, match="Expected 2D array"):
+        LinearRegression(ridge=1).fit(X, [1, 2, 3]).predict(X[0])

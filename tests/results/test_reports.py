@@ -114,6 +114,21 @@ def test_very_many_levels(cov):
     assert "Not shown: 889 more" in str(compare([s]))
 
 
+def test_anova_of_more_levels_than_a_square_matrix_allows():
+    rng, n = np.random.default_rng(0), 90_000
+    frame = pd.DataFrame(
+        {"g": np.arange(n) % 30_000, "x": rng.normal(size=n), "y": rng.normal(size=n)}
+    )
+    s = ols("y ~ x + C(g)", frame)
+    assert s.anova().f[1] == pytest.approx((ols("y ~ x", frame).rss - s.rss) / 29_999 / s.sigma**2)
+    assert "at most 20,000 restrictions" in str(s.model.summary(frame, cov="HC1").anova())
+
+
+def test_levels_within_one_cluster_get_a_note(df):
+    assert "25 level(s) lie within one cluster" in str(ols("y ~ a + C(firm)", df, cluster="firm"))
+    assert not ols("y ~ a + g", df, cluster="firm").notes
+
+
 @pytest.mark.parametrize("formula", ["y ~ a + b", "y ~ a*g + C(firm)"])
 def test_influence(formula, df):
     df.loc[1003, "a"] = np.nan

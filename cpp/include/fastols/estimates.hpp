@@ -17,7 +17,8 @@ struct Restriction {
 
 struct Test {
   /// Wald's statistic over df. It is NaN unless the covariance of the restrictions is positive
-  /// definite beyond rounding, as it cannot be if they outnumber the clusters less one.
+  /// definite beyond rounding, as it cannot be if they outnumber the clusters less one. It is
+  /// NaN too for more than kMaxColumns, unless the errors are classical and each drops one term.
   double f;
   Index df;  ///< the restrictions that do not follow from the others
   /// Of the last restriction's sum, before its value is taken off.

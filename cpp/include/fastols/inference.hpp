@@ -50,6 +50,7 @@ struct Summary {
   Index dfTest = 0;         ///< of the t and F tests: dfResidual, or clusters − 1
   Index clusters = 0;       ///< of the clustering that has the fewest
   Index saturatedRows = 0;  ///< rows of leverage 1, which say nothing of their own variance
+  Index nestedLevels = 0;  ///< of the largest category, which lie in one cluster and so do likewise
 };
 
 /// Which predictions the data determine. If columns were dependent in the fit, a new row must keep

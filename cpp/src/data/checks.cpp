@@ -121,8 +121,10 @@ void checkProducts(Index columns, Index products) {
   refuse(
       "The data have ", columns, " columns, counting targets and category levels, and this fit ",
       "needs the products of all pairs; the limit is ", kMaxColumns, " columns, or as many pairs. ",
-      "If X is transposed, give one row per observation. Otherwise use fewer columns or levels, ",
-      "or fit all rows at once, in memory, by the closed form with one given ridge penalty.");
+      "If X is transposed, give one row per observation. Otherwise use fewer columns or levels, "
+      "or ",
+      "fit a ridge penalty by the closed form, with all rows in memory. With up to ", kMaxColumns,
+      " rows, ", "the minimum-norm fit and the cross-validation of ridge take more columns too.");
 }
 
 void checkHasProducts(const Moments& moments) {

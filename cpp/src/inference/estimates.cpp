@@ -3,9 +3,12 @@
 #include "fastols/estimates.hpp"
 
 #include <Eigen/SparseCore>
+#include <numeric>
 
 #include "data/checks.hpp"
 #include "inference/robust_errors.hpp"
+#include "linalg/ldlt.hpp"
+#include "solvers/equations.hpp"
 
 namespace fastols {
 
@@ -16,9 +19,13 @@ struct Estimates::Parts {
   double factor;
   Index mostTested;
   Options options;
+  std::optional<Model> model = {};  // only with classical errors
+  Index target = 0;
 };
 
 namespace {
+
+constexpr Index kMostOrthogonalised = 500;
 
 using Parts = Estimates::Parts;
 using Direction = Eigen::SparseVector<double, 0, Index>;
@@ -70,23 +77,63 @@ void orthogonalise(Eigen::VectorXd& vector, double& value, const std::vector<Dir
   }
 }
 
+/// Whether each restriction sets another coefficient to 0, as those of an ANOVA do.
+bool dropsTerms(const std::vector<Restriction>& restrictions, const Parts& parts) {
+  std::vector<bool> isDropped(parts.coef.size());
+  for (const auto& [factors, value] : restrictions) {
+    if (factors.size() != 1 || factors[0].second == 0 || value != 0 || isDropped[factors[0].first])
+      return false;
+    isDropped[factors[0].first] = true;
+  }
+  return true;
+}
+
+/// The sum of squares that the model explains without the terms of the first so many restrictions.
+DoubleDouble explainedWithout(const std::vector<Restriction>& restrictions, Index count,
+                              const Parts& parts, Workers& workers) {
+  const Moments& moments = parts.model->moments();
+  const Solution& solution = parts.model->solution();
+  std::vector<bool> isDropped(moments.features());
+  for (Index k = 0; k < count; ++k)
+    isDropped[solution.columns[restrictions[k].factors[0].first - solution.hasIntercept]] = true;
+  std::vector<Index> columns = solution.independent();
+  columns.erase(
+      std::remove_if(columns.begin(), columns.end(), [&](Index j) { return isDropped[j]; }),
+      columns.end());
+  const Equations equations(moments, moments.design.inEliminationOrder(columns),
+                            solution.hasIntercept, 0.0);
+  const Ldlt<DoubleDouble> ldlt(equations.augmented<DoubleDouble>(workers), workers);
+  const auto effects = ldlt.reduced().col(parts.target);
+  return effects.cwiseProduct(effects).cwiseProduct(ldlt.inversePivot()).sum();
+}
+
+void checkRestrictions(const std::vector<Restriction>& restrictions, const Parts& parts) {
+  for (const auto& [factors, value] : restrictions) {
+    for (const auto& [parameter, factor] : factors) {
+      if (parameter < 0 || parameter >= parts.whitening->lengths.size() ||
+          !std::isfinite(parts.whitening->lengths[parameter] + factor + value)) {
+        refuse("A restriction needs finite numbers, and parameters that are independent.");
+      }
+    }
+  }
+}
+
 /// The positions of the restrictions that do not follow from earlier ones.
 std::vector<Index> independentOf(const std::vector<Restriction>& restrictions, const Parts& parts) {
   constexpr double kRounding = 1e-12;  // of factors that a user wrote, such as 1/3
   const auto size = static_cast<Index>(parts.coef.size());
   std::vector<Index> kept;
+  if (dropsTerms(restrictions, parts)) {
+    kept.resize(restrictions.size());
+    std::iota(kept.begin(), kept.end(), 0);
+    return kept;
+  }
   std::vector<Direction> basis;
   std::vector<double> values;
   double largest = 0.0;
   for (const Restriction& restriction : restrictions) {
     Eigen::VectorXd row = Eigen::VectorXd::Zero(size);
-    for (const auto& [parameter, factor] : restriction.factors) {
-      if (parameter < 0 || parameter >= size ||
-          !std::isfinite(parts.whitening->lengths[parameter] + factor + restriction.value)) {
-        refuse("A restriction needs finite numbers, and parameters that are independent.");
-      }
-      row[parameter] += factor;
-    }
+    for (const auto& [parameter, factor] : restriction.factors) row[parameter] += factor;
     const double length = row.stableNorm();
     double value = restriction.value;
     if (length > 0) largest = std::max(largest, std::abs(value) / length);
@@ -105,11 +152,13 @@ std::vector<Index> independentOf(const std::vector<Restriction>& restrictions, c
 }  // namespace
 
 Estimates estimatesOf(const Summary& summary, std::shared_ptr<const Whitening> whitening,
-                      std::optional<Meat> meat, double factor, const Options& options) {
-  const Index most = summary.isPerfect ? 0 : summary.clusters > 0 ? summary.dfTest : kMaxColumns;
-  return Estimates(
-      std::make_shared<Parts>(Parts{summary.coef, summary.standardError, std::move(whitening),
-                                    std::move(meat), factor, most, options}));
+                      std::optional<Meat> meat, double factor, const Model& model, Index target) {
+  const Index most = summary.isPerfect ? 0 : summary.clusters > 0 ? summary.dfTest : kMaxWidth;
+  Parts parts{summary.coef, summary.standardError, std::move(whitening), std::move(meat), factor,
+              most,         model.options()};
+  if (!parts.meat) parts.model = model;
+  parts.target = target;
+  return Estimates(std::make_shared<Parts>(std::move(parts)));
 }
 
 // T holds the standard errors on its diagonal, and M the correlations.
@@ -164,6 +213,7 @@ std::vector<double> Estimates::covariance() const {
 Test Estimates::test(const std::vector<Restriction>& restrictions, Index given) const {
   const Parts& p = parts();
   const Whitening& whitening = *p.whitening;
+  checkRestrictions(restrictions, p);
   const std::vector<Index> kept = independentOf(restrictions, p);
   const auto count = static_cast<Index>(kept.size());
   given = std::lower_bound(kept.begin(), kept.end(), given) - kept.begin();
@@ -190,16 +240,27 @@ Test Estimates::test(const std::vector<Restriction>& restrictions, Index given) 
   }
   if (count > p.mostTested) return result;
 
+  // The levels of a large category are dropped in linear time, where their test would take cubic.
+  const auto isIntercept = [&](const Restriction& each) {
+    return each.factors[0].first < p.model->solution().hasIntercept;
+  };
+  if (p.model && count > kMostOrthogonalised && dropsTerms(restrictions, p) &&
+      std::none_of(restrictions.begin(), restrictions.end(), isIntercept)) {
+    const DoubleDouble gain = explainedWithout(restrictions, given, p, workers) -
+                              explainedWithout(restrictions, count, p, workers);
+    result.f = gain.hi / (p.factor * static_cast<double>(result.df));
+    return result;
+  }
+  if (count > kMaxColumns) return result;
+
   // Orthonormal directions keep the conditioning of X out of their products. For thousands of
   // levels that would take minutes, so they are left as they are, and waldStatistic judges them.
-  const bool isAffordable =
-      static_cast<double>(whitening.size()) * square(static_cast<double>(count)) < 2e8;
   std::vector<Direction> directions;
   std::vector<double> gaps;
   for (Index k : kept) {
     Eigen::VectorXd a = directionOf(restrictions[k], whitening);
     double gap = (sumOf(restrictions[k]) - restrictions[k].value).hi;
-    if (isAffordable) orthogonalise(a, gap, directions, gaps);
+    if (count <= kMostOrthogonalised) orthogonalise(a, gap, directions, gaps);
     const double left = a.stableNorm();
     directions.emplace_back((a / left).sparseView(0.0, 0.0));
     gaps.push_back(gap / left);

@@ -130,7 +130,7 @@ Inference::Inference(const Model& model, Index target, Weights weights)
 
   const double noise = whitening_->residualNoise;
   s.isPerfect = std::sqrt(rss) <= noise;
-  s.estimates = estimatesOf(s, whitening_, std::nullopt, variance, model.options());
+  s.estimates = estimatesOf(s, whitening_, std::nullopt, variance, model, target);
   if (!s.isPerfect) return;
   s.logLikelihood = s.aic = s.bic = NAN;
   if (std::sqrt(explained) <= noise) s.f = NAN;

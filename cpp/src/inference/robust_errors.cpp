@@ -158,6 +158,9 @@ void setRobustErrors(Summary& summary, const Meat& meat, double factor, const Wh
                      : std::sqrt(factor * variances[i]);
   }
   setStandardErrors(summary, errors);
+  for (Index g = 0; summary.clusters > 0 && g < whitening.groups(); ++g) {
+    summary.nestedLevels += !(meat.sizes[g] > square(whitening.scoreNoise));
+  }
   // The scores of all clusters sum to zero, so M has a rank of at most their number less one. And
   // with links it must be formed whole.
   const bool hasNoTest = (summary.clusters > 0 && summary.dfModel >= summary.clusters) ||

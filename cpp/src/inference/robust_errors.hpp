@@ -20,6 +20,6 @@ void setRobustErrors(Summary& summary, const Meat& meat, double factor, const Wh
 
 /// For a summary whose standard errors are set. With no `meat`, M is σ²I.
 Estimates estimatesOf(const Summary& summary, std::shared_ptr<const Whitening> whitening,
-                      std::optional<Meat> meat, double factor, const Options& options);
+                      std::optional<Meat> meat, double factor, const Model& model, Index target);
 
 }  // namespace fastols

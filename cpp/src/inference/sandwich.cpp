@@ -132,8 +132,8 @@ Summary Sandwich::summary() const {
               : kind_ == Covariance::HAC   ? sums_->ofSeries.meat(whitening, lags_, workers)
                                            : sums_->ofRows->meat();
   setRobustErrors(s, meat, factor, whitening, workers);
-  s.estimates =
-      estimatesOf(s, inference_.whitening_, std::move(meat), factor, inference_.model_.options());
+  s.estimates = estimatesOf(s, inference_.whitening_, std::move(meat), factor, inference_.model_,
+                            inference_.target_);
   return s;
 }
 

@@ -211,7 +211,8 @@ class Estimator(Regressor):
         if count := model.core.solution.unnamed_dependent:
             raise AttributeError(
                 f"{count:,} terms depend on others, but a minimum-norm fit of so wide an X does "
-                "not find which. To name them, fit with singular='drop'."
+                "not find which. To name them, fit with singular='drop', which takes up to 20,000 "
+                "columns."
             )
         return model.names_of(model.core.solution.dependent)
 

@@ -1,5 +1,6 @@
 """Wald tests, one at a time and as a table of ANOVA."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -79,14 +80,18 @@ class Anova(printing.Reported):
 
 
 def type_two(
-    estimates: _core.Estimates, effects: Effects, dependencies: dict[int, set[int]], why_none: str
+    estimates: _core.Estimates,
+    effects: Effects,
+    dependencies: dict[int, set[int]],
+    why_no_test: Callable[[int], str],
 ) -> tuple[list[str], NDArray[np.int64], Floats, list[str]]:
     """The terms, their df and F, and the notes. `dependencies` has what each dropped coefficient
     depends on."""
-    names, df, f = [":".join(factors) for factors in effects], [], []
-    confounded, undefined = [], []
+    names = [":".join(factors) for factors in effects]
+    df, f = np.zeros(len(names), np.int64), np.full(len(names), np.nan)
+    untested: dict[str, list[str]] = {}  # by the cause
     interactions = {factors: places for factors, places in effects.items() if len(factors) > 1}
-    for name, (factors, own) in zip(names, effects.items(), strict=True):
+    for row, (factors, own) in enumerate(effects.items()):
         given = [
             at
             for other, places in interactions.items()
@@ -95,20 +100,13 @@ def type_two(
         ]
         removed = {*given, *own}
         given, own = ([at for at in places if at not in dependencies] for places in (given, own))
-        df.append(len(own))
+        df[row] = len(own)
         # Without the term, a column that was dropped for its sake would come back.
         if not own or any(on & removed for at, on in dependencies.items() if at not in removed):
-            confounded.append(name)
-            f.append(np.nan)
-            continue
-        f.append(estimates.test([([(at, 1.0)], 0.0) for at in given + own], len(given))[0])
-        undefined += [name] * bool(np.isnan(f[-1]))
-    notes = []
-    if confounded:
-        notes.append(
-            f"No F for {listing(confounded)}: other terms determine some of their columns. Take "
-            "the dependent terms out of the model."
-        )
-    if undefined:
-        notes.append(f"No F for {listing(undefined)}: {why_none}")
-    return names, np.array(df, dtype=np.int64), np.array(f), notes
+            cause = "other terms determine some of their columns. Take the dependent terms out."
+        else:
+            f[row] = estimates.test([([(at, 1.0)], 0.0) for at in given + own], len(given))[0]
+            cause = why_no_test(len(given + own))
+        if np.isnan(f[row]):
+            untested.setdefault(cause, []).append(names[row])
+    return names, df, f, [f"No F for {listing(terms)}: {why}" for why, terms in untested.items()]

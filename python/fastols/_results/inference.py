@@ -114,6 +114,7 @@ def summarise(
     names, dependencies = model.schema.column_names(), inference.dependencies()
     cause = why_no_errors(model, fields.pop("why_no_errors"))
     is_perfect, saturated_rows = fields.pop("is_perfect"), fields.pop("saturated_rows")
+    nested_levels = fields.pop("nested_levels")
     effects, baselines = grouping_of(model)
     summary = Summary(
         target=model.schema.target_names[index] if model.schema.target_names else "y",
@@ -141,6 +142,11 @@ def summarise(
         )
     elif cov != "classical":
         summary.notes.extend(_notes_on_robust_errors(summary, saturated_rows, ways))
+    if nested_levels and not np.isnan(summary.stderr).all():
+        summary.notes.append(
+            f"{nested_levels:,} level(s) lie within one cluster, where their residuals cancel. So "
+            "the errors of such levels, and of the intercept, are too small: do not test them."
+        )
     if solution.digits < 6:
         summary.notes.append(
             f"The columns are nearly dependent: only {solution.digits:.0f} digits are sure."

@@ -139,6 +139,11 @@ class Summary(printing.Reported):
         shape = (len(self.terms),) * 2
         if np.isnan(self.sigma) or not self.terms:
             return np.full(shape, np.nan)
+        if len(self.terms) > _core.MAX_COLUMNS:
+            raise ValueError(
+                f"vcov is for at most {_core.MAX_COLUMNS:,} terms, and there are "
+                f"{len(self.terms):,}. Use test() for the errors of their sums."
+            )
         return self._testable().covariance().reshape(shape)
 
     def test(self, hypothesis: str | Sequence[str]) -> hypotheses.Test:
@@ -159,7 +164,7 @@ class Summary(printing.Reported):
             self.df_test,
             estimate,
             stderr,
-            [f"No F test: {self._why_no_test}"] * bool(np.isnan(f)),
+            [f"No F test: {self._why_no_test(df)}"] * bool(np.isnan(f)),
         )
 
     def anova(self) -> hypotheses.Anova:
@@ -174,8 +179,9 @@ class Summary(printing.Reported):
         title = f"Type II ANOVA of {self.target}, {self.errors} errors"
         return hypotheses.Anova(title, terms, df, f, self.df_test, notes)
 
-    @property
-    def _why_no_test(self) -> str:
+    def _why_no_test(self, count: int) -> str:
+        if count > _core.MAX_COLUMNS:
+            return f"it takes at most {_core.MAX_COLUMNS:,} restrictions with these errors."
         if np.isnan(self.log_likelihood):
             return "the fit is perfect."
         cause = "the variance of some combination of the terms is negative or only rounding."
