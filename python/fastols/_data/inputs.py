@@ -1,17 +1,13 @@
-"""The arguments of a call, and how y, the weights and the groups are read and paired with X."""
+"""The arguments of a call, and how y, its formula and the weights are read and paired with X."""
 
-import difflib
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastols import _core
 from fastols._common.errors import listing
 from fastols._data import arrays, frames, variables
 from fastols._data.arrays import READABLE, Source
-from fastols._data.categories import Encoded, are_codes, encode_array
 from fastols._data.formula import Formula, Parsed, columns_of, is_formula
 from fastols._data.schema import Schema
 
@@ -63,6 +59,8 @@ def pick(columns: Columns | None, names: list[str] | tuple[str, ...]) -> Columns
     if columns is None:
         raise TypeError(f"X is not a data frame, so it has no column {listing(names)}.")
     if absent := [name for name in names if name not in columns]:
+        import difflib  # it takes a sixth as long as all of fastols
+
         close = difflib.get_close_matches(absent[0], columns.keys() - set(names), n=1)
         hint = f"Did you mean {close[0]!r}?" if close else f"It has {listing(columns)}."
         raise ValueError(f"X has no column {listing(absent)}. {hint}")
@@ -170,7 +168,7 @@ def read_targets(
         names = tuple(target.name for target in formula.targets)
         if is_formula(inputs.y):
             used = pick(columns, columns_of(formula.targets))
-            sources = [variables.source_of(target, used, False) for target in formula.targets]
+            sources = [variables.numbers_of(target, used) for target in formula.targets]
             return sources, names, () if len(names) == 1 else (len(names),)
         if raw := set(given) & set(columns_of(formula.targets)) - set(names):
             raise ValueError(
@@ -186,56 +184,3 @@ def read_weights(inputs: Inputs, columns: Columns | None = None) -> Source:
     if shape:
         raise ValueError("sample_weight must be a 1d array, with one weight for each row.")
     return source
-
-
-def _read_labels(inputs: Inputs, value: Any, what: str) -> Encoded:
-    check_paired(inputs.labelled, value, what)
-    if isinstance(value, str):
-        column = pick(frames.columns_of(inputs.X), [value])[value]
-    else:
-        column = frames.column_of(value)
-    if frames.is_a(column, "polars", "Series") and column.dtype.is_temporal():
-        column = column.to_physical()  # Python's own times have no nanoseconds
-    if isinstance(column, np.ndarray) and are_codes(column):
-        return encode_array(column)
-    return encode_array(value) if column is None else frames.encode(column)
-
-
-def read_groups(inputs: Inputs) -> list[Encoded]:
-    """The labels of each way of grouping the rows."""
-    groups = inputs.groups
-    if inputs.group_names:
-        ways = inputs.group_names
-    elif columns := frames.columns_of(groups):
-        check_paired(inputs.labelled, groups, "groups")
-        return [frames.encode(column) for column in columns.values()]
-    elif isinstance(groups, np.ndarray) and groups.ndim == 2:
-        ways = list(groups.T)
-    elif isinstance(groups, list | tuple) and any(np.ndim(each) for each in groups[:2]):
-        ways = list(groups)
-    else:
-        ways = [groups]
-    return [_read_labels(inputs, way, "groups") for way in ways]
-
-
-def read_unit(inputs: Inputs) -> Encoded:
-    return _read_labels(inputs, inputs.unit, "unit")
-
-
-def read_time(inputs: Inputs) -> NDArray[np.int64]:
-    """Whole period numbers."""
-    source, _, shape = read_numbers(
-        inputs.time, "time", inputs.labelled, frames.columns_of(inputs.X)
-    )
-    (source,) = source if isinstance(source, list) and not shape else [source]
-    if getattr(source, "is_time", False):
-        raise ValueError(
-            "time holds dates, which do not say how long a period is. Convert them to period "
-            "numbers, as with df.date.dt.to_period('M').astype('int64') for months."
-        )
-    values = None if shape else _core.values_of(source)
-    if values is None or ((abs(values) >= 2**53) | (np.floor(values) < values)).any():
-        raise ValueError(
-            "time must hold one whole period number below 2⁵³ for each row, such as a year."
-        )
-    return np.where(np.isnan(values), _core.NO_TIME, values).astype(np.int64)

@@ -57,11 +57,10 @@ def _read_matrix(X: Any) -> _Features:
 
 def _read_variables(formula: Formula, columns: Columns, known: Schema | None) -> _Features:
     pick(columns, columns_of(formula.variables))
+    categories = known.categories if known else {}
     sources = [
-        variables.source_of(
-            variable, columns, True if known and position in known.categories else None
-        )
-        for position, variable in enumerate(formula.variables)
+        variables.feature_of(each, columns, at in categories)
+        for at, each in enumerate(formula.variables)
     ]
     dates = tuple(at for at, source in enumerate(sources) if getattr(source, "is_time", False))
     return sources, len(sources), tuple(each.name for each in formula.variables), dates
@@ -107,11 +106,10 @@ def _read_features(
         features = _read_matrix(inputs.X)
     elif formula:
         features = _read_variables(formula, columns, known)
+    elif known and known.names:
+        features = _read_columns(pick(columns, known.names), known)
     else:
-        used = (
-            pick(columns, known.names) if known and known.names else free_columns(inputs, columns)
-        )
-        features = _read_columns(used, known)
+        features = _read_columns(free_columns(inputs, columns), known)
     _, width, _, _ = features
     if known and width != known.n_features:
         raise ValueError(
@@ -146,17 +144,13 @@ def read_to_fit(
             _check_target_is_no_feature(inputs.y, pick(columns, names))
         categories = _find_categories(sources, names, formula, MANY_LEVELS if is_batch else 0)
     weights = read_weights(inputs, columns)
-    weights_name = inputs.sample_weight
-    if weights_name is not None and not isinstance(weights_name, str):
-        weights_name = ""
-    schema = Schema(
-        width, names, categories, target_names, not shape, dates, None, formula, weights_name
-    )
+    named = inputs.sample_weight if weights is None or isinstance(inputs.sample_weight, str) else ""
+    schema = Schema(width, names, categories, target_names, not shape, dates, None, formula, named)
     if formula:
-        return _formula_table(
-            schema, sources, targets, weights, target_names, inputs.first_row
-        ), schema
-    return _core.Table(sources, targets, weights, names, target_names, inputs.first_row), schema
+        table = _formula_table(schema, sources, targets, weights, target_names, inputs.first_row)
+    else:
+        table = _core.Table(sources, targets, weights, names, target_names, inputs.first_row)
+    return table, schema
 
 
 def _find_categories(
@@ -192,10 +186,8 @@ def read_as_fitted(
         _match_to_fit(sources, dates, schema, shares)
     targets = weights = None
     if inputs.y is not None:
-        targets, weights = (
-            read_targets(inputs, columns, schema, formula)[0],
-            read_weights(inputs, columns),
-        )
+        targets = read_targets(inputs, columns, schema, formula)[0]
+        weights = read_weights(inputs, columns)
     if formula:
         return _formula_table(schema, sources, targets, weights, None, inputs.first_row)
     return _core.Table(sources, targets, weights, names, None, inputs.first_row)

@@ -12,21 +12,21 @@ from fastols._data.categories import Encoded, label
 from fastols._data.formula import Expression, Variable
 
 
-def source_of(variable: Variable, columns: dict[str, Any], is_category: bool | None) -> Source:
-    """Encoded for a category. With None, the column's own type says whether it is one."""
+def feature_of(variable: Variable, columns: dict[str, Any], is_category: bool) -> Source:
+    """Encoded if it is a category: by C(), by its column's type, or as the caller knows."""
     kind, name, *_ = variable.expression
-    if kind == "column" and is_category is not False:
-        numbers = (
-            None if is_category or variable.is_category else frames.numbers_of(columns[name], name)
-        )
-        if numbers is not None:
-            return numbers
+    if kind != "column":
+        return numbers_of(variable, columns)
+    if variable.is_category:
         encoded = frames.encode(columns[name])
-        if not variable.is_category:
-            return encoded
         # Booleans are 0 and 1, as they are in files.
         values = [int(v) if isinstance(v, bool | np.bool_) else v for v in encoded.values]
         return encoded._replace(values=values, is_text=False)
+    numbers = None if is_category else frames.numbers_of(columns[name], name)
+    return frames.encode(columns[name]) if numbers is None else numbers
+
+
+def numbers_of(variable: Variable, columns: dict[str, Any]) -> Source:
     return _numbers(variable.expression, columns, variable.name)
 
 

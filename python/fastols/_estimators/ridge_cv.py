@@ -12,7 +12,8 @@ from fastols import _core
 from fastols._data import frames, streams, tables
 from fastols._data.arrays import Floats
 from fastols._data.formula import columns_of
-from fastols._data.inputs import Inputs, named_columns, pick, read_groups
+from fastols._data.inputs import Inputs, named_columns, pick
+from fastols._data.labels import read_groups
 from fastols._data.schema import Schema
 from fastols._estimators.base import Estimator
 from fastols._model.named_model import NamedModel

@@ -12,7 +12,8 @@ from fastols._common.advice import Message, Use
 from fastols._common.errors import listing
 from fastols._data import streams, tables
 from fastols._data.categories import Encoded
-from fastols._data.inputs import Inputs, read_groups, read_time, read_unit
+from fastols._data.inputs import Inputs
+from fastols._data.labels import read_groups, read_time, read_unit
 from fastols._model.diagnoses import rounding_note
 from fastols._model.named_model import NamedModel
 from fastols._results.effects import grouping_of
