@@ -103,7 +103,7 @@ def errors(make):
         "pyfixest": fixest("NW", vcov_kwargs={"lag": 3, "time_id": "year", "panel_id": "firm"})
     }
     yield Case(
-        "the same for an unsorted panel, 3 lags",
+        "ols, 1,000,000 × 4, HAC of an unsorted panel with 3 lags",
         ours,
         peers,
         peers["pyfixest"](),
@@ -119,5 +119,10 @@ def errors(make):
     }
     ours = _error(formula, frame, cluster=["firm", "year"])
     yield Case(
-        "the same, clustered by firm and year", ours, peers, two_way(), 5, peer_tolerance=0.05
+        "ols, 1,000,000 × 4, clustered by firm and year",
+        ours,
+        peers,
+        two_way(),
+        5,
+        peer_tolerance=0.05,
     )

@@ -195,7 +195,13 @@ def few_rows(make):
                 f"{name}, {shape}", fits[0], {"scikit-learn": fits[1]}, expected, must, aim, floor
             )
         by_hand = {"NumPy": lambda X=X, y=y: _through_rows(X, y, 0)}
-        yield Case("the same against hand-written XXᵀ", fits[0], by_hand, expected, floor=floor)
+        yield Case(
+            f"minimum norm against hand-written XXᵀ, {shape}",
+            fits[0],
+            by_hand,
+            expected,
+            floor=floor,
+        )
     ridges = np.logspace(0, 5, 20)
     yield Case(
         f"RidgeCV, 20 penalties, {shape}",

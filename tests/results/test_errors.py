@@ -95,6 +95,13 @@ def test_hac_of_a_panel(formula, lags):
     assert_covariance(s.model.summary(stream(frame), **options), expected)
 
 
+def test_hac_with_hundreds_of_lags():
+    frame = panel(1)
+    options = {"maxlags": 300, "use_correction": True}
+    peer = smf.ols("y ~ x + z", frame).fit(cov_type="HAC", cov_kwds=options)
+    assert_close(ols("y ~ x + z", frame, cov="HAC", lags=300).stderr, peer.bse, 1e-9)
+
+
 def test_hac_of_a_series_counts_a_dropped_row_as_a_gap():
     frame = panel(0, 400)
     peer = smf.ols("y ~ x + z", frame).fit(

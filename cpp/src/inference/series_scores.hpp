@@ -23,7 +23,11 @@ class SeriesScores {
     const double* score;  // the dense coordinates, that of the group, and then the group
   };
 
-  std::vector<Row> inOrder() const;
+  class Smoother;
+
+  std::vector<Row> inOrder(Workers& workers) const;
+  static void addBetweenGroups(const std::vector<Row>& rows, Index lags, Meat& meat,
+                               Workers& workers);
 
   std::vector<Row> rows_;
   std::vector<std::shared_ptr<const Packed>> batches_;  // they own the scores
