@@ -25,6 +25,8 @@ struct Estimates::Parts {
 
 namespace {
 
+// Orthonormal directions keep the conditioning of X out of their products. For thousands of levels
+// that would take minutes, so they are left as they are, and waldStatistic judges them.
 constexpr Index kMostOrthogonalised = 500;
 
 using Parts = Estimates::Parts;
@@ -149,6 +151,53 @@ std::vector<Index> independentOf(const std::vector<Restriction>& restrictions, c
   return kept;
 }
 
+DoubleDouble sumOf(const Restriction& restriction, const Parts& parts) {
+  DoubleDouble sum;
+  for (const auto& [parameter, factor] : restriction.factors)
+    sum += DoubleDouble(factor) * parts.coef[parameter];
+  return sum;
+}
+
+/// The standard error of that sum.
+double errorOf(const Restriction& restriction, const Parts& parts, Workers& workers) {
+  Direction a = directionOf(restriction, *parts.whitening);
+  const double length = a.blueNorm();
+  a /= length;
+  Eigen::MatrixXd variance(1, 1);
+  multiply({a}, parts, variance, workers);
+  if (parts.meat && isOnlyRounding(variance(0, 0), spreadOf(a, parts), *parts.whitening))
+    return NAN;
+  return length * std::sqrt(parts.factor * variance(0, 0));
+}
+
+/// Wald's statistic of the restrictions that are kept, less that of the first `given` of those.
+double waldOf(const std::vector<Restriction>& restrictions, const std::vector<Index>& kept,
+              Index given, const Parts& parts, Workers& workers) {
+  const auto count = static_cast<Index>(kept.size());
+  std::vector<Direction> directions;
+  std::vector<double> gaps;
+  for (Index k : kept) {
+    Eigen::VectorXd a = directionOf(restrictions[k], *parts.whitening);
+    double gap = (sumOf(restrictions[k], parts) - restrictions[k].value).hi;
+    if (count <= kMostOrthogonalised) orthogonalise(a, gap, directions, gaps);
+    const double left = a.stableNorm();
+    directions.emplace_back((a / left).sparseView(0.0, 0.0));
+    gaps.push_back(gap / left);
+    workers.poll();
+  }
+  requireMemory(8.0 * static_cast<double>(count * count));
+  Augmented<double> matrix{Eigen::MatrixXd::Zero(count, count + 1)};
+  multiply(directions, parts, matrix.columns, workers);
+  // The rule for rounding needs M in the units of the scores, so σ² counts as part of it.
+  const double scale = parts.meat ? 1.0 : parts.factor;
+  matrix.columns *= scale;
+  matrix.columns.col(count) = Eigen::VectorXd::Map(gaps.data(), count);
+  const auto spreads = Eigen::VectorXd::NullaryExpr(
+      count, [&](Index k) { return std::sqrt(scale) * spreadOf(directions[k], parts); });
+  return waldStatistic(std::move(matrix), spreads, false, given, *parts.whitening, workers) *
+         scale / parts.factor;
+}
+
 }  // namespace
 
 Estimates estimatesOf(const Summary& summary, std::shared_ptr<const Whitening> whitening,
@@ -212,32 +261,15 @@ std::vector<double> Estimates::covariance() const {
 
 Test Estimates::test(const std::vector<Restriction>& restrictions, Index given) const {
   const Parts& p = parts();
-  const Whitening& whitening = *p.whitening;
   checkRestrictions(restrictions, p);
   const std::vector<Index> kept = independentOf(restrictions, p);
   const auto count = static_cast<Index>(kept.size());
   given = std::lower_bound(kept.begin(), kept.end(), given) - kept.begin();
   if (given == count)
     refuse("There is nothing to test: the restrictions hold for any coefficients.");
-  // The rule for rounding needs M in the units of the scores, so σ² counts as part of it.
-  const double scale = p.meat ? 1.0 : p.factor;
-  const auto sumOf = [&](const Restriction& restriction) {
-    DoubleDouble sum;
-    for (const auto& [parameter, factor] : restriction.factors)
-      sum += DoubleDouble(factor) * p.coef[parameter];
-    return sum;
-  };
   Workers workers(p.options);
-
-  Test result{NAN, count - given, sumOf(restrictions.back()).hi, NAN};
-  Direction last = directionOf(restrictions.back(), whitening);
-  const double length = last.blueNorm();
-  last /= length;
-  Eigen::MatrixXd variance(1, 1);
-  multiply({last}, p, variance, workers);
-  if (!p.meat || !isOnlyRounding(variance(0, 0), spreadOf(last, p), whitening)) {
-    result.standardError = length * std::sqrt(p.factor * variance(0, 0));
-  }
+  Test result{NAN, count - given, sumOf(restrictions.back(), p).hi,
+              errorOf(restrictions.back(), p, workers)};
   if (count > p.mostTested) return result;
 
   // The levels of a large category are dropped in linear time, where their test would take cubic.
@@ -246,35 +278,14 @@ Test Estimates::test(const std::vector<Restriction>& restrictions, Index given) 
   };
   if (p.model && count > kMostOrthogonalised && dropsTerms(restrictions, p) &&
       std::none_of(restrictions.begin(), restrictions.end(), isIntercept)) {
-    const DoubleDouble gain = explainedWithout(restrictions, given, p, workers) -
-                              explainedWithout(restrictions, count, p, workers);
-    result.f = gain.hi / (p.factor * static_cast<double>(result.df));
-    return result;
+    result.f = (explainedWithout(restrictions, given, p, workers) -
+                explainedWithout(restrictions, count, p, workers))
+                   .hi /
+               p.factor;
+  } else if (count <= kMaxColumns) {
+    result.f = waldOf(restrictions, kept, given, p, workers);
   }
-  if (count > kMaxColumns) return result;
-
-  // Orthonormal directions keep the conditioning of X out of their products. For thousands of
-  // levels that would take minutes, so they are left as they are, and waldStatistic judges them.
-  std::vector<Direction> directions;
-  std::vector<double> gaps;
-  for (Index k : kept) {
-    Eigen::VectorXd a = directionOf(restrictions[k], whitening);
-    double gap = (sumOf(restrictions[k]) - restrictions[k].value).hi;
-    if (count <= kMostOrthogonalised) orthogonalise(a, gap, directions, gaps);
-    const double left = a.stableNorm();
-    directions.emplace_back((a / left).sparseView(0.0, 0.0));
-    gaps.push_back(gap / left);
-    workers.poll();
-  }
-  requireMemory(8.0 * static_cast<double>(count * count));
-  Augmented<double> matrix{Eigen::MatrixXd::Zero(count, count + 1)};
-  multiply(directions, p, matrix.columns, workers);
-  matrix.columns *= scale;
-  matrix.columns.col(count) = Eigen::VectorXd::Map(gaps.data(), count);
-  const auto spreads = Eigen::VectorXd::NullaryExpr(
-      count, [&](Index k) { return std::sqrt(scale) * spreadOf(directions[k], p); });
-  result.f = waldStatistic(std::move(matrix), spreads, false, given, whitening, workers) * scale /
-             (p.factor * static_cast<double>(result.df));
+  result.f /= static_cast<double>(result.df);
   return result;
 }
 

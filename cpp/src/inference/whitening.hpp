@@ -18,9 +18,10 @@ namespace fastols {
 
 struct Whitening {
   Whitening(const Model& model, Index target, bool spansConstant, Workers& workers);
-  /// Only a diagonal T, for estimates that have no model.
+  /// Only a diagonal T, for estimates that have no model. Their M has the conditioning of XᵀX, so
+  /// it must leave a test five digits.
   explicit Whitening(const Eigen::VectorXd& diagonal)
-      : toParameters(diagonal.asDiagonal()), lengths(diagonal) {}
+      : toParameters(diagonal.asDiagonal()), lengths(diagonal), meatRoundoff(1e-10) {}
 
   Index groups() const { return groupScale.size(); }
   Index dense() const { return toParameters.cols(); }

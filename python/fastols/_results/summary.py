@@ -31,13 +31,14 @@ def critical_value(level: float, df: int) -> float:
 def kind_of_errors(cov: str, clusters: int, ways: int = 1, lags: int | None = None) -> str:
     if cov == "HAC":
         return f"HAC ({lags} lags)"
-    if not clusters:
-        return cov
-    return (
-        f"clustered ({clusters:,} groups)"
-        if ways == 1
-        else f"{ways}-way clustered (at least {clusters:,} groups)"
-    )
+    if ways > 1:
+        return f"{ways}-way clustered (at least {clusters:,} groups)"
+    return f"clustered ({clusters:,} groups)" if clusters else cov
+
+
+def _shown(column: str, value: float) -> str:
+    digits = {"t": 4, "vif": 3}.get(column, 6)
+    return printing.p_value(value) if column == "p" else printing.number(value, digits)
 
 
 class Estimate(NamedTuple):
@@ -94,7 +95,7 @@ class Summary(printing.Reported):
 
     def __getstate__(self) -> dict[str, Any]:
         state = vars(self) | {"notes": [str(note) for note in self.notes]}
-        if state.pop("_estimates") and len(self.terms) <= _MOST_STORED:
+        if state.pop("_estimates") and len(self.terms) <= _MOST_STORED and not np.isnan(self.sigma):
             state["vcov"] = self.vcov
         return state
 
@@ -149,23 +150,16 @@ class Summary(printing.Reported):
     def test(self, hypothesis: str | Sequence[str]) -> hypotheses.Test:
         """Wald's test of linear restrictions on the terms, such as "a = b = 0, c + 2*d = 1"."""
         estimates, parsed = self._testable(), restrictions.parse(hypothesis, self.terms)
-        if dropped := {self.terms[at] for factors, _ in parsed for at, _ in factors} & {
-            *self.dropped
-        }:
+        named = {self.terms[at] for factors, _ in parsed for at, _ in factors}
+        if dropped := named.intersection(self.dropped):
             raise ValueError(
                 f"There is no estimate to test for {listing(dropped)}, which other terms "
                 "determine. Leave it out."
             )
         f, df, *single = estimates.test(parsed, 0)
         estimate, stderr = single if len(parsed) == 1 else (np.nan, np.nan)
-        return hypotheses.Test(
-            f,
-            df,
-            self.df_test,
-            estimate,
-            stderr,
-            [f"No F test: {self._why_no_test(df)}"] * bool(np.isnan(f)),
-        )
+        notes = [f"No F test: {self._why_no_test(df)}"] if np.isnan(f) else []
+        return hypotheses.Test(f, df, self.df_test, estimate, stderr, notes)
 
     def anova(self) -> hypotheses.Anova:
         """The type II test of each term, under the chosen errors."""
@@ -194,9 +188,8 @@ class Summary(printing.Reported):
         for factors, places in self._effects.items():
             if len(places) > _MOST_LEVELS:
                 hidden = places[_LEVELS_SHOWN:]
-                rows |= dict.fromkeys(hidden) | {
-                    hidden[0]: f"… {len(hidden):,} more of {':'.join(factors)}"
-                }
+                rows |= dict.fromkeys(hidden)
+                rows[hidden[0]] = f"… {len(hidden):,} more of {':'.join(factors)}"
         return rows
 
     @property
@@ -230,17 +223,8 @@ class Summary(printing.Reported):
         titles = {"lower": "[2.5%", "upper": "97.5%]", "vif": "VIF", "stderr": "std err"}
         folded = self._folded()
         rows = [at for at in range(len(self.terms)) if folded.get(at, True)]
-        digits = {"t": 4, "vif": 3}
-
-        def shown(key: str, value: float) -> str:
-            return (
-                printing.p_value(value)
-                if key == "p"
-                else printing.number(value, digits.get(key, 6))
-            )
-
         columns = {"": [folded.get(at) or self.terms[at] for at in rows]} | {
-            titles.get(key, key): ["" if at in folded else shown(key, values[at]) for at in rows]
+            titles.get(key, key): ["" if at in folded else _shown(key, values[at]) for at in rows]
             for key, values in self._columns().items()
             if key == "coef" or not np.isnan(values).all()
         }
@@ -248,9 +232,8 @@ class Summary(printing.Reported):
         if self.n_missing:
             title += f" ({self.n_missing:,} incomplete rows left out)"
         if self.weights is not None:
-            title += f", {'counted' if self.counts else 'weighted'}" + f" by {self.weights}" * bool(
-                self.weights
-            )
+            title += ", counted" if self.counts else ", weighted"
+            title += f" by {self.weights}" if self.weights else ""
         r2 = f"{'R²' if self.is_centred else 'Uncentred R²'} {self.r2:.4f}"
         lines = [r2]
         if not np.isnan(self.sigma):
@@ -261,11 +244,8 @@ class Summary(printing.Reported):
             ]
         if not np.isnan(self.f):
             lines.insert(1, printing.f_test(self.f, self.df_model, self.df_test, self.f_p))
-        if self.baselines:
-            lines.append(
-                "Baselines: "
-                f"{', '.join(f'{name}[{level}]' for name, level in self.baselines.items())}"
-            )
+        if baselines := [f"{name}[{level}]" for name, level in self.baselines.items()]:
+            lines.append(f"Baselines: {', '.join(baselines)}")
         if folded:
             lines.append("to_frame() has all the levels.")
         lines += (
