@@ -22,6 +22,12 @@ def section(function):
     return function
 
 
+def solution_of(X, y, w):
+    """The reference loses digits to κ² and to millions of rows, so its residuals are fitted too."""
+    W, b = reference.closed_form(X, y, sample_weight=w)
+    return (W + reference.closed_form(X, y - X @ W - b, sample_weight=w)[0]).T
+
+
 class Maker:
     def __init__(self, seed, quick):
         self.rng, self.quick = np.random.default_rng(seed), quick
@@ -53,7 +59,6 @@ class Maker:
         return X, X @ self.rng.normal(size=columns) + 3 + self.rng.standard_normal(rows)
 
     def fit(self, label, X, y, must, aim=None, w=None, **more):
-        more.setdefault("tolerance", max(1e-9, 1e-13 * self.kappa**2))  # the reference's own error
         rows, columns = X.shape
         values = peers.as_floats(X)
         n_bytes = (X if isinstance(X, np.ndarray) else values).nbytes + y.nbytes
@@ -61,7 +66,7 @@ class Maker:
             f"{label}, {rows:,} × {columns:,}, κ {self.kappa:.0f}",
             lambda: LinearRegression().fit(X, y, w).coef_,
             peers.for_fit(X, y, w, self.quick and not more.get("also")),
-            reference.closed_form(values, y, sample_weight=w)[0].T,
+            solution_of(values, y, w),
             must,
             aim,
             machine.floor(
