@@ -93,6 +93,19 @@ def test_each_version_opens(name):
     assert_close(theta(model), theta(fresh.fit(ROWS, "price", "weight")))
 
 
+FORMULA = "log(price) ~ C(town, ref='Lima') / sqrt(size) + I(size / 10 > 9) - 1"
+
+
+def test_a_formula_and_its_summary_of_version_2_open():
+    fresh = fastols.ols(FORMULA, ROWS, weights="weight", cov="HC1")
+    model = fastols.load(FIXTURES / "v2_formula.fastols")
+    assert_close(model.predict(ROWS[:7]), fresh.model.predict(ROWS[:7]))
+    assert_close(model.summary(ROWS, cov="HC1").stderr, fresh.stderr, 1e-8)
+    summary = pickle.loads((FIXTURES / "v2_summary.pickle").read_bytes())
+    assert str(summary) == str(fresh)
+    assert summary.test("town[Lima]").f == pytest.approx(fresh.test("town[Lima]").f)
+
+
 V1_CATEGORIES = pickle.loads((FIXTURES / "v1_categories.pickle").read_bytes())
 
 
