@@ -244,6 +244,7 @@ def test_formula(cli, data):
         "size",
     ]
     assert cli.fit("data.csv --formula 'y ~ 1'")["coef"] == pytest.approx([data.y.mean()])
+    assert cli.fit("data.csv --formula 'Y ~ X + C(Colour)'")["terms"][1:3] == ["X", "Colour[green]"]
     assert "the log of" in cli.error("fit data.csv --formula 'y ~ log(x)'")
     assert "leave out --features" in cli.error("fit data.csv --formula 'y ~ x' --features x")
 

@@ -109,6 +109,14 @@ def test_files_are_read_only_where_the_formula_looks(df, tmp_path):
     assert_close(s.stderr, ols("y ~ .", df, cluster="firm").stderr)
 
 
+def test_the_letter_case_of_a_header_does_not_matter(df, tmp_path):
+    df.rename(columns=str.upper).to_csv(tmp_path / "rows.csv", index=False)
+    files, expected = fastols.scan(tmp_path / "rows.csv"), ols(FORMULA, df, cov="HC1")
+    assert str(ols(FORMULA, files, cov="HC1")) == str(expected)
+    assert_close(expected.model.predict(files), expected.model.predict(df))
+    assert "W" not in ols("y ~ .", files, weights="w")
+
+
 @pytest.mark.parametrize("tail", ["", " - 1"])
 def test_a_stored_model_needs_only_the_raw_columns(tail, df, tmp_path):
     model = LinearRegression().partial_fit(df[:300], FORMULA + tail)

@@ -100,15 +100,13 @@ def narrowed(whole: Inputs, known: Schema | None) -> Inputs:
     formula = known.formula if known else None
     if is_formula(whole.y) and whole.y not in files.columns and not isinstance(whole.y, Parsed):
         if not (formula and formula.text == whole.y):
-            free = [name for name in files.columns if name not in (*names, *files.indexes)]
-            formula = parse_formula(whole.y, files.columns, free)
+            columns, taken = files.spelled_as(whole.y), {*map(files.resolve, names), *files.indexes}
+            formula = parse_formula(whole.y, columns, (n for n in columns if n not in taken))
         whole = whole._replace(y=Parsed.of(formula))
     if not formula:
         return whole
     names += columns_of(formula.variables + formula.targets * is_formula(whole.y))
-    return whole._replace(
-        X=files.select([name for name in files.columns if name in names] or files.columns)
-    )
+    return whole._replace(X=files.select(names or files.columns))
 
 
 def split(whole: Inputs, known: Schema | None) -> Iterator[Inputs]:

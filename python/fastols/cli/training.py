@@ -101,7 +101,8 @@ class Training:
 
     def _read_formula(self, files: Scan, text: str, excluded: list[str]) -> None:
         taken = {*excluded, *files.indexes, self.weights, *self.clusters}
-        formula = parse_formula(text, files.columns, [n for n in files.columns if n not in taken])
+        columns = files.spelled_as(text)
+        formula = parse_formula(text, columns, (name for name in columns if name not in taken))
         if len(formula.targets) > 1:
             raise ValueError("The command line fits one target. Put one before the tilde.")
         self.y, self.target = Parsed.of(formula), formula.targets[0].name

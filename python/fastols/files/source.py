@@ -1,6 +1,7 @@
 """`scan`: many files as one table, read in batches."""
 
 import copy
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -151,6 +152,13 @@ class Scan:
         """A column's name as the files spell it."""
         table = next((table for table in self.tables if table.find(name)), self.tables[0])
         return table.names[(table.find(name) or [table.position(name)])[0]]
+
+    def spelled_as(self, formula: str) -> list[str]:
+        """The columns, in the letter case in which a formula names them."""
+        found = re.findall(r"""'[^']*'|"[^"]*"|`([^`]*)`|([\w.]++)(?! *\()""", formula)
+        words = {quoted or word for quoted, word in found} - {""}
+        names = {self.resolve(w): w for w in sorted(words) if self.tables[0].find(w)}
+        return [name if name in words else names.get(name, name) for name in self.columns]
 
     def select(
         self, columns: Sequence[str], categorical: Iterable[str] = (), numeric: Iterable[str] = ()
