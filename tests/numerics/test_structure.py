@@ -164,7 +164,10 @@ def test_forms_agree_on_inference(seed):
             np.testing.assert_allclose(summary.r2, expected.r2, rtol=1e-9)
             if not has_outlier:  # its score takes digits from F in any form, so none is an oracle
                 np.testing.assert_allclose(summary.f, expected.f, rtol=1e-6)
-            assert len(summary.notes) == len(expected.notes)
+            # Only a category has levels, which can lie within one cluster.
+            of_levels = sum("lie within one cluster" in note for note in summary.notes)
+            assert len(summary.notes) - of_levels == len(expected.notes)
+            assert not of_levels or (summary is others[0] and choice["cov"] == "cluster")
     used = np.flatnonzero(problem.is_used)
     bounds = fits["dense"].predict_interval(forms["dense"][used])
     assert_close(fits["categories"].predict_interval(forms["categories"].iloc[used]), bounds, 1e-9)
