@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 import statsmodels.formula.api as smf
@@ -93,6 +94,13 @@ def test_hac_of_a_panel(formula, lags):
     s = ols(formula, frame, weights="w", **options)
     assert_covariance(s, expected)
     assert_covariance(s.model.summary(stream(frame), **options), expected)
+
+
+def test_a_frame_of_groups_keeps_nanoseconds_apart():
+    frame = panel(0)
+    groups = pl.from_pandas(frame[["unit", "year"]]).cast({"year": pl.Datetime("ns")})
+    expected = ols("y ~ x", frame, cluster=["unit", "year"])
+    assert_close(ols("y ~ x", frame, cluster=groups).stderr, expected.stderr)
 
 
 def test_hac_with_hundreds_of_lags():

@@ -11,17 +11,21 @@ from fastols._data.categories import Encoded, are_codes, encode_array
 from fastols._data.inputs import Inputs, check_paired, pick, read_numbers
 
 
+def _encode(column: Any) -> Encoded:
+    if frames.is_a(column, "polars", "Series") and column.dtype.is_temporal():
+        column = column.to_physical()  # Python's own times have no nanoseconds
+    if isinstance(column, np.ndarray) and are_codes(column):
+        return encode_array(column)
+    return frames.encode(column)
+
+
 def _read_labels(inputs: Inputs, value: Any, what: str) -> Encoded:
     check_paired(inputs.labelled, value, what)
     if isinstance(value, str):
         column = pick(frames.columns_of(inputs.X), [value])[value]
     else:
         column = frames.column_of(value)
-    if frames.is_a(column, "polars", "Series") and column.dtype.is_temporal():
-        column = column.to_physical()  # Python's own times have no nanoseconds
-    if isinstance(column, np.ndarray) and are_codes(column):
-        return encode_array(column)
-    return encode_array(value) if column is None else frames.encode(column)
+    return encode_array(value) if column is None else _encode(column)
 
 
 def read_groups(inputs: Inputs) -> list[Encoded]:
@@ -31,7 +35,7 @@ def read_groups(inputs: Inputs) -> list[Encoded]:
         ways = inputs.group_names
     elif columns := frames.columns_of(groups):
         check_paired(inputs.labelled, groups, "groups")
-        return [frames.encode(column) for column in columns.values()]
+        return [_encode(column) for column in columns.values()]
     elif isinstance(groups, np.ndarray) and groups.ndim == 2:
         ways = list(groups.T)
     elif isinstance(groups, list | tuple) and any(np.ndim(each) for each in groups[:2]):
