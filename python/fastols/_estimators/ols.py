@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fastols._data.formula import is_formula
 from fastols._data.inputs import Inputs
 from fastols._estimators.linear_regression import LinearRegression
 from fastols._model.named_model import NamedModel
@@ -31,7 +32,7 @@ def ols(
     >>> ols("y ~ I(x**2)", rows)["I(x ** 2)"].coef
     1.0
     """
-    if not isinstance(formula, str) or "~" not in formula:
+    if not is_formula(formula):
         raise TypeError("ols takes a formula and then the data, as in ols('y ~ x', df).")
     if (cluster is not None and cov not in (None, "cluster")) or (
         cluster is None and cov == "cluster"

@@ -89,7 +89,7 @@ def compare(
     `keep` lists the terms to show, in order; a category's name stands for all its levels. By
     default all are shown, but for the later levels of a category with very many.
     """
-    if isinstance(models, Summary) or not isinstance(models, Iterable):
+    if not isinstance(models, Iterable):
         raise TypeError("compare takes a list of models, as in compare([first, second]).")
     named = (
         models if isinstance(models, Mapping) else {f"({k})": m for k, m in enumerate(models, 1)}

@@ -180,8 +180,7 @@ def _notes_on_robust_errors(s: Summary, saturated_rows: int, ways: int) -> Itera
     elif np.isnan(s.f) and s.df_model > _core.MAX_COLUMNS:
         yield (
             f"No F test: with these errors it takes at most {_core.MAX_COLUMNS:,} terms, and there "
-            "are "
-            f"{s.df_model:,}."
+            f"are {s.df_model:,}."
         )
     elif s.df_model and np.isnan(s.f):
         yield f"No F test: the variance of some combination of the terms is {cause}"
