@@ -78,6 +78,14 @@ struct Sparse {
 };
 
 struct Derivation;
+struct RowShifts;
+
+/// What a column of X is in two-stage least squares.
+enum class Role {
+  Exogenous,   ///< its own instrument, as every column is in least squares
+  Endogenous,  ///< replaced by its fit on the instruments and the exogenous columns
+  Instrument,  ///< it gets no coefficient
+};
 
 struct Column {
   Type type = Type::Float64;
@@ -97,6 +105,7 @@ struct Column {
   Index cells = 0;  ///< if positive, this is an interaction, which stands for so many columns
   /// If not, it gets no coefficients. It is there as a factor of an interaction.
   bool isFitted = true;
+  Role role = Role::Exogenous;
 
   Column() = default;
   Column(Type valueType, const void* data, Index rows, Index strideInBytes)
@@ -122,6 +131,9 @@ struct Table {
   std::vector<Column> y;
   std::optional<Column> weights;
   Index firstRow = 0;  ///< what error messages call the top row, for a batch of a longer stream
+  /// Categories whose effects are absorbed: fitted, but kept out of the equations. See within.hpp.
+  std::vector<Column> absorbed = {};
+  const RowShifts* rowShifts = nullptr;  ///< for the library's own use
 };
 
 }  // namespace fastols

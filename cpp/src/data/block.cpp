@@ -2,8 +2,10 @@
 
 #include <Eigen/Core>
 #include <cmath>
+#include <numeric>
 
 #include "data/prefetch.hpp"
+#include "data/row_shifts.hpp"
 
 namespace fastols {
 
@@ -23,8 +25,9 @@ Block::Block(const Layout& layout, const Reading& reading, Index mostRows, Preci
   }
   for (Index at = 1; at < z_.columns; ++at) {
     const auto [column, inZ] = layout.packed[subset[at]];
-    const double shift = shift_[at] = layout.shift[inZ];
-    if (column && (isTwice() ? hasLongValues(*column) : needsExactShift(*column, shift))) {
+    const double shift = shift_[at] =
+        (layout.data.rowShifts ? layout.data.rowShifts->shift : layout.shift)[inZ];
+    if (column && (shiftsLast() ? hasLongValues(*column) : needsExactShift(*column, shift))) {
       longColumns_.push_back({column, at, shift, {}});
     }
   }
@@ -47,8 +50,6 @@ Block& Block::start(Rows rows) {
   return *this;
 }
 
-// In doubles the shift is subtracted while packing. In twice the precision the values are packed as
-// they are and shifted last, since that takes both planes.
 RowCounts Block::read() {
   current_ = left_.from(0, kBlockRows);
   if (!layout_.stored.empty()) moveWindow();
@@ -56,9 +57,10 @@ RowCounts Block::read() {
   paddedRows_ = wholeLines(current_.count);
   packValues();
 
-  RowCounts counts{current_.count, reading_.missing == Missing::Drop ? dropIncomplete() : 0};
+  RowCounts counts{current_.count - (layout_.data.rowShifts ? shiftRows() : 0)};
+  counts.missing = reading_.missing == Missing::Drop ? dropIncomplete() : 0;
   counts.used -= counts.missing;
-  leadingOnes_ = counts.missing > 0 || !window().flaws().empty() ? 0 : current_.count;
+  leadingOnes_ = counts.used < current_.count || !window().flaws().empty() ? 0 : current_.count;
   double* const weights = packed_.hi(0);
   if (isTwice()) packed_.norms()[0] = std::sqrt(valuesOf(z_, 0, current_.count).sum());
   if (isWeighted_) {
@@ -69,7 +71,8 @@ RowCounts Block::read() {
   if (isTwice()) {
     shiftAndWeighExactly();
   } else if (isWeighted_) {
-    kernels().scaleRows(slice(z_, 1, z_.columns), weights, paddedRows_);
+    const Panel values = slice(z_, 1, z_.columns);
+    kernels().scaleRows(values, weights, paddedRows_, values);
   }
   return counts;
 }
@@ -82,13 +85,28 @@ void Block::packValues() {
     for (Strip& strip : strips_) strip.data += kBlockRows * strip.stride;
   }
   for (const auto& [column, at] : toDecode_) place(*column, rows, at);
-  kernels().pack(strips_.data(), isTwice() ? zeros_.data() : shift_.data(), rows.count, z_,
+  kernels().pack(strips_.data(), shiftsLast() ? zeros_.data() : shift_.data(), rows.count, z_,
                  prefetch(0, runsWhilePacking_));
   for (const auto& [column, at] : toDecode_) strips_[at] = {};
   shiftLongValues(rows);
   if (layout_.packsSparse()) spreadPackedEntries();
   if (!window().flaws().empty()) markFlaws();
   for (Index r = rows.count; r < paddedRows_; ++r) clearRow(r);
+}
+
+/// Returns how many rows were left out.
+Index Block::shiftRows() {
+  const RowShifts& shifts = *layout_.data.rowShifts;
+  shifts.subtract(current_, 0, slice(z_, 0, subset_.leading));
+  shifts.subtract(current_, subset_.first, slice(z_, subset_.leading, subset_.count));
+  for (Index r = current_.count; r < paddedRows_; ++r) clearRow(r);
+  if (shifts.isLeftOut.empty()) return 0;
+  const std::uint8_t* const isLeftOut = &shifts.isLeftOut[current_.first];
+  const Index count = std::accumulate(isLeftOut, isLeftOut + current_.count, 0);
+  for (Index r = 0; count > 0 && r < current_.count; ++r) {
+    if (isLeftOut[r]) clearRow(r);
+  }
+  return count;
 }
 
 void Block::moveWindow() {
@@ -139,15 +157,15 @@ Panel Block::roots() const {
 
 /// Make a packed row zero, once all of the shift is taken off.
 void Block::clearRow(Index row) {
-  for (Index j = 0; j < z_.columns; ++j) packed_.hi(j)[row] = isTwice() ? shift_[j] : 0.0;
+  for (Index j = 0; j < z_.columns; ++j) packed_.hi(j)[row] = shiftsLast() ? shift_[j] : 0.0;
 }
 
 void Block::shiftAndWeighExactly() {
   const double* roots = isWeighted_ ? packed_.hi(0) : nullptr;
   if (!roots) std::fill_n(packed_.lo(0), paddedRows_, 0.0);
-  const bool inexact =
-      kernels().shiftExactly(slice(packed_.panel(), 1, z_.columns), &shift_[1], roots,
-                             packed_.lo(0), paddedRows_, packed_.norms() + 1);
+  const bool inexact = kernels().shiftExactly(slice(packed_.panel(), 1, z_.columns),
+                                              shiftsLast() ? &shift_[1] : zeros_.data(), roots,
+                                              packed_.lo(0), paddedRows_, packed_.norms() + 1);
   z_.lo = addLowParts() || inexact || roots ? packed_.lo(0) : nullptr;
 }
 
@@ -169,9 +187,9 @@ void Block::shiftLongValues(Rows rows) {
     const auto packed = Eigen::ArrayXd::Map(packed_.hi(at), rows.count);
     const bool exactly = needsExactShift(*column, shift) || !(packed.abs().sum() < 0x1p53);
     shift_[at] = exactly ? 0.0 : shift;
-    lowParts.resize(exactly && isTwice() ? rows.count : 0);
+    lowParts.resize(exactly && shiftsLast() ? rows.count : 0);
     if (!exactly) continue;
-    decodeShifted(*column, rows, shift, packed_.hi(at), isTwice() ? lowParts.data() : nullptr);
+    decodeShifted(*column, rows, shift, packed_.hi(at), shiftsLast() ? lowParts.data() : nullptr);
   }
 }
 

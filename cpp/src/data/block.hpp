@@ -70,7 +70,11 @@ class Block {
   }
   const EntryWindow& window() const { return shared_ ? *shared_ : own_; }
   bool isTwice() const { return z_.precision == Precision::Twice; }
+  /// In twice the precision the values are packed as they are and shifted last, since that takes
+  /// both planes. Otherwise, and before effects, the shift is subtracted while packing.
+  bool shiftsLast() const { return isTwice() && !layout_.data.rowShifts; }
   void packValues();
+  Index shiftRows();
   void clearRow(Index row);
   void shiftAndWeighExactly();
   void place(const Column& column, Rows rows, Index at);

@@ -12,10 +12,6 @@
 namespace fastols {
 namespace {
 
-bool bitAt(const void* bits, Index position) {
-  return (static_cast<const std::uint8_t*>(bits)[position >> 3] >> (position & 7)) & 1;
-}
-
 /// The chunk that holds a row, and the row at which it begins.
 std::pair<const Chunk*, Index> chunkAt(const Column& column, Index row) {
   const auto chunk = std::upper_bound(column.chunks.begin(), column.chunks.end(), row,

@@ -25,6 +25,10 @@ struct Rows {
 /// A block's worth of one column, on the stack.
 using BlockValues = Eigen::Array<double, Eigen::Dynamic, 1, 0, kBlockRows>;
 
+inline bool bitAt(const void* bits, Index position) {
+  return (static_cast<const std::uint8_t*>(bits)[position >> 3] >> (position & 7)) & 1;
+}
+
 /// Write the values of a column that is not sparse to `out` as doubles, NaN where missing.
 void decode(const Column& column, Rows rows, double* out);
 

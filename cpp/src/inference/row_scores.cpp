@@ -67,7 +67,7 @@ void RowScorer::add(const Block& block) {
     e /= slack;
   }
   const Panel scores = slice(q_.panel(), 0, size);
-  kernels().scaleRows(scores, e.data(), rows);
+  kernels().scaleRows(scores, e.data(), rows, scores);
   if (size > 0) addProducts(scores, scores, rows, 0, dense_.panel(), block.prefetch());
   e *= ofGroup;  // now the score's group coordinate
   byGroup_.add({oneEach_.data(), groups, e.data(), rows}, {}, slice(q_.panel(), 0, size + 1));

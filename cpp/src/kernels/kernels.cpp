@@ -1,5 +1,7 @@
 // Compiled once per instruction set, with FASTOLS_ISA naming it and Eigen's namespace renamed.
+#include "kernels/codes.hpp"
 #include "kernels/entries.hpp"
+#include "kernels/levels.hpp"
 #include "kernels/multiply.hpp"
 #include "kernels/residuals.hpp"
 #include "kernels/rows.hpp"
@@ -28,6 +30,13 @@ const Kernels table{FASTOLS_NAME(FASTOLS_ISA),
                     multiplyEntries,
                     subtractEntries,
                     fitAndSumEntries,
+                    boundLabels,
+                    placeLabels,
+                    boundCodes,
+                    clampCodes,
+                    addToLevels,
+                    subtractLevels,
+                    sweepGroups,
                     addMultiple,
                     addDot};
 

@@ -61,6 +61,23 @@ struct EntryRows {
   Index rows;
 };
 
+/// A LevelTable, and which of its levels each row of a block has.
+struct RowsByLevel {
+  double* table;
+  Index stride;
+  const std::int32_t* codes;
+};
+
+/// Rows in the order of their groups, each with its level in `others` more factors.
+struct GroupedRows {
+  Index groups;
+  const Index* starts;
+  const double* inverseWeights;  // of the groups
+  const std::int32_t* levels;
+  Index others;
+  const double* weights;  // null for ones
+};
+
 /// Source memory that the next block needs, fetched from inside the work on this one.
 struct Prefetch {
   struct Run {  // kRunLength addresses, which move by `leap` from one block to the next
@@ -76,6 +93,17 @@ struct Prefetch {
 /// cache.
 struct FactorAndSum {
   double factor, sum;
+};
+
+constexpr std::int64_t kNoLabel = INT64_MIN;  // a missing one
+
+struct LabelBounds {
+  std::int64_t least, greatest;  // of those that are not missing
+};
+
+struct CodeBounds {
+  std::int32_t least, greatest;  // the least of those that are not negative
+  bool anyNegative;
 };
 
 struct WeightTotals {
@@ -105,8 +133,8 @@ struct Kernels {
   /// Replace weights by their square roots, whose rounding errors go to `lo` if it is not null.
   WeightTotals (*takeRoots)(double* weights, double* lo, Index rows);
 
-  /// z(r, j) *= factor[r]
-  void (*scaleRows)(Panel z, const double* factor, Index rows);
+  /// out(r, j) = z(r, j) · factor[r], perhaps in place
+  void (*scaleRows)(Panel z, const double* factor, Index rows, Panel out);
 
   /// z ← (z.hi − shift) · root in twice the precision, with its norms. Roots may be null.
   /// Returns whether any of z.lo is non-zero.
@@ -149,6 +177,30 @@ struct Kernels {
   /// fitted(r).
   void (*fitAndSumEntries)(EntryRows entries, const double* roots, double* fitted,
                            FactorAndSum* slots);
+
+  LabelBounds (*boundLabels)(const std::int64_t* labels, Index count);
+
+  /// out[r] = labels[r] − least, or −1 if it is missing
+  void (*placeLabels)(const std::int64_t* labels, Index count, std::int64_t least,
+                      std::int32_t* out);
+
+  CodeBounds (*boundCodes)(const std::int32_t* codes, Index count);
+
+  /// out[r] = codes[r], brought into [first, last], less first
+  void (*clampCodes)(const std::int32_t* codes, Index count, std::int32_t first, std::int32_t last,
+                     std::int32_t* out);
+
+  /// sums(level of r, j) += z(r, j)
+  void (*addToLevels)(Panel z, Index rows, RowsByLevel sums);
+
+  /// z(r, j) −= Σ effects(level of r, j) over `count` factors, for j ≥ from.
+  void (*subtractLevels)(const RowsByLevel* effects, Index count, Index rows, Index from, Panel z);
+
+  /// With t the sum of `in` over a row's levels, and m its mean over the group: add w · (t − m) to
+  /// `out` at each of those levels. With no `in`, t is 0 and m is the group's row of `ofGroups`.
+  /// With no `out`, take m from that row.
+  void (*sweepGroups)(GroupedRows rows, const double* in, double* ofGroups, double* out,
+                      Index stride);
 
   /// y += factor · x
   void (*addMultiple)(DoubleDouble* y, const DoubleDouble* x, const DoubleDouble& factor,

@@ -29,11 +29,11 @@ WeightTotals takeRoots(double* weights, double* lo, Index rows) {
   return {static_cast<Index>(sumOf(positive)), ::log(product) + sumOf(exponents) * ::log(2.0)};
 }
 
-void scaleRows(Panel z, const double* factor, Index rows) {
+void scaleRows(Panel z, const double* factor, Index rows, Panel out) {
   for (Index j = 0; j < z.columns; ++j) {
-    double* column = z.hi + j * z.stride;
+    const double* const column = z.hi + j * z.stride;
     for (Index r = 0; r < rows; r += kLanes) {
-      store(column + r, load(column + r) * load(factor + r));
+      store(out.hi + j * out.stride + r, load(column + r) * load(factor + r));
     }
   }
 }

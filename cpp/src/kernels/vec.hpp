@@ -30,6 +30,10 @@ namespace simd = Eigen::internal;
 using Vec = simd::packet_traits<double>::type;
 constexpr int kLanes = simd::packet_traits<double>::size;
 
+// At most four lanes.
+using ShortVec = std::conditional_t<(kLanes > 4), simd::unpacket_traits<Vec>::half, Vec>;
+constexpr int kShortLanes = simd::unpacket_traits<ShortVec>::size;
+
 #if defined(EIGEN_VECTORIZE_FMA) || EIGEN_ARCH_ARM64
 constexpr bool kHasFma = true;
 #else
@@ -41,6 +45,11 @@ EIGEN_ALWAYS_INLINE Vec operator+(Vec a, Vec b) { return simd::padd(a, b); }
 EIGEN_ALWAYS_INLINE Vec operator-(Vec a, Vec b) { return simd::psub(a, b); }
 EIGEN_ALWAYS_INLINE Vec operator*(Vec a, Vec b) { return simd::pmul(a, b); }
 EIGEN_ALWAYS_INLINE Vec operator/(Vec a, Vec b) { return simd::pdiv(a, b); }
+#ifdef EIGEN_VECTORIZE_AVX512
+EIGEN_ALWAYS_INLINE ShortVec operator+(ShortVec a, ShortVec b) { return simd::padd(a, b); }
+EIGEN_ALWAYS_INLINE ShortVec operator-(ShortVec a, ShortVec b) { return simd::psub(a, b); }
+EIGEN_ALWAYS_INLINE ShortVec operator*(ShortVec a, ShortVec b) { return simd::pmul(a, b); }
+#endif
 #endif
 
 }  // namespace
@@ -115,6 +124,12 @@ EIGEN_ALWAYS_INLINE void accumulateExactly(Vec& hi, Vec& lo, Vec a, Vec b) {
 }
 
 using Square = simd::PacketBlock<Vec, kLanes>;
+using ShortSquare = simd::PacketBlock<ShortVec, kShortLanes>;
+
+EIGEN_ALWAYS_INLINE ShortVec splatShort(double value) { return simd::pset1<ShortVec>(value); }
+EIGEN_ALWAYS_INLINE ShortVec loadShort(const double* from) { return simd::ploadu<ShortVec>(from); }
+EIGEN_ALWAYS_INLINE void storeShort(double* to, ShortVec value) { simd::pstoreu(to, value); }
+EIGEN_ALWAYS_INLINE void transposeShort(ShortSquare& square) { simd::ptranspose(square); }
 
 EIGEN_ALWAYS_INLINE void transpose(Square& square) {
 #ifdef EIGEN_VECTORIZE_AVX512

@@ -22,7 +22,8 @@ struct Gram::Pass : PassShape {
   /// are.
   bool addUnpacked(Rows some, Panel sums) const {
     if (width < 3 || width > 1 + kMostUnpacked || precision == Precision::Twice ||
-        layout.data.weights || missing == Missing::Drop || !layout.stored.empty()) {
+        layout.data.weights || missing == Missing::Drop || !layout.stored.empty() ||
+        layout.data.rowShifts) {
       return false;
     }
     Strip strips[kMostUnpacked];
