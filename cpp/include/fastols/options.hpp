@@ -53,6 +53,8 @@ struct Options {
   int threads = 0;  ///< 0 means defaultThreads(); the count never changes a result's bits
   /// Gradient descent calls this every 500 epochs.
   std::function<void(Index epoch, double loss)> progress;
+  /// A long solve for absorbed effects calls this once a second, with the digits reached so far.
+  std::function<void(Index step, double digits)> progressOfEffects;
   /// Long work calls this on the caller's thread, about 20 times a second. Throw to stop the work.
   std::function<void()> poll;
 };
