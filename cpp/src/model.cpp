@@ -3,6 +3,8 @@
 #include <atomic>
 
 #include "data/checks.hpp"
+#include "effects/within_fit.hpp"
+#include "effects/within_rows.hpp"
 #include "linear_regression.hpp"
 #include "residuals/predict.hpp"
 #include "solvers/solve.hpp"
@@ -13,8 +15,9 @@ namespace {
 /// With no rows to read again, the most precise solve is the only one worth trying.
 Solution solveFromMoments(const Moments& moments, const Options& options) {
   checkNotEmpty(moments);
-  checkHasProducts(moments);
   Workers workers(options);
+  if (moments.within) return *solveWithin(moments, options, Precision::Twice, workers);
+  checkHasProducts(moments);
   return *solve(moments, options, Precision::Twice, workers);
 }
 
@@ -74,12 +77,16 @@ void Model::setOptions(Options options) {
   options_ = std::move(options);
 }
 
-void Model::predictInto(const Table& data, double* out) const {
+void Model::predictInto(const Table& given, double* out) const {
   checkOptions(options_);
-  checkSameColumns(data, moments().design);
+  std::optional<Table> padded;
+  if (moments().design.hasInstruments()) padded = withAllInstruments(given, moments().design);
+  const Table& data = padded ? *padded : given;
+  checkSameColumns(data, moments());
   Workers workers(options_);
-  predict(data, checkedRows(data), solution(), {options_.missing, &moments(), options_.unseen},
-          workers, out);
+  const Reading reading{options_.missing, &moments(), options_.unseen};
+  predict(data, checkedRows(data), solution(), reading, workers, out);
+  if (!data.absorbed.empty()) addEffects(data, solution(), reading, workers, out);
 }
 
 void Model::keep(Moments moments, std::optional<Solution> solution) {

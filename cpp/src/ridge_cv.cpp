@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "data/checks.hpp"
+#include "moments/within.hpp"
 #include "solvers/equations.hpp"
 #include "solvers/wide.hpp"
 
@@ -31,6 +32,11 @@ std::vector<double> defaultRidges(const Moments& moments, bool intercept) {
 
 RidgeSelection select(const Table& data, const Folds& folds, const std::vector<double>& ridges,
                       const Options& options) {
+  if (hasEffectsOrInstruments(data)) {
+    refuse(
+        "Cross-validation takes neither absorbed effects nor instruments. Make categories of the "
+        "factors, as in C(firm), or fit with one penalty.");
+  }
   const auto withRidges = [&](const std::vector<double>& penalties) {
     std::vector<Options> candidates(penalties.size(), options);
     for (std::size_t i = 0; i < penalties.size(); ++i) {

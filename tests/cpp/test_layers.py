@@ -4,7 +4,17 @@ import re
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2] / "cpp" / "src"
-LAYERS = ["kernels", "system", "linalg", "data", "moments", "residuals", "solvers", "inference"]
+LAYERS = [
+    "kernels",
+    "system",
+    "linalg",
+    "data",
+    "moments",
+    "residuals",
+    "solvers",
+    "effects",
+    "inference",
+]
 
 
 def test_includes_point_downwards():

@@ -25,6 +25,7 @@ struct Term {
 struct Structure {
   std::map<Index, std::vector<Index>> factors;  ///< of each interaction
   std::set<Index> unfitted;                     ///< see Column::isFitted
+  std::map<Index, Role> roles = {};             ///< of those that are not exogenous
 };
 
 /// The cells of an interaction whose factors have so many levels, with 0 for the number. It throws
@@ -42,6 +43,7 @@ class Design {
   const Structure& structure() const { return structure_; }
   std::vector<Index> levels() const;
   Index width() const { return terms_.empty() ? 0 : terms_.back().first + terms_.back().width; }
+  bool hasInstruments() const { return !structure_.roles.empty(); }
   bool hasCategories() const { return hasCategories_; }
   bool operator==(const Design& other) const;
   bool fits(const std::vector<Column>& columns) const;  ///< whether they have this design
@@ -49,6 +51,8 @@ class Design {
   /// The position among terms() of the one that a column of X belongs to.
   Index termOf(Index column) const;
   bool isNumber(Index column) const;  ///< as opposed to the indicator of a category's level
+
+  Role roleOf(Index column) const;
 
   /// The categories of a term, by their positions: an interaction's, or the category itself.
   std::vector<Index> categoriesOf(Index term) const;
@@ -66,9 +70,9 @@ class Design {
   /// baseline and is left out, except that with no intercept the first category keeps it, as in R.
   /// In general a cell is left out if an earlier term, or the intercept, has the same number and
   /// all the categories that are not at their baseline in it. What is left has full rank, and is
-  /// R's coding wherever that has.
+  /// R's coding wherever that has. The terms of the role `without` count as not there.
   std::vector<Index> columnsToFit(const std::function<bool(Index column)>& hasRows, bool intercept,
-                                  bool penalised) const;
+                                  bool penalised, Role without = Role::Instrument) const;
 
   /// Those columns in the order in which they are eliminated: the categories, from the one with the
   /// most levels, and then the numbers. A dependent column is the last of those involved, so what a

@@ -27,6 +27,14 @@ struct SingularMatrixError : std::invalid_argument {
   Index rows, coefficients;
 };
 
+/// The instruments do not determine the coefficients of the endogenous columns.
+struct UnderIdentifiedError : std::invalid_argument {
+  UnderIdentifiedError(std::vector<Index> endogenousColumns, std::vector<Index> instrumentColumns);
+
+  std::vector<Index> endogenous;
+  std::vector<Index> instruments;  ///< those that are independent of the exogenous columns
+};
+
 struct OptionError : std::invalid_argument {
   OptionError(const std::string& option, const std::string& range, const std::string& value);
 

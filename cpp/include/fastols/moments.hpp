@@ -18,6 +18,8 @@ struct Placement {
   std::vector<Index> columns;
 };
 
+struct Within;
+
 /// All that least squares needs of the data [X y]. Every category level is a column here.
 struct Moments {
   Design design;
@@ -34,6 +36,12 @@ struct Moments {
   std::vector<double> error;  ///< product(i, j) is within √(errorᵢ errorⱼ) of the truth
   Precision precision = Precision::Twice;  ///< of the coarsest pass merged in
   std::vector<double> epsilon;  ///< the relative rounding of each column's values; 0 if exact
+  /// Set if the table had absorbed factors or instruments. The products are then there and not
+  /// here.
+  std::shared_ptr<const Within> within = {};
+  /// If the columns are what effects have left of others: the lengths of those, to which `epsilon`
+  /// applies.
+  std::vector<double> sourceLengths = {};
 
   Index size() const { return static_cast<Index>(mean.size()); }
   Index features() const { return size() - targets; }
@@ -60,6 +68,11 @@ struct Moments {
   /// √Σw(zⱼ − origin)²
   double lengthAbout(Index j, double origin) const;
 
+  /// The length of which `epsilon` is a share.
+  double roundedLength(Index j) const {
+    return sourceLengths.empty() ? lengthAbout(j, 0.0) : sourceLengths[j];
+  }
+
   /// For each column its mean, or 0 if it is an indicator, which is never shifted.
   std::vector<double> meansOfNumbers() const;
 
@@ -67,15 +80,20 @@ struct Moments {
   void merge(const Moments& other);
 
   /// The same rows in a design with the terms in another order, or with more levels, which no row
-  /// has. There is a placement for each term, and a new position for each target.
+  /// has. There is a placement for each term, and a new position for each target. With one absorbed
+  /// factor, `levels` may give a new code for each of its levels.
   Moments rearranged(Design wider, const std::vector<Placement>& placements,
-                     const std::vector<Index>& targetOrder) const;
+                     const std::vector<Index>& targetOrder,
+                     const std::vector<Index>& levels = {}) const;
 
   /// Throw unless the parts fit together, as they may not when read from a file.
   void validate() const;
 
  private:
   DoubleDouble productOfLevels(Index i, Index j) const;
+  std::vector<Index> positionsIn(const Design& wider, const std::vector<Placement>& placements,
+                                 const std::vector<Index>& targetOrder) const;
+  Moments movedTo(Design wider, const std::vector<Index>& position) const;
 };
 
 /// Throw std::invalid_argument, with the way out, unless Moments::hasProducts.

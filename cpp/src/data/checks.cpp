@@ -8,6 +8,7 @@
 #include "data/computed.hpp"
 #include "data/sparse.hpp"
 #include "fastols/errors.hpp"
+#include "fastols/within.hpp"
 
 namespace fastols {
 namespace {
@@ -29,6 +30,7 @@ std::vector<Input> inputsOf(const Table& data) {
   Index position = 0;
   for (const Column& x : data.x)
     inputs.push_back({&x, "X", std::exchange(position, position + termsOf(x))});
+  for (const Column& factor : data.absorbed) inputs.push_back({&factor, "X", position++});
   for (const Column& y : data.y) {
     inputs.push_back({&y, "y", data.y.size() > 1 ? &y - data.y.data() : -1});
   }
@@ -69,6 +71,15 @@ SingularMatrixError::SingularMatrixError(std::vector<Dependency> firstFew, Index
       repeatsIntercept(onesColumn),
       rows(rowCount),
       coefficients(coefficientCount) {}
+
+UnderIdentifiedError::UnderIdentifiedError(std::vector<Index> endogenousColumns,
+                                           std::vector<Index> instrumentColumns)
+    : std::invalid_argument(
+          text("The model is under-identified: ", instrumentColumns.size(),
+               " independent instrument(s) do not determine ", endogenousColumns.size(),
+               " endogenous column(s). Give each an instrument that predicts it.")),
+      endogenous(std::move(endogenousColumns)),
+      instruments(std::move(instrumentColumns)) {}
 
 OptionError::OptionError(const std::string& option, const std::string& range,
                          const std::string& value)
@@ -121,13 +132,30 @@ void checkProducts(Index columns, Index products) {
   refuse(
       "The data have ", columns, " columns, counting targets and category levels, and this fit ",
       "needs the products of all pairs; the limit is ", kMaxColumns, " columns, or as many pairs. ",
-      "If X is transposed, give one row per observation. Otherwise use fewer columns or levels, "
-      "or ",
+      "If X is transposed, give one row per observation. Otherwise absorb the largest categories, "
+      "as in 'y ~ x | firm + year' (Table::absorbed in C++), use fewer columns, or ",
       "fit a ridge penalty by the closed form, with all rows in memory. With up to ", kMaxColumns,
       " rows, ", "the minimum-norm fit and the cross-validation of ridge take more columns too.");
 }
 
+void checkMergeable(const Moments& first, const Moments& second) {
+  const auto factorsOf = [](const Moments& m) { return m.within ? m.within->factors.size() : 0; };
+  if (factorsOf(first) != factorsOf(second))
+    refuse("Cannot merge a fit that absorbs effects with one that does not.");
+  if (first.design == second.design && first.targets == second.targets) return;
+  refuse("Cannot merge fits of different columns: one has ", first.features(), " features and ",
+         first.targets, " targets, the other ", second.features(), " and ", second.targets, ".");
+}
+
+void checkCanGrow(std::size_t factors) {
+  if (factors < 2) return;
+  refuse(
+      "Two or more factors can be absorbed only with all rows at once. Collect the rows in memory "
+      "and fit them, or absorb the largest factor and make categories of the others.");
+}
+
 void checkHasProducts(const Moments& moments) {
+  if (moments.within) return checkCanGrow(moments.within->factors.size());
   if (moments.hasProducts) return;
   refuse(
       "Rows cannot be added to this model: X was so wide that it was fitted without the sums of ",
@@ -148,6 +176,7 @@ Rows checkedRows(const Table& data) {
            " rows, but ", role, " has ", column.rows(), ".");
   };
   for (const Column& x : data.x) check(x, "another of its columns");
+  for (const Column& factor : data.absorbed) check(factor, "an absorbed factor");
   for (const Column& y : data.y) check(y, "y");
   if (data.weights) check(*data.weights, "sample_weight");
   if (data.weights && data.weights->isSparse()) refuse("The weights cannot be sparse.");
@@ -164,7 +193,12 @@ Rows checkedRowsToFit(const Table& data) {
   return checkedRows(data);
 }
 
-void checkSameColumns(const Table& data, const Design& design) {
+void checkSameColumns(const Table& data, const Moments& moments) {
+  if (const std::size_t factors = moments.within ? moments.within->factors.size() : 0;
+      data.absorbed.size() != factors)
+    refuse("The table has ", data.absorbed.size(), " absorbed factor(s), but the model has ",
+           factors, ".");
+  const Design& design = moments.design;
   if (design.fits(data.x)) return;
   const std::vector<Index> found = Design(data.x).levels(), fitted = design.levels();
   if (found.size() != fitted.size()) {
@@ -172,13 +206,19 @@ void checkSameColumns(const Table& data, const Design& design) {
            " features as input.");
   }
   const auto [ours, theirs] = std::mismatch(found.begin(), found.end(), fitted.begin());
-  if (ours == found.end()) refuse("X has other interactions than the model was fitted with.");
+  if (ours == found.end())
+    refuse("X has other interactions or instruments than the model was fitted with.");
   refuse("Column ", ours - found.begin(), " has ", *ours, " levels, but was fitted with ", *theirs,
          ".");
 }
 
 void checkNotEmpty(const Moments& moments) {
   if (moments.rows > 0) return;
+  if (moments.within && moments.within->singletons > 0) {
+    refuse("No rows are left: all ", moments.within->singletons,
+           " are singletons, alone in a level of an absorbed "
+           "factor. Absorb only factors whose levels have several rows.");
+  }
   if (moments.missingRows > 0) {
     refuse("No rows are left: all ", moments.missingRows, " have a missing value. Leave out the ",
            "columns that are mostly missing.");

@@ -34,11 +34,17 @@ Rows checkedRows(const Table& data);
 /// The same for a table with targets.
 Rows checkedRowsToFit(const Table& data);
 
-/// That data.x has the columns that the design was made of.
-void checkSameColumns(const Table& data, const Design& design);
+/// That data.x has the columns that the moments were made of, and the table as many factors.
+void checkSameColumns(const Table& data, const Moments& moments);
 
 /// How many products the moments of a table have.
 Index productsOf(const Table& data);
+
+/// That two sets of moments are of the same columns.
+void checkMergeable(const Moments& first, const Moments& second);
+
+/// That more rows could be added to a fit that absorbs so many factors.
+void checkCanGrow(std::size_t factors);
 
 /// That there is a row to fit.
 void checkNotEmpty(const Moments& moments);

@@ -24,6 +24,8 @@ BlockValues apply(Operation operation, const BlockValues& a, const BlockValues& 
     case Operation::Power:
       if ((b == 2).all()) return a * a;
       return a.binaryExpr(b, [](double x, double y) { return std::pow(x, y); });
+    case Operation::IsLevel:
+      return (a == b).cast<double>();
     case Operation::Less:
       return (a < b).cast<double>();
     case Operation::LessEqual:
@@ -101,6 +103,8 @@ void compute(const Derivation& derivation, Rows rows, double* out) {
     BlockValues a(some.count), b = BlockValues::Zero(some.count);
     decode(derivation.operands.front(), some, a.data());
     if (isBinary(derivation.operation)) decode(derivation.operands.back(), some, b.data());
+    if (derivation.operation == Operation::IsLevel && a.minCoeff<Eigen::PropagateNumbers>() < 0)
+      a = (a < 0).select(NAN, a);
     if (isComparison(derivation.operation)) {
       roundConstant(derivation.operands[0], derivation.operands[1], a);
       roundConstant(derivation.operands[1], derivation.operands[0], b);

@@ -25,6 +25,8 @@ Design::Design(const std::vector<Column>& columns) {
       structure_.factors[static_cast<Index>(terms_.size())] = column.derivation->terms;
     for (Index k = 0; k < termsOf(column); ++k) {
       if (!column.isFitted) structure_.unfitted.insert(static_cast<Index>(terms_.size()));
+      if (column.role != Role::Exogenous)
+        structure_.roles[static_cast<Index>(terms_.size())] = column.role;
       add(column.levels);
     }
     if (column.isInteraction() && column.cells != terms_.back().width)
@@ -83,14 +85,16 @@ bool Design::operator==(const Design& other) const {
   };
   return std::equal(terms_.begin(), terms_.end(), other.terms_.begin(), other.terms_.end(), same) &&
          structure_.factors == other.structure_.factors &&
-         structure_.unfitted == other.structure_.unfitted;
+         structure_.unfitted == other.structure_.unfitted &&
+         structure_.roles == other.structure_.roles;
 }
 
 bool Design::fits(const std::vector<Column>& columns) const {
-  if (!structure_.factors.empty() || !structure_.unfitted.empty()) return *this == Design(columns);
+  if (!structure_.factors.empty() || !structure_.unfitted.empty() || hasInstruments())
+    return *this == Design(columns);
   Index at = 0;
   for (const Column& column : columns) {
-    if (column.isInteraction() || !column.isFitted) return false;
+    if (column.isInteraction() || !column.isFitted || column.role != Role::Exogenous) return false;
     const Index end = at + termsOf(column);
     if (end > static_cast<Index>(terms_.size())) return false;
     if (!hasCategories_ && !column.isCategory()) at = end;
@@ -109,6 +113,12 @@ Index Design::termOf(Index column) const {
 
 bool Design::isNumber(Index column) const {
   return !hasCategories_ || terms_[termOf(column)].kind != Term::Kind::Category;
+}
+
+Role Design::roleOf(Index column) const {
+  if (!hasInstruments()) return Role::Exogenous;
+  const auto found = structure_.roles.find(termOf(column));
+  return found == structure_.roles.end() ? Role::Exogenous : found->second;
 }
 
 std::vector<Index> Design::categoriesOf(Index term) const {
@@ -139,14 +149,14 @@ Index Design::numberOf(Index term) const {
 }
 
 std::vector<Index> Design::columnsToFit(const std::function<bool(Index)>& hasRows, bool intercept,
-                                        bool penalised) const {
+                                        bool penalised, Role without) const {
   std::vector<Index> columns;
   columns.reserve(width() + 1);
   std::multimap<Index, std::vector<Index>> earlier;  // the categories of each term, by its number
   if (intercept) earlier.emplace(-1, std::vector<Index>());
   for (Index at = 0; at < static_cast<Index>(terms_.size()); ++at) {
     const auto [kind, first, cells] = terms_[at];
-    if (structure_.unfitted.count(at)) continue;
+    if (structure_.unfitted.count(at) || roleOf(first) == without) continue;
     if (kind == Term::Kind::Number) {
       columns.push_back(first);
       if (!structure_.factors.empty()) earlier.emplace(at, std::vector<Index>());

@@ -62,14 +62,16 @@ void centre(const Gram& gram, const std::vector<double>& shift, Moments& moments
   });
 }
 
-/// Whole numbers were not rounded, whatever their type. Finding them takes another read, which is
-/// spent only on columns whose rounding is so large beside their spread that it could decide the
-/// rank: near kLeastResidual in twice the precision. In doubles, a rank that is anywhere near doubt
-/// is measured again anyway.
+}  // namespace
+
+// Whole numbers were not rounded, whatever their type. Finding them takes another read, which is
+// spent only on columns whose rounding is so large beside their spread that it could decide the
+// rank: near kLeastResidual in twice the precision. In doubles, a rank that is anywhere near doubt
+// is measured again anyway.
 void findExactColumns(const Table& data, Rows rows, Precision precision, Moments& moments) {
   const double harmless = precision == Precision::Twice ? kLeastResidual / 5 : 1e-4;
   const auto matters = [&](Index j) {
-    const double rounding = moments.epsilon[j] * moments.lengthAbout(j, 0.0);
+    const double rounding = moments.epsilon[j] * moments.roundedLength(j);
     return rounding > harmless * std::sqrt(moments.product(j, j).hi);
   };
   bool anySparse = false;
@@ -88,12 +90,11 @@ void findExactColumns(const Table& data, Rows rows, Precision precision, Moments
   });
 }
 
-}  // namespace
-
 Moments measure(const Table& data, Rows rows, Precision precision, Missing missing,
                 Workers& workers, Products products) {
   if (products == Products::OfAllPairs) checkProducts(widthOfZ(data) - 1, productsOf(data));
-  std::vector<double> shift = chooseShift(data, rows, precision);
+  std::vector<double> shift =
+      data.rowShifts ? std::vector<double>(widthOfZ(data)) : chooseShift(data, rows, precision);
   const auto pass = [&] {
     const Gram gram(data, rows, shift, missing, precision, products, workers);
     checkMagnitudes(gram, shift, data, rows, missing);
@@ -103,6 +104,7 @@ Moments measure(const Table& data, Rows rows, Precision precision, Missing missi
     return moments;
   };
   Moments moments = pass();
+  if (data.rowShifts) return moments;  // whoever found those knows the rest
   // In doubles a poor shift shows in the error estimate, and the ladder answers it. Nothing
   // follows the other kinds of pass.
   const bool isFinal = precision == Precision::Twice || products == Products::None;
@@ -111,12 +113,6 @@ Moments measure(const Table& data, Rows rows, Precision precision, Missing missi
     moments = pass();
   findExactColumns(data, rows, precision, moments);
   return moments;
-}
-
-Moments momentsOf(const Table& data, const Options& options) {
-  checkOptions(options);
-  Workers workers(options);
-  return measure(data, checkedRowsToFit(data), Precision::Twice, options.missing, workers);
 }
 
 }  // namespace fastols

@@ -7,6 +7,7 @@
 #include "data/checks.hpp"
 #include "data/joint_rows.hpp"
 #include "linalg/double_double.hpp"
+#include "moments/within.hpp"
 
 namespace fastols {
 namespace {
@@ -41,16 +42,14 @@ std::vector<double> Moments::meansOfNumbers() const {
 void Moments::merge(const Moments& other) {
   checkHasProducts(*this);
   checkHasProducts(other);
+  if (within || other.within) return void(*this = mergedWithin(*this, other));
   const Index allMissing = missingRows + other.missingRows;
   if (rows == 0 || other.rows == 0) {
     if (rows == 0) *this = other;
     missingRows = allMissing;
     return;
   }
-  if (!(design == other.design) || targets != other.targets) {
-    refuse("Cannot merge fits of different columns: one has ", features(), " features and ",
-           targets, " targets, the other ", other.features(), " and ", other.targets, ".");
-  }
+  checkMergeable(*this, other);
   missingRows = allMissing;
   if (other.precision == Precision::Double) precision = Precision::Double;
   const DoubleDouble share = other.weight / (weight + other.weight);
@@ -78,10 +77,21 @@ void Moments::merge(const Moments& other) {
 }
 
 Moments Moments::rearranged(Design wider, const std::vector<Placement>& placements,
-                            const std::vector<Index>& targetOrder) const {
-  const Index width = wider.width() + targets;
+                            const std::vector<Index>& targetOrder,
+                            const std::vector<Index>& levels) const {
   checkHasProducts(*this);
-  checkProducts(width, wider.pairsBefore(wider.width()) + targets * (wider.width() + 1));
+  const std::vector<Index> position = positionsIn(wider, placements, targetOrder);
+  if (!within) return movedTo(std::move(wider), position);
+  Moments moved = within->moments.movedTo(Design(std::vector<Index>(wider.width())), position);
+  return described(
+      std::make_shared<Within>(rearrangedWithin(*within, std::move(moved), position, levels)),
+      std::move(wider));
+}
+
+std::vector<Index> Moments::positionsIn(const Design& wider,
+                                        const std::vector<Placement>& placements,
+                                        const std::vector<Index>& targetOrder) const {
+  const Index width = wider.width() + targets;
   std::vector<Index> position;
   Index placed = 0;
   for (const auto& [term, columns] : placements) {
@@ -107,6 +117,12 @@ Moments Moments::rearranged(Design wider, const std::vector<Placement>& placemen
   if (position.size() != mean.size() || std::any_of(position.begin(), position.end(), outside)) {
     refuse("Each column of the moments needs one position among the ", width, " new ones.");
   }
+  return position;
+}
+
+Moments Moments::movedTo(Design wider, const std::vector<Index>& position) const {
+  const Index width = wider.width() + targets;
+  checkProducts(width, wider.pairsBefore(wider.width()) + targets * (wider.width() + 1));
   Moments wide = *this;
   wide.design = std::move(wider);
   wide.mean.assign(width, 0.0);
@@ -133,6 +149,7 @@ void Moments::validate() const {
                      std::all_of(mean.begin(), mean.end(), isFinite) &&
                      std::all_of(products.begin(), products.end(), isFinite);
   if (!sound) refuse("The parts of these moments do not fit together.");
+  if (within) validateWithin(*this);
 }
 
 double r2Score(const Moments& m) {

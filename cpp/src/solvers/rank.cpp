@@ -64,7 +64,7 @@ Tolerance::Tolerance(const Equations& equations)
   // A penalty makes the answer unique whatever the columns are.
   for (Index i = 0; equations.ridge == 0 && i < equations.size(); ++i) {
     const Index column = equations.column(i);
-    rounding[i] = equations.moments.epsilon[column] * equations.moments.lengthAbout(column, 0.0);
+    rounding[i] = equations.moments.epsilon[column] * equations.moments.roundedLength(column);
   }
 }
 
