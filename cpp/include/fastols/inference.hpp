@@ -41,6 +41,10 @@ struct Summary {
   double sigma = 0.0;
   double r2 = 0.0;
   double adjustedR2 = 0.0;
+  double withinR2 = 0.0;  ///< the share of what absorbed effects leave of y; NaN without them
+  /// For each endogenous column, the F of the instruments in its first stage, under the same
+  /// errors.
+  std::vector<std::pair<Index, double>> firstStageF;
   double f = 0.0;
   double logLikelihood = 0.0;
   double aic = 0.0;  ///< σ is not counted as a parameter, as in statsmodels
@@ -66,7 +70,7 @@ class Estimability {
   void check(const Table& data, bool* out) const;
 
  private:
-  Model model_;
+  Model source_, model_;  // see Stage
   std::vector<Dependency> dependencies_;
   std::vector<double> shift_;      // of [1 X]
   std::vector<double> relations_;  // for each dependency, a form of the shifted [1 X] that is 0
@@ -74,6 +78,7 @@ class Estimability {
 };
 
 struct Fingerprint;
+struct Stage;
 struct Whitening;
 
 /// Classical inference for one target, from the moments alone.
@@ -92,12 +97,19 @@ class Inference {
   friend class Sandwich;
   friend class Influence;
 
-  Model model_;
+  Inference(const Stage& stage, Index target, Weights weights);
+  void describe(const Stage& stage);
+  void checkIsLeastSquares(const char* what) const;
+  double testOfInstruments(const Summary& summary) const;
+
+  Model source_, model_;  // see Stage
   Index target_;
   Weights weights_;
   Estimability estimability_;
   std::shared_ptr<const Whitening> whitening_;
   Summary summary_;
+  std::vector<Inference> firstStages_;
+  std::vector<Restriction> instruments_;  // in a first stage
 };
 
 enum class Covariance { HC0, HC1, HC2, HC3, Cluster, HAC };
@@ -117,6 +129,9 @@ class Sandwich {
   /// The same for clusters in several ways at once.
   void addClustered(const Table& data, const std::vector<std::vector<Index>>& ways);
 
+  /// The same for columns of such numbers. Those of 32 bits are not copied.
+  void addClusteredBy(const Table& data, const std::vector<Column>& ways);
+
   /// For Covariance::HAC: each row's period, and for a panel its unit, numbered from 0. Rows may
   /// come in any order, and their scores are kept. With add(), a row's period is its number.
   void addSeries(const Table& data, const std::vector<Index>& time,
@@ -130,11 +145,13 @@ class Sandwich {
 
   template <class Score>
   void read(const Table& data, Score score);
+  Summary summary(Index nested) const;
 
   Inference inference_;
   Covariance kind_;
   Index lags_;
   std::shared_ptr<Sums> sums_;  // null if the fit has no standard errors; copied before it changes
+  std::vector<Sandwich> firstStages_;
 };
 
 /// How much each row matters to the fit, from one more pass over the fitted data.

@@ -1,72 +1,36 @@
 #include "inference/cluster_scores.hpp"
 
 #include <algorithm>
-#include <limits>
 
-#include "data/checks.hpp"
+#include "linalg/level_table.hpp"
 #include "moments/sums_by_column.hpp"
 
 namespace fastols {
-namespace {
 
-/// Room for so many values, in steps that keep the copying linear.
-template <class T>
-void makeRoom(std::vector<T>& values, std::size_t size) {
-  if (size > values.capacity()) values.reserve(std::max(size, 2 * values.size()));
+ClusterScores::ClusterScores(const Layout& layout, Index clusters, Index width)
+    : packed_(layout.packedColumns()), scattered_(layout.scattered), clusters_(clusters) {
+  packed_.resize(width - 1);
 }
 
-}  // namespace
-
-ClusterScores::ClusterScores(const Layout& layout, Index clusters, Index mostMet)
-    : packed_(layout.packedColumns()), scattered_(layout.scattered) {
-  if (clusters > std::numeric_limits<std::int32_t>::max())
-    refuse("Number the clusters from 0, below 2³¹.");
-  requireMemory(16.0 * static_cast<double>(clusters) * static_cast<double>(packed_.size()));
-  places_.assign(clusters, -1);
-  ofPacked_.reserve(std::min(clusters, mostMet) * packed_.size());
-}
-
-Index ClusterScores::placeOf(Index cluster) {
-  if (cluster < 0) refuse("groups has a missing value in a row that was fitted; fill it in.");
-  if (places_[cluster] < 0) {
-    places_[cluster] = count();
-    met_.push_back(cluster);
-    ofPacked_.resize(met_.size() * packed_.size());
-  }
-  return places_[cluster];
-}
-
-void ClusterScores::add(const Block& block, const double* residuals,
-                        const std::vector<Index>& clusters) {
-  const Panel z = block.z();
-  const EntryRows entries = block.entries();
-  for (Index r = 0; r < block.source().count; ++r) {
-    if (z.hi[r] == 0.0) continue;
-    const Index place = placeOf(clusters[block.source()[r]]);
-    double* const sums = &ofPacked_[place * z.columns];
-    const double e = residuals[r];
-    for (Index j = 0; j < z.columns; ++j) sums[j] += e * z.hi[j * z.stride + r];
-    if (entries.rows == 0) continue;
-    forEachEntry(slice(entries, r, 1), [&](Index, Index column, double value) {
-      cells_.push_back({static_cast<std::int32_t>(place), static_cast<std::int32_t>(column),
-                        e * z.hi[r] * value});
-    });
-  }
+void ClusterScores::add(const std::vector<Cell>& cells) {
+  cells_.insert(cells_.end(), cells.begin(), cells.end());
   keepCellsFew();
 }
 
-/// Two stable counting sorts bring the cells of each pair together, in the order of the places.
+Index ClusterScores::count() const { return (arrayOf(ofPacked_).row(packed_.size()) > 0).count(); }
+
+/// Two stable counting sorts bring the cells of each pair together, in the order of the clusters.
 std::vector<ClusterScores::Cell> ClusterScores::distinctCells() const {
   Entries byColumn;
   byColumn.reset(static_cast<Index>(scattered_.size()));
   for (const Cell& cell : cells_) byColumn.count(cell.column);
   byColumn.allocate();
-  for (const Cell& cell : cells_) byColumn.add(cell.column, cell.place, cell.sum);
+  for (const Cell& cell : cells_) byColumn.add(cell.column, cell.cluster, cell.sum);
   std::vector<Cell> cells;
-  forEachEntry(transposed(byColumn.all(), count()).all(), [&](Index place, Index column,
-                                                              double sum) {
-    if (cells.empty() || cells.back().place != place || cells.back().column != column) {
-      cells.push_back({static_cast<std::int32_t>(place), static_cast<std::int32_t>(column), 0.0});
+  forEachEntry(transposed(byColumn.all(), clusters_).all(), [&](Index cluster, Index column,
+                                                                double sum) {
+    if (cells.empty() || cells.back().cluster != cluster || cells.back().column != column) {
+      cells.push_back({static_cast<std::int32_t>(cluster), static_cast<std::int32_t>(column), 0.0});
     }
     cells.back().sum += sum;
   });
@@ -79,80 +43,94 @@ void ClusterScores::keepCellsFew() {
   distinct_ = cells_.size();
 }
 
-void ClusterScores::makeRoomFor(const ClusterScores& more) {
+// Room grows in steps that keep the copying linear.
+void ClusterScores::makeRoomFor(const ClusterScores& more, Index clusters) {
   keepCellsFew();
-  places_.resize(std::max(places_.size(), more.places_.size()), -1);
-  const auto isNew = [&](Index cluster) { return places_[cluster] < 0; };
-  const std::size_t clusters =
-      met_.size() + std::count_if(more.met_.begin(), more.met_.end(), isNew);
-  makeRoom(met_, clusters);
-  makeRoom(ofPacked_, clusters * packed_.size());
-  makeRoom(cells_, cells_.size() + more.cells_.size());
+  if (clusters > ofPacked_.levels())
+    ofPacked_ = ofPacked_.resized(std::max(clusters, ofPacked_.levels() * 3 / 2));
+  clusters_ = std::max(clusters_, clusters);
+  if (const std::size_t cells = cells_.size() + more.cells_.size(); cells > cells_.capacity())
+    cells_.reserve(std::max(cells, 2 * cells_.size()));
 }
 
-void ClusterScores::merge(const ClusterScores& more) {
-  const auto width = static_cast<Index>(packed_.size());
-  for (Index theirs = 0; theirs < more.count(); ++theirs) {
-    const Index ours = placeOf(more.met_[theirs]);
-    Eigen::ArrayXd::Map(&ofPacked_[ours * width], width) +=
-        Eigen::ArrayXd::Map(&more.ofPacked_[theirs * width], width);
-  }
-  for (const Cell& cell : more.cells_) {
-    cells_.push_back(
-        {static_cast<std::int32_t>(places_[more.met_[cell.place]]), cell.column, cell.sum});
-  }
+void ClusterScores::merge(const ClusterScores& more, const std::vector<Index>& numbers) {
+  const auto ours = [&](Index theirs) { return numbers.empty() ? theirs : numbers[theirs]; };
+  for (Index theirs = 0; theirs < more.clusters_; ++theirs)
+    arrayOf(ofPacked_).col(ours(theirs)) += arrayOf(more.ofPacked_).col(theirs);
+  for (const Cell& cell : more.cells_)
+    cells_.push_back({static_cast<std::int32_t>(ours(cell.cluster)), cell.column, cell.sum});
 }
 
 Meat ClusterScores::meat(const Whitening& whitening, Workers& workers) const {
   const Index width = static_cast<Index>(packed_.size()), size = whitening.dense(),
-              groups = whitening.groups();
+              groups = whitening.groups(), clusters = clusters_;
   Entries sums, ofGroups;
   Eigen::VectorXd squares = Eigen::VectorXd::Zero(groups);
-  sums.reset(count());
-  ofGroups.reset(count());
-  const std::vector<Cell> cells = distinctCells();
+  const Index withCells = scattered_.empty() ? 0 : clusters;
+  sums.reset(withCells);
+  ofGroups.reset(withCells);
+  const std::vector<Cell> cells = withCells > 0 ? distinctCells() : cells_;
   // The levels with no coefficient share the first group, which comes first in each cluster.
-  Eigen::VectorXd ofFirst = Eigen::VectorXd::Zero(count());
-  for (const auto& [place, column, sum] : cells) {
+  Eigen::VectorXd ofFirst = Eigen::VectorXd::Zero(withCells);
+  for (const auto& [cluster, column, sum] : cells) {
     const Index group = whitening.groupOf[scattered_[column]];
-    sums.count(place);
-    if (group > 0) ofGroups.count(place);
-    if (group == 0) ofFirst[place] += sum;
+    sums.count(cluster);
+    if (group > 0) ofGroups.count(cluster);
+    if (group == 0) ofFirst[cluster] += sum;
   }
-  for (Index place = 0; groups > 0 && place < count(); ++place) ofGroups.count(place);
+  for (Index cluster = 0; groups > 0 && cluster < clusters; ++cluster) ofGroups.count(cluster);
   sums.allocate();
   ofGroups.allocate();
-  const auto addToGroup = [&](Index place, Index group, double sum) {
-    ofGroups.add(place, group, sum * whitening.groupScale[group]);
+  const auto addToGroup = [&](Index cluster, Index group, double sum) {
+    ofGroups.add(cluster, group, sum * whitening.groupScale[group]);
     squares[group] += square(sum * whitening.groupScale[group]);
   };
-  for (Index place = 0; groups > 0 && place < count(); ++place)
-    addToGroup(place, 0, ofFirst[place]);
-  for (const auto& [place, column, sum] : cells) {
-    sums.add(place, column, sum);
+  for (Index cluster = 0; groups > 0 && cluster < clusters; ++cluster)
+    addToGroup(cluster, 0, ofFirst[cluster]);
+  for (const auto& [cluster, column, sum] : cells) {
+    sums.add(cluster, column, sum);
     if (const Index group = whitening.groupOf[scattered_[column]]; group > 0)
-      addToGroup(place, group, sum);
+      addToGroup(cluster, group, sum);
   }
 
   const Forms toDense(packed_, scattered_, whitening.fromRow.leftCols(size));
-  const Packed z(kBlockRows, width), q(kBlockRows, size), dense(size, size);
+  const Packed dense(size, size, Precision::Twice);
   SumsByColumn across(groups, size);
-  for (Index first = 0; size > 0 && first < count(); first += kBlockRows) {
-    const Index some = std::min(kBlockRows, count() - first), rows = wholeLines(some);
-    for (Index r = 0; r < rows; ++r) {
-      for (Index j = 0; j < width; ++j)
-        z.hi(j)[r] = r < some ? ofPacked_[(first + r) * width + j] : 0;
-    }
-    toDense.apply(z.panel(), slice(sums.all(), first, some), nullptr, rows, q.panel());
-    addProducts(q.panel(), q.panel(), rows, 0, dense.panel());
-    across.add(slice(ofGroups.all(), first, some), {}, q.panel());
-    workers.poll();
-  }
+  struct Part {
+    Packed z, q, dense;
+  };
+  // The sums by group are too large for each thread to have its own.
+  const Index parts = size > 0 ? piecesOf(clusters, kLongestPart) : 0;
+  const double cycles = static_cast<double>(clusters * width) * (2 + static_cast<double>(size) / 8);
+  workers.reduce(
+      parts, groups > 0 ? 1 : workers.threadsFor(parts, cycles),
+      [&] { return Part{{kBlockRows, width}, {kBlockRows, size}, {size, size}}; },
+      [&](Part& part, Index i) {
+        const Rows all = Rows{0, clusters}.from(i * kLongestPart, kLongestPart);
+        std::vector<Strip> strips(width);
+        const std::vector<double> noShift(width);
+        for (Index top = 0; top < all.count; top += kBlockRows) {
+          const auto [first, some, list] = all.from(top, kBlockRows);
+          const Index rows = wholeLines(some);
+          for (Index j = 0; j < width; ++j)
+            strips[j] = stripOf(ofPacked_[first] + j, ofPacked_.stride());
+          kernels().pack(strips.data(), noShift.data(), some, part.z.panel(), {});
+          for (Index j = 0; j < width; ++j)
+            std::fill(part.z.hi(j) + some, part.z.hi(j) + rows, 0.0);
+          const Panel q = part.q.panel();
+          toDense.apply(part.z.panel(),
+                        withCells > 0 ? slice(sums.all(), first, some) : EntryRows{}, nullptr, rows,
+                        q);
+          addProducts(q, q, rows, 0, part.dense.panel());
+          if (groups > 0) across.add(slice(ofGroups.all(), first, some), {}, q);
+        }
+      },
+      [&](Part& part) { kernels().drain(part.dense.panel(), dense.panel(), 0, size); });
   Meat meat(
       Eigen::MatrixXd::Map(dense.hi(0), dense.panel().stride, size).topRows(size),
       Eigen::MatrixXd::NullaryExpr(groups, size, [&](Index g, Index k) { return across(g, k).hi; }),
       std::move(squares));
-  if (groups > 0) meat.links.push_back({std::move(ofGroups), Eigen::VectorXd::Ones(count())});
+  if (groups > 0) meat.links.push_back({std::move(ofGroups), Eigen::VectorXd::Ones(clusters)});
   return meat;
 }
 

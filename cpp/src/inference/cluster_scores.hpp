@@ -3,43 +3,45 @@
 #pragma once
 
 #include "data/forms.hpp"
+#include "fastols/level_table.hpp"
 #include "inference/meat.hpp"
 
 namespace fastols {
 
 class ClusterScores {
  public:
-  /// For clusters with numbers below `clusters`, of which at most `mostMet` will have rows.
-  ClusterScores(const Layout& layout, Index clusters, Index mostMet);
+  /// The sum for one cluster in one scattered column. Most pairs have no rows, and so no cell.
+  struct Cell {
+    std::int32_t cluster, column;
+    double sum;
+  };
 
-  /// `clusters` has an entry for each row of the table.
-  void add(const Block& block, const double* residuals, const std::vector<Index>& clusters);
+  ClusterScores(const Layout& layout, Index clusters, Index width);
 
-  /// Add those of other rows. Once room is made for them, that cannot throw.
-  void makeRoomFor(const ClusterScores& more);
-  void merge(const ClusterScores& more);
+  void add(const std::vector<Cell>& cells);
 
-  Index count() const { return static_cast<Index>(met_.size()); }
+  /// The sums for the packed columns up to the first target. In place of that, which no coordinate
+  /// needs, there is a positive number if the cluster has rows.
+  void setPacked(LevelTable ofPacked) { ofPacked_ = std::move(ofPacked); }
+
+  /// Add those of other rows, whose clusters have these numbers here, or with none their own. Once
+  /// room is made for them, that cannot throw.
+  void makeRoomFor(const ClusterScores& more, Index clusters);
+  void merge(const ClusterScores& more, const std::vector<Index>& numbers);
+
+  Index count() const;  ///< of those that have rows
 
   Meat meat(const Whitening& whitening, Workers& workers) const;
 
  private:
-  /// The sum for one cluster in one scattered column. Most pairs have no rows, and so no cell.
-  struct Cell {
-    std::int32_t place, column;
-    double sum;
-  };
-
-  Index placeOf(Index cluster);
   std::vector<Cell> distinctCells() const;
   void keepCellsFew();
 
   std::vector<Index> packed_, scattered_;  // their columns in Z
-  // The clusters in the order in which they were met, and for each its place there, or −1.
-  std::vector<Index> met_, places_;
-  std::vector<double> ofPacked_;  // place by place
-  std::vector<Cell> cells_;       // a pair may have several
-  std::size_t distinct_ = 0;      // when they were last combined
+  Index clusters_;                         // with rows or without
+  LevelTable ofPacked_;
+  std::vector<Cell> cells_;   // a pair may have several
+  std::size_t distinct_ = 0;  // when they were last combined
 };
 
 }  // namespace fastols

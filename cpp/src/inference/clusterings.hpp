@@ -3,6 +3,7 @@
 // (Cameron, Gelbach and Miller 2011, "Robust inference with multiway clustering").
 #pragma once
 
+#include "data/codes.hpp"
 #include "inference/cluster_scores.hpp"
 #include "inference/numbering.hpp"
 #include "inference/score_pass.hpp"
@@ -12,12 +13,14 @@ namespace fastols {
 class Clusterings {
  public:
   /// If it throws, no score has changed.
-  Fingerprint add(const ScorePass& pass, const std::vector<std::vector<Index>>& ways);
+  Fingerprint add(const ScorePass& pass, std::vector<Codes> ways);
 
   Index fewest() const;  ///< the clusters of the way that has the fewest
   Meat meat(const Whitening& whitening, Workers& workers) const;
 
  private:
+  void addCrossings(std::vector<Codes>& sets, Workers& workers);
+
   // For each set of ways, at its bit mask less one.
   std::vector<ClusterScores> scores_;
   std::vector<PairNumbering> numberings_;

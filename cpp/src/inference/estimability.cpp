@@ -2,14 +2,16 @@
 
 #include "data/checks.hpp"
 #include "data/forms.hpp"
+#include "effects/within_rows.hpp"
 #include "fastols/inference.hpp"
-#include "inference/whitening.hpp"
+#include "inference/stage.hpp"
 #include "moments/measure.hpp"
 #include "solvers/rank.hpp"
 
 namespace fastols {
 
-Estimability::Estimability(const Model& model) : model_(model) {
+Estimability::Estimability(const Model& source) : source_(source), model_(modelOfRows(source)) {
+  const Model& model = model_;
   const Moments& moments = model.moments();
   const std::vector<Index>& dependent = model.solution().dependent;
   if (dependent.empty() || model.solution().kind == Solution::Kind::Penalised) return;
@@ -40,15 +42,21 @@ Estimability::Estimability(const Model& model) : model_(model) {
     }
     relation[0] = atShift.hi;
     // No row is further from the relation than all rows together; 4 allows for uneven weights.
-    const double length = ldlt.residual(j) + kLeastResidual * equations.norms()[j];
+    const double length =
+        ldlt.residual(j) + kLeastResidual * (moments.sourceLengths.empty()
+                                                 ? equations.norms()[j]
+                                                 : moments.roundedLength(equations.column(j)));
     slack_.push_back(4 * length / std::sqrt(meanWeight));
     workers.poll();
   }
 }
 
 void Estimability::check(const Table& data, bool* out) const {
-  checkSameColumns(data, model_.moments().design);
-  const Table features{data.x, {}, std::nullopt};
+  Workers workers(model_.options());
+  const Table given =
+      withAllInstruments({data.x, {}, std::nullopt, 0, data.absorbed}, source_.moments().design);
+  const WithinRows within(given, source_.moments(), workers);
+  const Table& features = within.table();
   const Rows rows = checkedRows(features);
   std::fill_n(out, rows.count, true);
   const auto width = static_cast<Index>(shift_.size()), count = static_cast<Index>(slack_.size());
@@ -70,7 +78,6 @@ void Estimability::check(const Table& data, bool* out) const {
   });
   const Layout layout(features, shift_, Layout::Packs::AllNumbers);
   const Forms toGaps(layout, relations), toAllowed(layout, allowances);
-  Workers workers(model_.options());
   forEachBlock(
       layout, rows, readingForErrors(model_), 2 * count, workers,
       [&](const Block& block, Panel results) {

@@ -6,8 +6,9 @@
 
 namespace fastols {
 
-void Fingerprint::check(const Moments& moments, const std::vector<double>& shift,
-                        Index target) const {
+void Fingerprint::check(const Moments& moments, const Whitening& whitening, Index target) const {
+  const std::vector<double>& shift = whitening.shift;
+  const auto slack = [&](Index j) { return whitening.slack.empty() ? 0.0 : whitening.slack[j]; };
   if (rows != moments.rows) refuseOtherData(text(rows, " usable rows against ", moments.rows));
   const auto expected = [&](Index i, Index j) {
     const auto offset = [&](Index k) { return k == 0 ? 1.0 : (moments.mean[k - 1] - shift[k]).hi; };
@@ -18,10 +19,11 @@ void Fingerprint::check(const Moments& moments, const std::vector<double>& shift
   for (Index k = 0; k < 2; ++k) {
     for (Index j = 0; j < sums.rows(); ++j) {
       if (k == 1 && j > moments.features() && j != y) continue;  // another target
-      const double scale = std::sqrt(expected(j, j)) * std::sqrt(expected(k * y, k * y));
+      const double own = std::sqrt(expected(j, j)), other = std::sqrt(expected(k * y, k * y));
+      const double ofEffects = slack(j) * (other + slack(k * y)) + slack(k * y) * own;
       const double error =
           k == 1 && j > 0 ? std::sqrt(moments.error[j - 1]) * std::sqrt(moments.error[y - 1]) : 0;
-      if (!(std::abs(sums(j, k) - expected(j, k * y)) <= 1e-10 * scale + error)) {
+      if (!(std::abs(sums(j, k) - expected(j, k * y)) <= 1e-10 * own * other + error + ofEffects)) {
         refuseOtherData("their sums differ");
       }
     }

@@ -19,7 +19,7 @@ struct Fingerprint {
   }
 
   /// Throw unless it is that of these moments.
-  void check(const Moments& moments, const std::vector<double>& shift, Index target) const;
+  void check(const Moments& moments, const Whitening& whitening, Index target) const;
 
   Index rows = 0;
   Eigen::MatrixX2d sums;  ///< a row for each column of Z

@@ -6,8 +6,10 @@
 
 #include "data/checks.hpp"
 #include "data/forms.hpp"
+#include "fastols/within.hpp"
 #include "inference/robust_errors.hpp"
 #include "inference/score_pass.hpp"
+#include "inference/stage.hpp"
 #include "residuals/variance.hpp"
 #include "solvers/rank.hpp"
 
@@ -72,20 +74,67 @@ void setStandardErrors(Summary& summary, const Eigen::VectorXd& errors) {
 }
 
 Inference::Inference(const Model& model, Index target, Weights weights)
-    : model_(model), target_(target), weights_(weights), estimability_(model) {
+    : Inference(Stage::of(model, target), target, weights) {}
+
+Inference::Inference(const Stage& stage, Index target, Weights weights)
+    : source_(stage.source),
+      model_(stage.ofRows),
+      target_(target),
+      weights_(weights),
+      estimability_(stage.source),
+      instruments_(stage.instruments) {
+  const Moments& all = source_.moments();
+  const bool absorbs = all.within && !all.within->factors.empty();
+  if (absorbs && weights == Weights::Counts && all.within->singletons > 0) {
+    refuse(
+        "The weights cannot count rows, since singletons were left out whatever their weight. Make "
+        "a category "
+        "of the factor, as in C(firm), or repeat the rows.");
+  }
+  describe(stage);
+  Summary& s = summary_;
+  s.withinR2 = absorbs ? s.r2 : NAN;
+  if (absorbs) {
+    const double total = all.product(all.features() + target, all.features() + target).hi;
+    s.isCentred = true;
+    s.r2 = total > 0 ? 1 - s.rss / total : NAN;
+    s.adjustedR2 = 1 - square(s.sigma) / total * static_cast<double>(s.observations - 1);
+  }
+  if (stage.isSecond) s.logLikelihood = s.aic = s.bic = NAN;
+  for (const Stage& first : stage.first) {
+    const Inference& its = firstStages_.emplace_back(Inference(first, target, weights));
+    s.firstStageF.emplace_back(first.endogenous, its.testOfInstruments(its.summary()));
+  }
+}
+
+double Inference::testOfInstruments(const Summary& summary) const {
+  if (summary.whyNoErrors != WhyNoErrors::Given || instruments_.empty()) return NAN;
+  return summary.isPerfect ? HUGE_VAL : summary.estimates.test(instruments_).f;
+}
+
+void Inference::checkIsLeastSquares(const char* what) const {
+  if (!source_.moments().within) return;
+  if (source_.moments().design.hasInstruments())
+    refuse(what, " the leverage of each row, which two-stage least squares does not define.");
+  refuse(what,
+         " the leverage of each row, and that of absorbed effects is not known. For that, make a "
+         "category of each factor, as in C(firm).");
+}
+
+void Inference::describe(const Stage& stage) {
+  const Model& model = stage.regression;
   const Moments& moments = model.moments();
   const Solution& solution = model.solution();
-  if (target < 0 || target >= moments.targets) {
-    refuse("There is no target ", target, " in a model of ", moments.targets, ".");
-  }
+  const Index target = target_,
+              absorbed = source_.moments().within ? source_.moments().within->parameters() : 0;
   const bool intercept = model.solution().hasIntercept;
   Workers workers(model.options());
   const std::vector<Index> constant =
-      intercept ? std::vector<Index>() : columnsOfConstant(model, workers);
+      intercept || absorbed > 0 ? std::vector<Index>() : columnsOfConstant(model, workers);
   Summary& s = summary_;
   s.isCentred = intercept || !constant.empty();
   const Equations equations(moments, solution.columns, s.isCentred, 0.0);
-  const bool counts = weights == Weights::Counts;
+  const bool counts = weights_ == Weights::Counts;
   if (counts) checkIsCount(moments.weight.hi);
   if (counts && moments.weight.hi > 0x1p53)
     refuse("Weights that count rows must sum to at most 2⁵³.");
@@ -100,19 +149,22 @@ Inference::Inference(const Model& model, Index target, Weights weights)
   s.standardError.assign(s.coef.size(), NAN);
   s.t = s.vif = s.standardError;
   s.dfModel = solution.rank() - !constant.empty();
-  s.dfTest = s.dfResidual = std::max<Index>(0, s.observations - s.dfModel - s.isCentred);
+  s.dfTest = s.dfResidual = std::max<Index>(0, s.observations - s.dfModel - s.isCentred - absorbed);
   s.whyNoErrors = whyNoErrors(model, target, s.dfResidual);
   s.rss = rss;
   s.r2 = tss > 0 ? 1 - rss / tss : NAN;
   s.sigma = s.adjustedR2 = s.f = s.logLikelihood = s.aic = s.bic = NAN;
   if (s.whyNoErrors != WhyNoErrors::Given) return;
 
-  whitening_ = std::make_shared<Whitening>(model, target, s.isCentred, workers);
+  const auto whitening = std::make_shared<Whitening>(model, target, s.isCentred, workers);
+  stage.adapt(*whitening);
+  whitening_ = whitening;
   const double variance = rss / static_cast<double>(s.dfResidual);
   const double explained = whitening_->effects.squaredNorm();
-  const auto parameters = static_cast<double>(whitening_->size());
+  const auto parameters = static_cast<double>(whitening_->size() + absorbed);
   s.sigma = std::sqrt(variance);
-  if (s.r2 < 0.5) s.r2 = explained / tss;  // the same number, without the cancellation
+  if (s.r2 < 0.5 && !stage.isSecond)
+    s.r2 = explained / tss;  // the same number, without the cancellation
   s.adjustedR2 = 1 - variance / (tss / (n - s.isCentred));
   if (s.dfModel > 0) s.f = explained / static_cast<double>(s.dfModel) / variance;
   constexpr double kTwoPi = 6.283185307179586;
@@ -140,8 +192,9 @@ Inference::Inference(const Model& model, Index target, Weights weights)
 }
 
 void Inference::predictionErrors(const Table& data, bool newObservation, double* out) const {
+  checkIsLeastSquares("An interval needs");
   if (!whitening_) refuse("Standard errors do not hold for this fit; see Summary::whyNoErrors.");
-  checkSameColumns(data, model_.moments().design);
+  checkSameColumns(data, model_.moments());
   const Table features{data.x, {}, std::nullopt};
   const Rows rows = checkedRows(features);
   const Whitening& whitening = *whitening_;

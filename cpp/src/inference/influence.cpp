@@ -11,6 +11,7 @@ namespace fastols {
 Influence::Influence(Inference inference)
     : inference_(std::move(inference)),
       fingerprint_(std::make_shared<Fingerprint>(inference_.model_.moments())) {
+  inference_.checkIsLeastSquares("Influence needs");
   if (!inference_.whitening_)
     refuse("Standard errors do not hold for this fit; see Summary::whyNoErrors.");
   if (inference_.weights_ == Weights::Counts)
@@ -21,6 +22,7 @@ Influence::Rows Influence::add(const Table& data) {
   const Model& model = inference_.model_;
   const Whitening& whitening = *inference_.whitening_;
   const Summary& summary = inference_.summary_;
+  checkSameColumns(data, model.moments());
   const fastols::Rows rows = checkedFittedRows(data, model.moments());
   const Index targets = model.moments().targets, dense = whitening.dense();
   const std::vector<double> none(rows.count, NAN);
@@ -59,15 +61,14 @@ Influence::Rows Influence::add(const Table& data) {
   const ScorePass pass{model,  inference_.target_, Weights::Precisions, whitening, layout, rows,
                        workers};
   auto total = std::make_shared<Fingerprint>(
-      pass.run(true, [&] { return Packed(kBlockRows, dense + 2); }, add, [](const Packed&) {}));
+      pass.run([&] { return Packed(kBlockRows, dense + 2); }, add, [](const Packed&) {}));
   *total += *fingerprint_;
   fingerprint_ = std::move(total);
   return out;
 }
 
 void Influence::check() const {
-  fingerprint_->check(inference_.model_.moments(), inference_.whitening_->shift,
-                      inference_.target_);
+  fingerprint_->check(inference_.model_.moments(), *inference_.whitening_, inference_.target_);
 }
 
 }  // namespace fastols

@@ -16,7 +16,6 @@ inline void checkIsCount(double weight) {
 
 /// The checks that every such pass begins with.
 inline Rows checkedFittedRows(const Table& data, const Moments& moments) {
-  checkSameColumns(data, moments.design);
   const Rows rows = checkedRowsToFit(data);
   if (widthOf(data.y) != moments.targets) refuseOtherData("y has another shape");
   return rows;
@@ -33,9 +32,9 @@ struct ScorePass {
   Workers& workers;
 
   /// Call add(state, block) for each block, and commit(state) for each part, in order. States come
-  /// from make().
+  /// from make(). A `length` of 0 leaves that of the parts open.
   template <class Make, class Add, class Commit>
-  Fingerprint run(bool inParallel, Make make, Add add, Commit commit) const {
+  Fingerprint run(Make make, Add add, Commit commit, Index length = 0) const {
     struct Part {
       Block block;
       Fingerprinter fingerprinter;
@@ -45,13 +44,14 @@ struct ScorePass {
     // In the fitted data, a level that the fit did not see is in a row that it left out.
     const Reading reading{missingRuleOf(moments), &moments, Unseen::Baseline};
     const auto dense = static_cast<double>(whitening.dense() + 4);
-    const Index length = partLength(
-        rows.count, layout, static_cast<double>(layout.scatteredWidth()) * dense, 4 * dense);
+    if (length == 0)
+      length = partLength(rows.count, layout, static_cast<double>(layout.scatteredWidth()) * dense,
+                          4 * dense);
     const Index parts = piecesOf(rows.count, length);
     const double cycles = static_cast<double>(rows.count) * dense * (dense / 8 + 3);
     Fingerprint fingerprint(moments);
     workers.reduce(
-        parts, inParallel ? workers.threadsFor(parts, cycles) : 1,
+        parts, workers.threadsFor(parts, cycles),
         [&] {
           return Part{Block(layout, reading, rows.count),
                       {layout, 1 + moments.features() + target},

@@ -28,7 +28,7 @@ Fingerprint SeriesScores::add(const ScorePass& pass, const std::vector<Index>& t
     }
   };
   Fingerprint fingerprint =
-      pass.run(true, [&] { return Packed(kBlockRows, width); }, add, [](const Packed&) {});
+      pass.run([&] { return Packed(kBlockRows, width); }, add, [](const Packed&) {});
 
   std::vector<Row> rows;
   rows.reserve(count);

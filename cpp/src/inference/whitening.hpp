@@ -60,6 +60,8 @@ struct Whitening {
   /// The coordinates of the fitted values, less their mean if the model spans the constant.
   Eigen::VectorXd effects;
 
+  /// For each column of Z, how far absorbed effects may leave the rows from their moments.
+  std::vector<double> slack;
   /// The length that rounding alone gives the residuals of a perfect fit.
   double residualNoise = 0.0;
   /// The spread that rounding alone gives a coordinate's sum of scores.
