@@ -66,7 +66,8 @@ if(SKBUILD)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(_core NO_EXTRAS
     bindings/module.cpp bindings/arrow.cpp bindings/table.cpp bindings/model.cpp
-    bindings/state.cpp bindings/inference.cpp bindings/options.cpp bindings/errors.cpp)
+    bindings/state.cpp bindings/inference.cpp bindings/options.cpp bindings/errors.cpp
+    bindings/labels.cpp)
   target_link_libraries(_core PRIVATE fastols)
   target_compile_definitions(_core PRIVATE FASTOLS_VERSION="${SKBUILD_PROJECT_VERSION_FULL}")
   fastols_warnings(_core)

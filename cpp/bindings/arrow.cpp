@@ -78,37 +78,85 @@ std::optional<Column> columnOfFormat(std::string_view format) {
   return column;
 }
 
+/// The stream of one column.
+class Import {
+ public:
+  explicit Import(py::handle source)
+      : capsule_(source.attr("__arrow_c_stream__")()), stream_(capsule_.get_pointer<Stream>()) {
+    check(stream_->getSchema(stream_, &schema_));
+  }
+
+  /// Empty for a dictionary or an extension type.
+  std::string_view format() const {
+    return schema_.dictionary || isExtension(schema_) ? "" : schema_.format;
+  }
+
+  /// Call visit(array, its mask) for each that has rows, and give what owns them.
+  template <class Visit>
+  std::shared_ptr<void> read(Visit visit) {
+    const auto arrays = std::make_shared<std::deque<Owned<Array>>>();
+    for (;;) {
+      Array& array = arrays->emplace_back();
+      check(stream_->getNext(stream_, &array));
+      if (!array.release) return arrays;
+      if (array.length > 0)
+        visit(array,
+              static_cast<const std::uint8_t*>(array.nullCount != 0 ? array.buffers[0] : nullptr));
+    }
+  }
+
+ private:
+  static void check(int status) {
+    if (status != 0) throw std::invalid_argument("An Arrow column could not be read.");
+  }
+
+  py::capsule capsule_;
+  Stream* stream_;
+  Owned<Schema> schema_;
+};
+
 /// The column, or nothing if the core does not read its type.
 std::optional<PinnedColumn> importColumn(py::handle source) {
-  const py::capsule capsule = source.attr("__arrow_c_stream__")();
-  auto* stream = capsule.get_pointer<Stream>();
-  const auto check = [](int status) {
-    if (status != 0) throw std::invalid_argument("An Arrow column could not be read.");
-  };
-  Owned<Schema> schema;
-  check(stream->getSchema(stream, &schema));
-  const std::optional<Column> empty = columnOfFormat(schema.format);
-  if (!empty || schema.dictionary || isExtension(schema)) return std::nullopt;
-
+  Import from(source);
+  std::optional<Column> column = columnOfFormat(from.format());
+  if (!column) return std::nullopt;
   constexpr Index kSizes[] = {8, 4, 2, 1, 2, 4, 8, 1, 2, 4, 8, 0};  // in the order of Type
-  const auto arrays = std::make_shared<std::deque<Owned<Array>>>();
-  Column column = *empty;
-  for (;;) {
-    Array& array = arrays->emplace_back();
-    check(stream->getNext(stream, &array));
-    if (!array.release) return PinnedColumn{std::move(column), arrays};
-    if (array.length == 0) continue;
-    Chunk chunk{column.rows() + array.length};
-    chunk.stride = kSizes[static_cast<int>(column.type)];
+  const auto owner = from.read([&](const Array& array, const std::uint8_t* valid) {
+    Chunk chunk{column->rows() + array.length};
+    chunk.stride = kSizes[static_cast<int>(column->type)];
     chunk.data = static_cast<const char*>(array.buffers[1]) + array.offset * chunk.stride;
-    if (array.nullCount != 0) chunk.valid = static_cast<const std::uint8_t*>(array.buffers[0]);
+    chunk.valid = valid;
     chunk.firstBit = array.offset;
-    column.chunks.push_back(chunk);
-  }
+    column->chunks.push_back(chunk);
+  });
+  return PinnedColumn{std::move(*column), owner};
+}
+
+/// The same for text.
+std::optional<PinnedText> importText(py::handle source) {
+  using Layout = TextChunk::Layout;
+  Import from(source);
+  const std::string_view format = from.format();
+  if (format != "u" && format != "U" && format != "vu") return std::nullopt;
+  const Layout layout = format == "u"   ? Layout::Offsets32
+                        : format == "U" ? Layout::Offsets64
+                                        : Layout::Views;
+  const Index size = format == "u" ? 4 : format == "U" ? 8 : 16;
+  PinnedText text;
+  text.owner = from.read([&](const Array& array, const std::uint8_t* valid) {
+    text.chunks.push_back({layout, array.length,
+                           static_cast<const char*>(array.buffers[1]) + array.offset * size,
+                           array.buffers + 2, valid, array.offset});
+  });
+  return text;
 }
 
 }  // namespace
 
-void bindArrow(py::module_& module) { module.def("arrow_column", &importColumn); }
+void bindArrow(py::module_& module) {
+  const py::class_<PinnedText> text(module, "Text");
+  module.def("arrow_column", &importColumn);
+  module.def("arrow_text", &importText);
+}
 
 }  // namespace fastols::python

@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "fastols/labels.hpp"
 #include "fastols/options.hpp"
 #include "fastols/table.hpp"
 #include "gil.hpp"
@@ -42,8 +43,18 @@ std::vector<T> toVector(py::handle values) {
   return {array.data(), array.data() + array.size()};
 }
 
+/// Views of an array of one or two dimensions, a PinnedColumn, or a list of such sources.
+std::vector<Column> columnsIn(py::handle source);
+
+/// The chunks of a column of text, with what owns their memory.
+struct PinnedText {
+  std::vector<TextChunk> chunks;
+  std::shared_ptr<void> owner;
+};
+
 void bindArrow(py::module_& module);
 void bindTable(py::module_& module);
+void bindLabels(py::module_& module);
 void bindState(py::module_& module);
 void bindOptions(py::module_& module);
 void bindErrors(py::module_& module);

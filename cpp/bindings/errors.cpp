@@ -7,7 +7,7 @@ namespace fastols::python {
 namespace {
 
 // Never released: the translator may run until the interpreter is gone.
-py::handle singularError, wordMissingValue, wordDivergence;
+py::handle singularError, underIdentifiedError, wordMissingValue, wordDivergence;
 
 void raise(const py::object& error) { py::set_error(py::type::of(error), error); }
 
@@ -17,6 +17,8 @@ void translate(std::exception_ptr thrown) {
   } catch (const SingularMatrixError& error) {
     py::set_error(singularError, py::make_tuple(error.examples, error.count, error.repeatsIntercept,
                                                 error.rows, error.coefficients));
+  } catch (const UnderIdentifiedError& error) {
+    py::set_error(underIdentifiedError, py::make_tuple(error.endogenous, error.instruments));
   } catch (const MissingValueError& error) {
     raise(wordMissingValue(error.cause));
   } catch (const DivergenceError& error) {
@@ -31,9 +33,11 @@ void translate(std::exception_ptr thrown) {
 }  // namespace
 
 void bindErrors(py::module_& module) {
-  // This one needs the names of the columns, so whoever holds them catches it.
+  // These need the names of the columns, so whoever holds them catches them.
   singularError =
       py::exception<SingularMatrixError>(module, "Singular", PyExc_ValueError).release();
+  underIdentifiedError =
+      py::exception<UnderIdentifiedError>(module, "UnderIdentified", PyExc_ValueError).release();
   py::class_<Dependency>(module, "Dependency")
       .def_readonly("column", &Dependency::column)
       .def_readonly("on", &Dependency::on)

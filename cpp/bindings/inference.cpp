@@ -25,6 +25,7 @@ py::dict toDict(const Summary& s) {
                   "df_resid"_a = s.dfResidual, "df_test"_a = s.dfTest, "n_clusters"_a = s.clusters,
                   "saturated_rows"_a = s.saturatedRows, "nested_levels"_a = s.nestedLevels,
                   "is_centred"_a = s.isCentred, "is_perfect"_a = s.isPerfect, "rss"_a = s.rss,
+                  "within_r2"_a = s.withinR2, "first_stage_f"_a = s.firstStageF,
                   "n_obs"_a = s.observations, "_estimates"_a = s.estimates);
 }
 
@@ -107,10 +108,9 @@ void bindInference(py::module_& module) {
            })
       .def("add_clustered",
            [](Sandwich& self, const PinnedTable& data, const py::list& ways) {
-             std::vector<std::vector<Index>> codes;
-             for (py::handle way : ways) codes.push_back(toVector<Index>(way));
+             const std::vector<Column> codes = columnsIn(ways);
              const ReleaseFor release(data.work());
-             self.addClustered(data, codes);
+             self.addClusteredBy(data, codes);
            })
       .def("add_series",
            [](Sandwich& self, const PinnedTable& data, py::handle time, py::handle unit) {

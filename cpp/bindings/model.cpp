@@ -1,6 +1,7 @@
 #include "bindings.hpp"
 #include "fastols/linear_regression.hpp"
 #include "fastols/ridge_cv.hpp"
+#include "fastols/within.hpp"
 
 namespace fastols::python {
 namespace {
@@ -70,6 +71,10 @@ void bindModel(py::module_& module) {
       .def_property_readonly("moments", &LinearRegression::moments)
       .def_property_readonly("solution", &LinearRegression::solution)
       .def("coef", &coefficients)
+      .def("fixed_effects",
+           [](const LinearRegression& model, Index factor, Index target) {
+             return toArray(fixedEffects(model, factor, target));
+           })
       .def("predict", [](const LinearRegression& model, const PinnedTable& data, bool flat) {
         const Index rows = data.rows(), targets = model.moments().targets;
         auto result =

@@ -9,6 +9,7 @@ PYBIND11_MODULE(_core, module) {
   bindArrow(module);
   bindState(module);
   bindOptions(module);
+  bindLabels(module);
   bindErrors(module);
   bindModel(module);
   bindInference(module);

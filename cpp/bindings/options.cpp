@@ -89,6 +89,16 @@ void printLoss(Index epoch, double loss) {
   py::print(py::str("epoch {}: loss {:.6g}").format(epoch, loss));
 }
 
+/// On a terminal, or if it is asked for.
+void printDigits(Index step, double digits, bool isAsked) {
+  const HoldGil gil;
+  const py::object stream = py::module_::import("sys").attr("stderr");
+  if (stream.is_none() || !(isAsked || stream.attr("isatty")().cast<bool>())) return;
+  py::print(py::str("Absorbing the effects: {:.0f} of 10 digits after {:,} steps")
+                .format(std::min(digits, 10.0), step),
+            py::arg("file") = stream);
+}
+
 Options optionsOf(const py::dict& parameters) {
   Options options;
   options.poll = checkSignals;
@@ -107,6 +117,9 @@ Options optionsOf(const py::dict& parameters) {
   in.read("verbose", "True or False", [&](py::handle value) {
     if (value.cast<bool>()) options.progress = printLoss;
   });
+  options.progressOfEffects = [isAsked = bool(options.progress)](Index step, double digits) {
+    printDigits(step, digits, isAsked);
+  };
   in.read("n_threads", "None or a positive integer", [&](py::handle value) {
     if (value.is_none()) return;
     if (Reader::numberOf<int>(value) < 1) throw py::cast_error();

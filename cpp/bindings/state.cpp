@@ -1,6 +1,6 @@
 // Moments and solutions, and their fields as the dictionaries that saved models hold.
 #include "bindings.hpp"
-#include "fastols/model.hpp"
+#include "fastols/within.hpp"
 
 namespace fastols::python {
 namespace {
@@ -22,6 +22,23 @@ void forEachField(Moments& m, Visit visit) {
   visit("error", m.error);
   visit("roundoff", m.precision);
   visit("epsilon", m.epsilon);
+  visit("within", m.within);
+}
+
+template <class Visit>
+void forEachField(Within& w, Visit visit) {
+  visit("moments", w.moments);
+  visit("factors", w.factors);
+  visit("shift", w.shift);
+  visit("error", w.error);
+  visit("singletons", w.singletons);
+}
+
+template <class Visit>
+void forEachField(Factor& f, Visit visit) {
+  visit("rows", f.rows);
+  visit("effects", f.effects);
+  visit("remainders", f.remainders);
 }
 
 template <class Visit>
@@ -52,6 +69,11 @@ constexpr std::pair<Solution::Kind, const char*> kKinds[] = {
 };
 
 template <class T>
+py::dict stateOf(const T& record);
+template <class T>
+T ofState(py::handle fields);
+
+template <class T>
 py::object toPython(const T& value) {
   return py::cast(value);
 }
@@ -67,16 +89,34 @@ py::object toPython(Solution::Kind kind) {
 }
 py::object toPython(const Design& design) {
   using namespace py::literals;
-  const auto& [factors, unfitted] = design.structure();
+  const auto& [factors, unfitted, roles] = design.structure();
+  std::map<Role, std::vector<Index>> byRole;
+  for (const auto& [term, role] : roles) byRole[role].push_back(term);
   return py::dict("levels"_a = design.levels(),
                   "interactions"_a = std::vector<Factors>(factors.begin(), factors.end()),
-                  "unfitted"_a = std::vector<Index>(unfitted.begin(), unfitted.end()));
+                  "unfitted"_a = std::vector<Index>(unfitted.begin(), unfitted.end()),
+                  "endogenous"_a = byRole[Role::Endogenous],
+                  "instruments"_a = byRole[Role::Instrument]);
 }
 py::object toPython(Precision precision) { return py::cast(roundoffOf(precision)); }
 py::object toPython(const DoubleDouble& value) { return py::array_t<double>(2, &value.hi); }
 py::object toPython(const std::vector<DoubleDouble>& values) {
   return py::array_t<double>({values.size(), std::size_t{2}},
                              reinterpret_cast<const double*>(values.data()));
+}
+
+py::object toPython(const LevelTable& table) {
+  return py::array_t<double>({table.levels(), table.width()}, {8 * table.stride(), Index{8}},
+                             table[0]);
+}
+py::object toPython(const Moments& moments) { return stateOf(moments); }
+py::object toPython(const std::vector<Factor>& factors) {
+  py::list states;
+  for (const Factor& factor : factors) states.append(stateOf(factor));
+  return std::move(states);
+}
+py::object toPython(const std::shared_ptr<const Within>& within) {
+  return within ? py::object(stateOf(*within)) : py::none();
 }
 
 template <class T>
@@ -96,8 +136,12 @@ void fromPython(py::handle source, Solution::Kind& kind) {
 Design designOf(py::handle source) {
   const auto factors = source["interactions"].cast<std::vector<Factors>>();
   const auto unfitted = source["unfitted"].cast<std::vector<Index>>();
-  return Design(toVector<Index>(source["levels"]),
-                {{factors.begin(), factors.end()}, {unfitted.begin(), unfitted.end()}});
+  Structure structure{{factors.begin(), factors.end()}, {unfitted.begin(), unfitted.end()}};
+  for (py::handle term : source["endogenous"])
+    structure.roles[term.cast<Index>()] = Role::Endogenous;
+  for (py::handle term : source["instruments"])
+    structure.roles[term.cast<Index>()] = Role::Instrument;
+  return Design(toVector<Index>(source["levels"]), std::move(structure));
 }
 void fromPython(py::handle source, Design& design) { design = designOf(source); }
 void fromPython(py::handle source, Precision& precision) {
@@ -111,6 +155,36 @@ void fromPython(py::handle source, DoubleDouble& value) {
 void fromPython(py::handle source, std::vector<DoubleDouble>& values) {
   const std::vector<double> parts = toVector<double>(source);
   for (std::size_t i = 1; i < parts.size(); i += 2) values.emplace_back(parts[i - 1], parts[i]);
+}
+
+void fromPython(py::handle source, LevelTable& table) {
+  const auto array = source.cast<py::array_t<double, py::array::c_style | py::array::forcecast>>();
+  table = LevelTable(array.shape(0), array.shape(1));
+  for (Index level = 0; level < table.levels(); ++level)
+    std::copy_n(array.data() + level * table.width(), table.width(), table[level]);
+}
+void fromPython(py::handle source, Moments& moments) { moments = ofState<Moments>(source); }
+void fromPython(py::handle source, std::vector<Factor>& factors) {
+  for (py::handle state : source) factors.push_back(ofState<Factor>(state));
+}
+void fromPython(py::handle source, std::shared_ptr<const Within>& within) {
+  if (!source.is_none()) within = std::make_shared<Within>(ofState<Within>(source));
+}
+
+template <class T>
+py::dict stateOf(const T& record) {
+  py::dict fields;
+  forEachField(const_cast<T&>(record),
+               [&](const char* key, const auto& field) { fields[key] = toPython(field); });
+  return fields;
+}
+
+template <class T>
+T ofState(py::handle fields) {
+  T record;
+  forEachField(record, [&](const char* key, auto& field) { fromPython(fields[key], field); });
+  if constexpr (std::is_same_v<T, Moments>) record.validate();
+  return record;
 }
 
 /// A class with each field as an attribute, and all of them as `state()`.
@@ -127,18 +201,15 @@ py::class_<T> bindFields(py::module_& module, const char* name) {
       return result;
     });
   });
-  const auto state = [](T& self) {
-    py::dict fields;
-    forEachField(self, [&](const char* key, auto& field) { fields[key] = toPython(field); });
-    return fields;
-  };
-  const auto restore = [](const py::dict& fields) {
-    T self;
-    forEachField(self, [&](const char* key, auto& field) { fromPython(fields[key], field); });
-    if constexpr (std::is_same_v<T, Moments>) self.validate();
-    return self;
-  };
-  return bound.def(py::init(restore)).def("state", state).def(py::pickle(+state, +restore));
+  const auto restore = +[](const py::dict& fields) { return ofState<T>(fields); };
+  return bound.def(py::init(restore))
+      .def("state", &stateOf<T>)
+      .def(py::pickle(&stateOf<T>, restore));
+}
+
+const Factor& factorOf(const Moments& moments, std::size_t factor) {
+  if (!moments.within) throw std::out_of_range("These moments have no absorbed factor.");
+  return moments.within->factors.at(factor);
 }
 
 }  // namespace
@@ -150,10 +221,25 @@ void bindState(py::module_& module) {
   bindFields<Moments>(module, "Moments")
       .def("rearranged",
            [](const Moments& self, const py::dict& design, const std::vector<Placement>& placements,
-              const std::vector<Index>& targetOrder) {
-             return self.rearranged(designOf(design), placements, targetOrder);
+              const std::vector<Index>& targetOrder, py::handle levels) {
+             return self.rearranged(designOf(design), placements, targetOrder,
+                                    toVector<Index>(levels));
            })
       .def("check_has_products", &checkHasProducts)
+      .def_property_readonly(
+          "singletons",
+          [](const Moments& self) { return self.within ? self.within->singletons : 0; })
+      .def("fitted_levels",
+           [](const Moments& self, std::size_t factor) {
+             return factorOf(self, factor).fittedLevels();
+           })
+      .def("are_fitted",
+           [](const Moments& self, std::size_t factor, const py::array_t<std::int32_t>& codes) {
+             const Factor& own = factorOf(self, factor);
+             return py::vectorize([&](std::int32_t code) {
+               return 0 <= code && code < own.effects.levels() && own.isFitted(code);
+             })(codes);
+           })
       .def("shares", [](const Moments& self, Index term) {  // of the weight, for each level
         const auto [kind, first, width] = self.design.terms().at(term);
         std::vector<double> shares;

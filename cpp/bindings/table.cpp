@@ -101,18 +101,27 @@ bool isTime(const Column& column) {
 
 /// Add the interactions, each in place of the column that holds its position.
 void relate(PinnedTable& table, const std::map<Index, std::vector<Index>>& interactions,
-            const std::vector<Index>& unfitted) {
+            const std::vector<Index>& unfitted, const std::vector<Index>& endogenous,
+            const std::vector<Index>& instruments) {
   for (const auto& [position, factors] : interactions) {
     std::string name = table.x.at(position).name;
     (table.x[position] = interactionOf(table.x, factors)).name = std::move(name);
   }
   for (Index position : unfitted) table.x.at(position).isFitted = false;
+  for (Index position : endogenous) table.x.at(position).role = Role::Endogenous;
+  for (Index position : instruments) table.x.at(position).role = Role::Instrument;
 }
 
 void name(std::vector<Column>& columns, py::handle names) {
   if (names.is_none()) return;
   std::size_t j = 0;
   for (py::handle text : names) columns.at(j++).name = text.cast<std::string>();
+}
+
+void absorb(PinnedTable& table, const py::list& factors, py::handle names) {
+  table.owners = py::make_tuple(table.owners, factors);
+  append(factors, table.absorbed);
+  name(table.absorbed, names);
 }
 
 PinnedTable makeTable(py::handle x, py::handle y, py::handle weights, py::handle xNames,
@@ -132,8 +141,15 @@ PinnedTable makeTable(py::handle x, py::handle y, py::handle weights, py::handle
 
 }  // namespace
 
+std::vector<Column> columnsIn(py::handle source) {
+  std::vector<Column> columns;
+  append(source, columns);
+  return columns;
+}
+
 double PinnedTable::work() const {
-  double width = 4;  // for the packing, and the column of ones
+  if (absorbed.size() > 1) return HUGE_VAL;  // an iteration
+  double width = 4;                          // for the packing, and the column of ones
   for (const Column& column : x) width += static_cast<double>(column.width());
   width += static_cast<double>(y.size());
   return (static_cast<double>(rows()) + width) * width * width;
@@ -144,6 +160,8 @@ void bindTable(py::module_& module) {
   py::class_<PinnedColumn>(module, "Column")
       .def(py::init(&makeColumn), "values"_a, py::kw_only(), "mask"_a = py::none(), "levels"_a = 0,
            "ticks_per_day"_a = 0)
+      .def_property_readonly("ticks_per_day",
+                             [](const PinnedColumn& self) { return self.column.ticksPerDay; })
       .def_property_readonly("is_time",
                              [](const PinnedColumn& self) { return isTime(self.column); });
   py::native_enum<Operation>(module, "Operation", "enum.Enum")
@@ -165,11 +183,8 @@ void bindTable(py::module_& module) {
       .value("cos", Operation::Cos)
       .finalize();
   module.def("computed", &computedColumn);
-  module.def("values_of", [](py::handle source) {
-    std::vector<Column> columns;
-    append(source, columns);
-    return toArray(decoded(columns.at(0)));
-  });
+  module.def("values_of",
+             [](py::handle source) { return toArray(decoded(columnsIn(source).at(0))); });
   module.def("same_values", &sameValues);
   module.attr("MAX_COLUMNS") = kMaxColumns;
   module.def("check_width", &checkWidth);
@@ -180,6 +195,7 @@ void bindTable(py::module_& module) {
   py::class_<PinnedTable>(module, "Table")
       .def(py::init(&makeTable))
       .def("relate", &relate)
+      .def("absorb", &absorb)
       .def_property_readonly("rows", &PinnedTable::rows);
 }
 

@@ -217,7 +217,7 @@ def test_long_integers_are_subtracted_before_they_are_rounded(df):
         ("y ~ x + y", "on both sides"),
         ("a ~ x", "needs numbers"),
         ("~ x", "target before the tilde"),
-        ("y ~ x | a", r"C\(name\)"),
+        ("y ~ (x | a)", "must come last|Cannot use"),
     ],
 )
 def test_refusals(formula, cause, df):

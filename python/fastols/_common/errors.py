@@ -90,3 +90,15 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     quoted = [repr(name) for name in names]
     more = f" and {len(quoted) - most} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + more
+
+
+def unseen_error(column: str, levels: Iterable[object], fate: str = "did not see") -> ValueError:
+    return ValueError(
+        Message(
+            f"Column {column!r} has levels that fit {fate}: {listing(levels)}. Pass ",
+            Use("unseen", "mean"),
+            " to give them the mean effect of the others, or ",
+            Use("unseen", "nan"),
+            ".",
+        )
+    )

@@ -27,6 +27,7 @@ class Variable(NamedTuple):
 class Term(NamedTuple):
     factors: tuple[str, ...]  # as they were written; a polynomial has several terms of one factor
     variables: tuple[int, ...]
+    role: str = "exogenous"  # or "endogenous", or "instrument"
 
 
 class Formula(NamedTuple):
@@ -35,17 +36,48 @@ class Formula(NamedTuple):
     variables: tuple[Variable, ...]  # the main effects first
     terms: tuple[Term, ...]  # by their number of factors
     has_intercept: bool
+    absorbed: tuple[tuple[str, ...], ...] = ()  # the columns of each factor
+
+    @property
+    def only_in_instruments(self) -> set[int]:
+        """The variables that predictions do without."""
+        instruments = {
+            at for term in self.terms if term.role == "instrument" for at in term.variables
+        }
+        return instruments and instruments.difference(
+            *(term.variables for term in self.terms if term.role != "instrument")
+        )
+
+    @property
+    def factor_columns(self) -> list[str]:
+        return [name for factor in self.absorbed for name in factor]
+
+    @property
+    def columns_to_predict(self) -> list[str]:
+        unused = self.only_in_instruments
+        needed = tuple(each for at, each in enumerate(self.variables) if at not in unused)
+        return list(dict.fromkeys(columns_of(needed) + self.factor_columns))
+
+    @property
+    def columns_in_use(self) -> list[str]:
+        return list(dict.fromkeys(columns_of(self.variables + self.targets) + self.factor_columns))
+
+    def with_zeros_for(self, positions: set[int]) -> "Formula":
+        return self._replace(
+            variables=tuple(
+                Variable(each.name, ("constant", 0)) if at in positions else each
+                for at, each in enumerate(self.variables)
+            )
+        )
 
     def means_same(self, other: "Formula | None") -> bool:
         return other is not None and self[1:] == other[1:]
 
     @staticmethod
     def of_state(state: dict[str, Any]) -> "Formula":
-        text, targets, variables, terms, has_intercept = (
-            _frozen(state[k]) for k in Formula._fields
-        )
+        text, targets, variables, terms, *rest = (_frozen(state[k]) for k in Formula._fields)
         targets, variables = (tuple(map(Variable._make, side)) for side in (targets, variables))
-        return Formula(text, targets, variables, tuple(map(Term._make, terms)), has_intercept)
+        return Formula(text, targets, variables, tuple(map(Term._make, terms)), *rest)
 
     def state(self) -> dict[str, Any]:
         return {key: _frozen(value) for key, value in self._asdict().items()}
@@ -88,6 +120,9 @@ class Expansion(NamedTuple):
     @property
     def unfitted(self) -> list[int]:
         return [at for at in range(len(self.variables)) if at not in self.fitted]
+
+    def with_role(self, role: str) -> list[int]:
+        return [at for at, term in self.fitted.items() if term.role == role]
 
 
 @functools.lru_cache(maxsize=64)

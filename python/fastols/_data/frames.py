@@ -114,6 +114,24 @@ def numbers_of(column: Any, name: str) -> Source | None:
     return _core.arrow_column(arrow) or convert(arrow, name)
 
 
+def plain_numbers_of(column: Any) -> Source | None:
+    """numbers_of, unless that would take a look at each value."""
+    is_array = isinstance(column, np.ndarray) or _is_pandas_array(column)
+    if (arrow := _streamable(column)) is not None:
+        return _core.arrow_column(arrow)
+    return numbers_of(column, "") if is_array and column.dtype.kind in "biufM" else None
+
+
+def text_of(column: Any) -> _core.Text | None:
+    """The column in place, if it is text in Arrow's form."""
+    if is_a(column, "pandas.arrays", "ArrowStringArray"):
+        column = column.__arrow_array__()
+    elif is_a(column, "polars", "Series") and not column.dtype.is_numeric():
+        pl = sys.modules["polars"]
+        column = column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
+    return None if (arrow := _streamable(column)) is None else _core.arrow_text(arrow)
+
+
 def feature_of(column: Any, name: str) -> Source | None:
     """numbers_of, for a column of X, where one of pandas' sparse columns can stay sparse."""
     if type(column) is not np.ndarray and is_a(column, "pandas.arrays", "SparseArray"):

@@ -1,6 +1,6 @@
 """The arguments of a call, and how y, its formula and the weights are read and paired with X."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +25,8 @@ class Inputs(NamedTuple):
     first_row: int = 0  # of a batch, for messages
     time: Any = None
     unit: Any = None
+    # If given, the codes of absorbed factors in these rows are kept here by name, and used again.
+    codes: dict[str, Any] | None = None
 
     @property
     def labelled(self) -> Any:
@@ -44,7 +46,10 @@ class Inputs(NamedTuple):
     def names_in_roles(self) -> list[str]:
         """The columns that are named as groups, time or unit."""
         roles = (self.time, self.unit)
-        return [*self.group_names, *(role for role in roles if isinstance(role, str))]
+        return [
+            *(part for name in self.group_names for part in (name, *name.split(":"))),
+            *(role for role in roles if isinstance(role, str)),
+        ]
 
 
 def named_columns(value: Any) -> list[str]:
@@ -53,6 +58,12 @@ def named_columns(value: Any) -> list[str]:
         return [value]
     is_names = isinstance(value, list | tuple) and all(isinstance(name, str) for name in value)
     return list(value) if is_names else []
+
+
+def crossed_in(name: str, columns: Container[str]) -> list[str]:
+    """The columns that a name such as "firm:year" combines, or else the name itself."""
+    parts = name.split(":")
+    return parts if name not in columns and all(part in columns for part in parts) else [name]
 
 
 def pick(columns: Columns | None, names: list[str] | tuple[str, ...]) -> Columns:
@@ -123,7 +134,7 @@ def parse_formula(text: str, columns: Iterable[str], free: Iterable[str]) -> For
     from fastols._data.parsing import parse  # it imports ast, which plain fits do without
 
     formula, names = parse(text, tuple(columns), tuple(free))
-    for used in (names, columns_of(formula.targets + formula.variables)):
+    for used in (names, formula.columns_in_use):
         pick(dict.fromkeys(columns), list(dict.fromkeys(used)))
     return formula
 

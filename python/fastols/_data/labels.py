@@ -1,52 +1,97 @@
 """What places each row among the others: its groups, or its time and unit."""
 
-from typing import Any
+from collections import defaultdict
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastols import _core
 from fastols._data import frames
-from fastols._data.categories import Encoded, are_codes, encode_array
-from fastols._data.inputs import Inputs, check_paired, pick, read_numbers
+from fastols._data.categories import Codes, Encoded, encode_array
+from fastols._data.inputs import Inputs, check_paired, crossed_in, pick, read_numbers
+from fastols._data.levels import Levels, numbered_in_place
+
+
+class _Column(NamedTuple):
+    """One of a frame."""
+
+    values: Any
 
 
 def _encode(column: Any) -> Encoded:
+    if isinstance(column, Encoded):
+        return column
     if frames.is_a(column, "polars", "Series") and column.dtype.is_temporal():
         column = column.to_physical()  # Python's own times have no nanoseconds
-    if isinstance(column, np.ndarray) and are_codes(column):
+    if isinstance(column, np.ndarray) and column.dtype.kind in "iu":
         return encode_array(column)
     return frames.encode(column)
 
 
-def _read_labels(inputs: Inputs, value: Any, what: str) -> Encoded:
+def _column_in(inputs: Inputs, value: Any, what: str) -> Any:
+    if isinstance(value, _Column):
+        return value.values
     check_paired(inputs.labelled, value, what)
     if isinstance(value, str):
-        column = pick(frames.columns_of(inputs.X), [value])[value]
-    else:
-        column = frames.column_of(value)
-    return encode_array(value) if column is None else _encode(column)
+        return pick(frames.columns_of(inputs.X), [value])[value]
+    column = frames.column_of(value)
+    is_plain = type(value) is np.ndarray and value.ndim == 1 and value.dtype.kind in "iu"
+    return column if column is not None else value if is_plain else encode_array(value)
+
+
+def _ways(inputs: Inputs) -> list[Any]:
+    """Each way of grouping the rows: a name, or its labels."""
+    groups = inputs.groups
+    if inputs.group_names:
+        return inputs.group_names
+    if columns := frames.columns_of(groups):
+        check_paired(inputs.labelled, groups, "groups")
+        return [_Column(column) for column in columns.values()]
+    if isinstance(groups, np.ndarray) and groups.ndim == 2:
+        return list(groups.T)
+    is_several = isinstance(groups, list | tuple) and any(np.ndim(each) for each in groups[:2])
+    return list(groups) if is_several else [groups]
 
 
 def read_groups(inputs: Inputs) -> list[Encoded]:
     """The labels of each way of grouping the rows."""
-    groups = inputs.groups
-    if inputs.group_names:
-        ways = inputs.group_names
-    elif columns := frames.columns_of(groups):
-        check_paired(inputs.labelled, groups, "groups")
-        return [_encode(column) for column in columns.values()]
-    elif isinstance(groups, np.ndarray) and groups.ndim == 2:
-        ways = list(groups.T)
-    elif isinstance(groups, list | tuple) and any(np.ndim(each) for each in groups[:2]):
-        ways = list(groups)
-    else:
-        ways = [groups]
-    return [_read_labels(inputs, way, "groups") for way in ways]
+    return [_encode(_column_in(inputs, way, "groups")) for way in _ways(inputs)]
 
 
-def read_unit(inputs: Inputs) -> Encoded:
-    return _read_labels(inputs, inputs.unit, "unit")
+class Numbering:
+    """Codes for clusters or units, which are alike in all batches."""
+
+    def __init__(self, is_batched: bool, options: _core.Options) -> None:
+        self._is_batched, self._options = is_batched, options
+        self._known: defaultdict[int, dict[Any, int]] = defaultdict(dict)
+
+    def of_groups(self, inputs: Inputs) -> list[Codes]:
+        return [self._codes(inputs, way, "groups", at) for at, way in enumerate(_ways(inputs))]
+
+    def of_unit(self, inputs: Inputs) -> Codes:
+        return self._codes(inputs, inputs.unit, "unit", 0)
+
+    def _codes(self, inputs: Inputs, way: Any, what: str, at: int) -> Codes:
+        names = [way] if isinstance(way, str) else []
+        if names and way in (inputs.codes or ()):
+            absorbed: Codes = (inputs.codes or {})[way]
+            return absorbed
+        columns = frames.columns_of(inputs.X) or {}
+        if names and len(names := crossed_in(way, columns)) > 1:
+            levels, codes = Levels.of([columns[name] for name in names], self._options)
+            if not self._is_batched:
+                return codes
+            labels = Encoded(codes, levels.values())
+        else:
+            column = _column_in(inputs, way, what)
+            if not self._is_batched and (in_place := numbered_in_place(column, self._options)):
+                return in_place[0].codes
+            labels = _encode(column)
+        if not self._is_batched and labels.are_all_present:
+            return labels.codes
+        known = self._known[at]
+        return labels.recoded(lambda new: [known.setdefault(label, len(known)) for label in new])
 
 
 def read_time(inputs: Inputs) -> NDArray[np.int64]:

@@ -3,6 +3,7 @@
 from fastols import _core
 from fastols._common.errors import listing
 from fastols._data.categories import MANY_LEVELS, Category, check_same_spelling
+from fastols._data.levels import Levels
 from fastols._data.schema import Schema, Spellings
 from fastols._data.text import check_is_category
 
@@ -36,6 +37,7 @@ def union(first: Schema, second: Schema, rows: int) -> Schema:
         categories=categories,
         target_names=first.target_names or second.target_names,
         weights=first.weights if first.weights == second.weights else "",
+        levels=tuple(map(Levels.union, first.levels, second.levels)),
         spellings=_joint_spellings(first.spellings or {}, second.spellings or {}) or None,
     )
 
@@ -51,7 +53,8 @@ def rearranged(moments: _core.Moments, own: Schema, wider: Schema) -> _core.Mome
     for term in range(wider.n_features, len(design["levels"])):  # products, which stay in place
         placements.append(_core.Placement(term, [0]))
     targets = _positions(own.target_names, wider.target_names, moments.targets)
-    return moments.rearranged(design, placements, targets)
+    levels = wider.levels[0].codes_of(own.levels[0]) if own.levels else []
+    return moments.rearranged(design, placements, targets, levels)
 
 
 def _check_no_identifier(name: str, category: Category, rows: int) -> None:

@@ -5,6 +5,7 @@ import itertools
 import re
 from typing import Any, NamedTuple
 
+from fastols._data.clauses import Clauses, clauses_of
 from fastols._data.factors import Factor, StandIns
 from fastols._data.formula import Formula, Term, Variable, columns_of
 
@@ -22,20 +23,50 @@ def parse(text: str, columns: tuple[str, ...], free: tuple[str, ...]) -> tuple[F
     `free` are the columns that a dot may stand for."""
     stand_ins = StandIns(text, set(columns))
     try:
-        left, right, tokens = _sides(stand_ins, free)
+        clauses = clauses_of(stand_ins.code)
+        parts = _parts(clauses, stand_ins)
+        left, right, tokens = _sides(clauses.main, stand_ins, free)
         targets = tuple(map(_target, left))
+        absorbed = tuple(dict.fromkeys(map(_absorbed, filter(None, parts.pop("absorbed", [])))))
         if any(token.kind.name == "OPERATOR" and "." in token.token for token in tokens):
-            used = columns_of(targets)  # formulaic does not find them all
-            right = _sides(stand_ins, tuple(name for name in free if name not in used))[1]
+            others = (
+                v for terms in parts.values() for term in terms for f in term for v in f.variables
+            )
+            used = {*columns_of((*targets, *others)), *itertools.chain(*absorbed)}
+            right = _sides(
+                clauses.main, stand_ins, tuple(name for name in free if name not in used)
+            )[1]
         names = [stand_ins.restored(t.token, "") for t in tokens if t.kind.name == "NAME"]
-        return _formula(text, targets, right), names
+        return _formula(text, targets, {"exogenous": right} | parts, absorbed), names
     except (ValueError, RecursionError) as error:
         cause = str(error) if isinstance(error, ValueError) else "It is nested too deeply."
         raise ValueError(f"Cannot use the formula {text!r}. {stand_ins.restored(cause)}") from None
 
 
+def _parts(clauses: Clauses, stand_ins: StandIns) -> dict[str, list[list[_Factor]]]:
+    """The terms of each clause but the main one."""
+    parts = {}
+    for role, code in list(clauses._asdict().items())[1:]:
+        if code is not None:
+            parts[role] = list(filter(None, _sides(f"_ ~ {code}", stand_ins, ())[1]))
+            if not parts[role]:
+                raise ValueError(
+                    f"It names no {role} column. Write it as 'y ~ x + [d ~ z] | firm'."
+                )
+    return parts
+
+
+def _absorbed(factors: list[_Factor]) -> tuple[str, ...]:
+    for factor in factors:
+        if factor.variables[0].expression[0] != "column" or len(factor.variables) > 1:
+            raise ValueError(
+                f"Only columns can be absorbed, so compute {factor.label} as one first."
+            )
+    return tuple(factor.variables[0].expression[1] for factor in factors)
+
+
 def _sides(
-    stand_ins: StandIns, free: tuple[str, ...]
+    code: str, stand_ins: StandIns, free: tuple[str, ...]
 ) -> tuple[list[list[_Factor]], list[list[_Factor]], list[Any]]:
     """The factors of each term before and after the tilde, and formulaic's tokens."""
     try:
@@ -45,7 +76,7 @@ def _sides(
     parser = DefaultFormulaParser()
     context = {"__formulaic_variables_available__": [*map(stand_ins.of, free)]}
     try:
-        tokens = list(parser.get_tokens_from_formula(stand_ins.code, context=context))
+        tokens = list(parser.get_tokens_from_formula(code, context=context))
         _check_arithmetic(tokens)
         tree = parser.get_ast_from_tokens(tokens, context=context)
         terms = parser.get_terms_from_ast(tree, context=context)
@@ -58,7 +89,9 @@ def _sides(
     if not sides[0]:
         raise ValueError("Put the target before the tilde, as in 'y ~ x'.")
     if any(isinstance(side, tuple) for side in sides):
-        raise ValueError("It has a '|', which fastols does not know. Add a category as C(name).")
+        raise ValueError(
+            "Its '|' must come last, and outside any parentheses, as in 'y ~ x | firm'."
+        )
 
     @functools.cache
     def read(code: str, is_name: bool) -> _Factor:
@@ -111,21 +144,36 @@ def _target(factors: list[_Factor]) -> Variable:
     return variables[0]
 
 
-def _formula(text: str, targets: tuple[Variable, ...], right: list[list[_Factor]]) -> Formula:
-    if not right:
+def _formula(
+    text: str,
+    targets: tuple[Variable, ...],
+    by_role: dict[str, list[list[_Factor]]],
+    absorbed: tuple[tuple[str, ...], ...],
+) -> Formula:
+    if not any(by_role.values()) and not absorbed:
         raise ValueError("It has no term and no intercept.")
     positions: dict[Variable, int] = {}
     terms: dict[frozenset[int], Term] = {}
-    for factors in sorted(filter(None, right), key=len):
+    right = [(factors, role) for role, some in by_role.items() for factors in some if factors]
+    for factors, role in sorted(right, key=lambda pair: len(pair[0])):
         labels = tuple(factor.label for factor in factors)
         for each in itertools.product(*(factor.variables for factor in factors)):
             variables = tuple(positions.setdefault(v, len(positions)) for v in each)
-            terms.setdefault(frozenset(variables), Term(labels, variables))
-    if both := [target.name for target in targets if target in positions]:
+            first = terms.setdefault(frozenset(variables), Term(labels, variables, role)).role
+            if first != role and "endogenous" in (first, role):
+                raise ValueError(
+                    f"{':'.join(labels)!r} is endogenous, so it can stand only before the tilde in "
+                    "the brackets."
+                )
+    if both := [
+        target.name for target in targets if target in positions or (target.name,) in absorbed
+    ]:
         raise ValueError(f"It has the target {both[0]!r} on both sides. Take it from the right.")
     # The core needs a column, so a lone intercept gets one that is not fitted.
     found = _with_short_names(list(positions)) or (Variable("1", ("constant", 1)),)
-    return Formula(text, targets, found, tuple(terms.values()), [] in right)
+    return Formula(
+        text, targets, found, tuple(terms.values()), [] in by_role["exogenous"], absorbed
+    )
 
 
 def _with_short_names(variables: list[Variable]) -> tuple[Variable, ...]:

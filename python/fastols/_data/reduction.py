@@ -1,11 +1,16 @@
 """Measuring data of any kind a batch at a time, and merging the results."""
 
+import functools
 from collections.abc import Callable
 
 from fastols._data import streams
 from fastols._data.inputs import Inputs
 from fastols._data.schema import Schema
 from fastols._data.streams import Measured
+
+
+def _levels_of(measured: streams.Mergeable) -> int:
+    return sum(map(len, measured.schema.levels))
 
 
 def merge_batches(
@@ -16,11 +21,14 @@ def merge_batches(
         from fastols._data import dask  # an optional package
 
         return dask.merge_partitions(whole, lambda partition: measure(partition, known))
-    total = None
+    # A merge takes as long as its larger side has absorbed levels. So sums wait until they are
+    # half the size of the earlier ones.
+    waiting: list[Measured] = []
     for batch in streams.split(whole, known):
-        more = measure(batch, known)
-        total = more if total is None else total.merge(more)
-        known = total.schema
-    if total is None:
+        waiting.append(measure(batch, known))
+        while len(waiting) > 1 and 2 * _levels_of(waiting[-1]) >= _levels_of(waiting[-2]):
+            waiting[-2:] = [waiting[-2].merge(waiting[-1])]
+        known = waiting[0].schema
+    if not waiting:
         raise ValueError("The stream has no rows. If it has been read before, open it again.")
-    return total
+    return functools.reduce(lambda total, more: total.merge(more), waiting)

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from fastols import _core
 from fastols._data.categories import Category
-from fastols._data.formula import Expansion, Formula, columns_of, expansion_of
+from fastols._data.formula import Expansion, Formula, expansion_of
+from fastols._data.levels import Levels
 
 # For each column that was read from files: its kind, marks, unit and date format, as plain values.
 Spellings = dict[str, dict[str, Any]]
@@ -21,11 +22,17 @@ class Schema(NamedTuple):
     formula: Formula | None = None
     weights: str | None = None  # their column; empty if they were given as values
     counts: bool = False  # inference takes the weights for numbers of rows
+    levels: tuple[Levels, ...] = ()  # of the formula's absorbed factors
+
+    @property
+    def absorbed(self) -> dict[str, Levels]:
+        factors = self.formula.absorbed if self.formula else ()
+        return dict(zip(map(":".join, factors), self.levels, strict=True))
 
     @property
     def columns(self) -> tuple[str, ...] | None:
         """Those of the user's data that predictions need."""
-        return tuple(columns_of(self.formula.variables)) if self.formula else self.names
+        return tuple(self.formula.columns_to_predict) if self.formula else self.names
 
     @property
     def expansion(self) -> Expansion | None:
@@ -59,6 +66,8 @@ class Schema(NamedTuple):
             "levels": [len(category.levels) if category else 0 for category in found],
             "interactions": list(expansion.interactions.items()) if expansion else [],
             "unfitted": expansion.unfitted if expansion else [],
+            "endogenous": expansion.with_role("endogenous") if expansion else [],
+            "instruments": expansion.with_role("instrument") if expansion else [],
         }
 
     def column_names(self) -> list[str]:
@@ -84,6 +93,7 @@ class Schema(NamedTuple):
         return self._asdict() | {
             "categories": categories,
             "formula": self.formula and self.formula.state(),
+            "levels": [levels.state() for levels in self.levels],
         }
 
     @staticmethod
@@ -96,4 +106,5 @@ class Schema(NamedTuple):
             for c in state["categories"]
         }
         fields["formula"] = state["formula"] and Formula.of_state(state["formula"])
+        fields["levels"] = tuple(map(Levels.of_state, state["levels"]))
         return Schema(**fields)

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastols._data import frames
 from fastols._data.formula import Parsed, columns_of, is_formula
-from fastols._data.inputs import Inputs, named_columns, parse_formula
+from fastols._data.inputs import Inputs, crossed_in, named_columns, parse_formula
 from fastols._data.schema import Schema
 
 # The steps that do not keep the order of the rows, as the plans of Polars and DuckDB show them.
@@ -97,6 +97,7 @@ def narrowed(whole: Inputs, known: Schema | None) -> Inputs:
     if not hasattr(type(files), "held_to"):
         return whole
     names = [name for role in _roles(whole) for name in named_columns(role) if not is_formula(name)]
+    names = [part for name in names for part in crossed_in(name, files.columns)]
     formula = known.formula if known else None
     if is_formula(whole.y) and whole.y not in files.columns and not isinstance(whole.y, Parsed):
         if not (formula and formula.text == whole.y):
@@ -105,7 +106,9 @@ def narrowed(whole: Inputs, known: Schema | None) -> Inputs:
         whole = whole._replace(y=Parsed.of(formula))
     if not formula:
         return whole
-    names += columns_of(formula.variables + formula.targets * is_formula(whole.y))
+    names += formula.columns_to_predict
+    if whole.y is not None:
+        names += columns_of(formula.variables + formula.targets * is_formula(whole.y))
     return whole._replace(X=files.select(names or files.columns))
 
 
@@ -124,7 +127,7 @@ def split(whole: Inputs, known: Schema | None) -> Iterator[Inputs]:
         if known and hasattr(type(source), "held_to"):
             source = source.held_to(known.spellings or {})
         for frame in batches(source):
-            yield whole._replace(X=frame, first_row=first_row)
+            yield whole._replace(X=frame, first_row=first_row, codes=None)
             first_row += len(frame)
 
 
@@ -134,7 +137,7 @@ def with_spellings(schema: Schema, inputs: Inputs) -> Schema:
         return schema
     used = {
         *(schema.columns or ()),
-        *(columns_of(schema.formula.targets) if schema.formula else schema.target_names or ()),
+        *(schema.formula.columns_in_use if schema.formula else schema.target_names or ()),
         *named_columns(inputs.sample_weight),
     }
     found = inputs.X.spellings()

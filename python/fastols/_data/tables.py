@@ -1,13 +1,12 @@
 """The core's table of some inputs in memory: for a fit, or in the columns of an earlier fit."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastols import _core
-from fastols._common.advice import Message, Use
-from fastols._common.errors import listing
-from fastols._data import arrays, frames, variables
+from fastols._common.errors import unseen_error
+from fastols._data import absorbed, arrays, frames, variables
 from fastols._data.arrays import READABLE, Floats, Source
 from fastols._data.categories import MANY_LEVELS, Category, Encoded, check_same_spelling
 from fastols._data.formula import Formula, columns_of
@@ -26,6 +25,14 @@ from fastols._data.text import check_is_category
 # The sources (for a frame a list, in which categories are still Encoded), their number, their names
 # and the positions of dates. A plain tuple, since a named one would add a twentieth to a small fit.
 _Features = tuple[Source, int, tuple[str, ...] | None, tuple[int, ...]]
+
+
+class Seen(NamedTuple):
+    """Which levels a fit had rows of."""
+
+    shares: dict[int, Floats]
+    moments: _core.Moments
+    refuses_others: bool  # or else they are left to the core's rule for unseen levels
 
 
 def _check_target_is_no_feature(y: Any, features: Columns) -> None:
@@ -80,7 +87,11 @@ def _formula_table(
     ]
     names = [":".join(map(schema.name, each)) for each in expansion.variables]
     table = _core.Table([*sources, *products], y, weights, names, y_names, first_row)
-    table.relate(expansion.interactions, expansion.unfitted)
+    table.relate(
+        expansion.interactions,
+        expansion.unfitted,
+        *map(expansion.with_role, ("endogenous", "instrument")),
+    )
     return table
 
 
@@ -120,7 +131,7 @@ def _read_features(
 
 
 def read_to_fit(
-    inputs: Inputs, known: Schema | None = None, is_batch: bool = False
+    inputs: Inputs, options: _core.Options, known: Schema | None = None, is_batch: bool = False
 ) -> tuple[_core.Table, Schema]:
     """The table with the levels that these rows have, and its schema.
 
@@ -148,6 +159,8 @@ def read_to_fit(
     schema = Schema(width, names, categories, target_names, not shape, dates, None, formula, named)
     if formula:
         table = _formula_table(schema, sources, targets, weights, target_names, inputs.first_row)
+        if formula.absorbed and columns:
+            schema = absorbed.add_to_fit(table, inputs, columns, schema, options)
     else:
         table = _core.Table(sources, targets, weights, names, target_names, inputs.first_row)
     return table, schema
@@ -174,23 +187,40 @@ def _find_categories(
 
 
 def read_as_fitted(
-    inputs: Inputs, schema: Schema, shares: dict[int, Floats] | None = None
+    inputs: Inputs, schema: Schema, options: _core.Options, seen: Seen | None = None
 ) -> _core.Table:
-    """The table in the columns and codes of `schema`. With `shares`, a level that has none is an
-    error; without, it is left to the core's rule for unseen levels."""
+    """The table in the columns and codes of `schema`. New rows, which have no y, need `seen`."""
     X = inputs.X
     columns = frames.columns_of(X)
     formula = schema.formula if inputs.y is None else read_formula(inputs, columns, schema)
+    unused = formula.only_in_instruments if formula and seen else set()
+    if formula and unused:
+        formula = formula.with_zeros_for(unused)
     sources, _, names, dates = _read_features(inputs, columns, schema, formula)
+    refusing = seen if seen and seen.refuses_others else None
     if names:
-        _match_to_fit(sources, dates, schema, shares)
+        _match_to_fit(
+            sources,
+            (*dates, *unused.intersection(schema.dates)),
+            schema,
+            refusing and refusing.shares,
+        )
+    for at in unused.intersection(schema.categories):  # any level that had rows will do
+        assert seen
+        codes = np.broadcast_to(seen.shares[at].argmax(), len(sources[at]))
+        sources[at] = _core.Column(codes, levels=len(seen.shares[at]))
     targets = weights = None
     if inputs.y is not None:
         targets = read_targets(inputs, columns, schema, formula)[0]
         weights = read_weights(inputs, columns)
-    if formula:
-        return _formula_table(schema, sources, targets, weights, None, inputs.first_row)
-    return _core.Table(sources, targets, weights, names, None, inputs.first_row)
+    if not formula:
+        return _core.Table(sources, targets, weights, names, None, inputs.first_row)
+    table = _formula_table(schema, sources, targets, weights, None, inputs.first_row)
+    if formula.absorbed and columns:
+        absorbed.add_as_fitted(
+            table, inputs, columns, schema, options, refusing and refusing.moments
+        )
+    return table
 
 
 def _match_to_fit(
@@ -235,14 +265,7 @@ def _recoded(name: str, column: Encoded, category: Category, shares: Any) -> Sou
     if (is_unseen := codes == unseen).any():
         check_same_spelling(name, category.levels, column.category().levels)
         if shares is not None:
-            new = listing(column.values[code] for code in np.unique(column.codes[is_unseen]))
-            raise ValueError(
-                Message(
-                    f"Column {name!r} has levels that fit did not see: {new}. Pass ",
-                    Use("unseen", "mean"),
-                    " to give them the mean effect of the others, or ",
-                    Use("unseen", "nan"),
-                    ".",
-                )
+            raise unseen_error(
+                name, [column.values[code] for code in np.unique(column.codes[is_unseen])]
             )
     return _core.Column(codes, levels=unseen)

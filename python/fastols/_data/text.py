@@ -144,5 +144,6 @@ def check_is_category(
     if is_identifier(len(weights), n_rows):
         raise ValueError(
             f"Column {name!r} looks like an identifier: {len(weights)} different values in "
-            f"{n_rows} rows. Leave it out, {way_out}"
+            f"{n_rows} rows. Leave it out, absorb it with a formula such as 'y ~ x | {name}', "
+            f"{way_out}"
         )

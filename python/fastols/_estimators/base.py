@@ -125,13 +125,23 @@ class Estimator(Regressor):
             `model` remembers that.
         target : one of several, by name or position.
         """
+        inputs = Inputs(X, y, sample_weight, groups, time=time, unit=unit)
+        return self._summary(inputs, cov, lags, counts, target)
+
+    def _summary(
+        self,
+        inputs: Inputs,
+        cov: str,
+        lags: int | None,
+        counts: bool | None,
+        target: int | str | None,
+    ) -> "Summary":
         from fastols._results import inference  # it imports SciPy, which is slow to load
 
         model = self._solved().counting(counts)
-        inputs = model.as_fitted(Inputs(X, y, sample_weight, groups, time=time, unit=unit))
         twin = object.__new__(type(self))  # which a later fit of this one leaves as it is
         vars(twin).update(vars(self), _model=model)
-        return inference.summarise(twin, model, inputs, cov, lags, target)
+        return inference.summarise(twin, model, model.as_fitted(inputs), cov, lags, target)
 
     def influence(
         self, X: Any, y: Any = None, sample_weight: Any = None, *, target: int | str | None = None
@@ -240,6 +250,19 @@ class Estimator(Regressor):
     def n_missing_(self) -> int:
         """The incomplete rows that missing="drop" left out."""
         return self._fitted().core.moments.missing_rows
+
+    @property
+    def n_singletons_(self) -> int:
+        """The rows that were left out because they were alone in an absorbed level."""
+        return self._fitted().core.moments.singletons
+
+    @property
+    def fixed_effects_(self) -> dict[str, dict[Any, Any]]:
+        """For each absorbed factor the effect of each level: a float, or of shape (targets,).
+
+        The first factor carries the constant, and each other has the mean 0 over the fitted rows.
+        """
+        return {name: dict(effects) for name, effects in self._results().fixed_effects.items()}
 
     @property
     def n_features_in_(self) -> int:

@@ -39,19 +39,10 @@ def ols(
     ):
         raise ValueError('cluster asks for cov="cluster", and that for cluster: pass just cluster.')
     model = LinearRegression(singular="drop", missing="drop")
-    inputs = Inputs(data, formula, weights, cluster, time=time, unit=unit)
+    inputs = Inputs(data, formula, weights, cluster, time=time, unit=unit, codes={})
     model._model = NamedModel.fit(inputs, model._options())
     cov = cov or ("classical" if cluster is None else "cluster")
-    summary = model.summary(
-        *inputs[:3],
-        cov=cov,
-        groups=cluster,
-        lags=lags,
-        time=time,
-        unit=unit,
-        counts=counts,
-        target=target,
-    )
+    summary = model._summary(inputs, cov, lags, counts, target)
     if summary.n_missing:
         summary.notes.append(f"{summary.n_missing:,} row(s) with a missing value were left out.")
     return summary

@@ -59,7 +59,7 @@ class RidgeCV(Estimator):
             raise ValueError("The 'ridges' parameter is empty. Give some penalties, or None.")
         if streams.is_batched(X):
             raise TypeError("RidgeCV needs its data in memory. Collect the batches first.")
-        table, schema = tables.read_to_fit(inputs)
+        table, schema = tables.read_to_fit(inputs, options)
         found = _core.select_ridge(
             table, self._splits(inputs, schema), ridges, options.under(schema)
         )

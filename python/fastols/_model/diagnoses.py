@@ -5,10 +5,14 @@ import numpy as np
 from fastols import _core
 from fastols._common.advice import Message, Use
 from fastols._common.errors import ConvergenceWarning, SingularMatrixError, listing, warn
+from fastols._data.schema import Schema
 from fastols._model.options import Options
 
 
-def describe(term: str, on: list[str]) -> str:
+def describe(term: str, on: list[str], absorbs: bool) -> str:
+    if absorbs:
+        how = f"a linear function of {listing(on)} and" if on else "absorbed by"
+        return f"{term!r} is {how} the effects"
     return f"{term!r} is a linear function of {listing(on)}" if on else f"{term!r} is constant"
 
 
@@ -29,14 +33,17 @@ def rounding_note(dependencies: list[_core.Dependency], names: list[str]) -> str
 
 
 def singular_error(
-    names: list[str],
+    schema: Schema,
     examples: list[_core.Dependency],
     count: int,
     is_intercept: bool,
     rows: int,
     parameters: int,
 ) -> SingularMatrixError:
-    causes = [describe(names[each.column], [names[i] for i in each.on]) for each in examples]
+    names, absorbs = schema.column_names(), bool(schema.levels)
+    causes = [
+        describe(names[each.column], [names[i] for i in each.on], absorbs) for each in examples
+    ]
     if count > len(examples):
         causes.append(f"so are {count - len(examples)} more columns")
     if rows < parameters:
@@ -54,6 +61,19 @@ def singular_error(
     lead = f"{note} Otherwise pass " if note else "Pass "
     message = Message(f"X'X is singular: {'; '.join(causes)}. {lead}", advice)
     return SingularMatrixError(message, (names[each.column] for each in examples))
+
+
+def under_identified(schema: Schema, endogenous: list[int], instruments: list[int]) -> ValueError:
+    names = schema.column_names()
+    needed, given = (listing(names[j] for j in columns) for columns in (endogenous, instruments))
+    beyond = f"beyond the exogenous terms{' and the effects' * bool(schema.levels)}"
+    cause = f"the instruments {given} do not predict each of {needed} in a way of its own, {beyond}"
+    if len(instruments) < len(endogenous):
+        cause = (
+            f"it has {len(endogenous)} endogenous column(s), {needed}, but only {len(instruments)} "
+            f"instrument(s) that vary {beyond}{f': {given}' * bool(instruments)}"
+        )
+    return ValueError(f"The model is under-identified: {cause}. Add instruments in the brackets.")
 
 
 def warn_of_solver(core: _core.LinearRegression, options: Options) -> None:

@@ -35,7 +35,7 @@ class NamedModel:
             measured._check_text()
             data, schema = measured.core.moments, measured.schema
         else:
-            data, schema = tables.read_to_fit(inputs)
+            data, schema = tables.read_to_fit(inputs, options)
         core = _core.LinearRegression(options.under(schema))
         model = NamedModel(core, schema, options)._solve(core.fit, data)
         if schema.formula:
@@ -46,16 +46,16 @@ class NamedModel:
     def measure(inputs: Inputs, options: Options, known: Schema | None = None) -> "NamedModel":
         """A model of the moments of any kind of data, not yet solved."""
         if not streams.is_batched(inputs.X):
-            return NamedModel.of_table(*tables.read_to_fit(inputs, known, is_batch=True), options)
+            return NamedModel.of_table(
+                *tables.read_to_fit(inputs, options, known, is_batch=True), options
+            )
         if streams.is_dask(inputs.X) and not options.parameters.get("n_threads"):
             options = options.changed(n_threads=1)  # Dask runs a task on each core
         inputs = streams.narrowed(inputs, known)
         model = reduction.merge_batches(
             inputs, lambda batch, so_far: NamedModel.measure(batch, options, so_far), known
         )
-        if known:  # the files were held to its spellings
-            return model
-        return NamedModel(model.core, streams.with_spellings(model.schema, inputs), options)
+        return model if known else model.with_spellings(inputs)  # or files were held to its own
 
     @staticmethod
     def of_table(table: _core.Table, schema: Schema, options: Options) -> "NamedModel":
@@ -66,9 +66,10 @@ class NamedModel:
     def merge(self, other: "NamedModel") -> "NamedModel":
         """The model of both sets of rows, with columns and levels matched by name."""
         core, schema, theirs = self.core.copy(), self.schema, other.core.moments
-        if other.schema != schema and theirs.rows:
+        if other.schema != schema and theirs.rows + theirs.singletons:
             ours, schema = core.moments, other.schema
-            if ours.rows:  # or else its columns may have been wholly missing, and of no kind
+            # Or else its columns may have been wholly missing, and of no kind.
+            if ours.rows + ours.singletons:
                 schema = matching.union(self.schema, other.schema, ours.rows + theirs.rows)
                 if schema != self.schema:
                     core.restore(matching.rearranged(ours, self.schema, schema), None)
@@ -81,6 +82,9 @@ class NamedModel:
         core = self.core.copy()
         core.set_options(options.under(self.schema))
         return NamedModel(core, self.schema, options)
+
+    def with_spellings(self, inputs: Inputs) -> "NamedModel":
+        return NamedModel(self.core, streams.with_spellings(self.schema, inputs), self.options)
 
     def counting(self, counts: bool | None) -> "NamedModel":
         """The same with weights that do or do not count rows. None leaves that as it is."""
@@ -112,7 +116,9 @@ class NamedModel:
         try:
             call(*data)
         except _core.Singular as error:
-            raise diagnoses.singular_error(self.schema.column_names(), *error.args) from None
+            raise diagnoses.singular_error(self.schema, *error.args) from None
+        except _core.UnderIdentified as error:
+            raise diagnoses.under_identified(self.schema, *error.args) from None
         diagnoses.warn_of_solver(self.core, self.options)
         return self
 
@@ -146,8 +152,23 @@ class NamedModel:
 
     def read(self, inputs: Inputs) -> _core.Table:
         """Rows in memory, in the columns and codes of the fit."""
-        shares = self.shares if self.options.refuses_unseen else None
-        return tables.read_as_fitted(inputs, self.schema, shares)
+        return tables.read_as_fitted(inputs, self.schema, self.options, self._seen)
+
+    @cached_property
+    def _seen(self) -> tables.Seen:
+        return tables.Seen(self.shares, self.core.moments, self.options.refuses_unseen)
+
+    @cached_property
+    def fixed_effects(self) -> dict[str, dict[Any, Any]]:
+        found = {}
+        for at, (name, levels) in enumerate(self.schema.absorbed.items()):
+            by_target = [self.core.fixed_effects(at, t) for t in range(self.core.moments.targets)]
+            effects = by_target[0].tolist() if self.schema.flat else np.column_stack(by_target)
+            values, fitted = levels.values(), np.flatnonzero(~np.isnan(by_target[0])).tolist()
+            found[name] = {
+                values[code]: effects[code] for code in sorted(fitted, key=values.__getitem__)
+            }
+        return found
 
     def with_target(self, inputs: Inputs) -> Inputs:
         """The inputs, with the y that the fit named if they have none."""

@@ -63,16 +63,34 @@ class Comparison(printing.Reported):
             cells.append("" if np.isnan(stderr) else f"({printing.number(stderr, 4)})")
         mark = "" if s.is_centred else " (uncentred)"
         fit = ("" if np.isnan(r2) else f"{r2:.4f}{mark}" for r2 in (s.r2, s.adj_r2))
-        weights = "" if s.weights is None else s.weights or "yes"
-        weights += " (counts)" * s.counts
-        return [*cells, f"{s.n_obs:,}", *fit, "none" if np.isnan(s.sigma) else s.errors, weights]
+        return [*cells, f"{s.n_obs:,}", *fit, "none" if np.isnan(s.sigma) else s.errors]
+
+    def _optional_rows(self) -> dict[str, list[str]]:
+        """Those for what only some models have."""
+        models = self.summaries.values()
+        rows = {
+            "Within R²": [f"{s.within_r2:.4f}" if s.absorbed else "" for s in models],
+            "Weights": [
+                ("" if s.weights is None else s.weights or "yes") + " (counts)" * s.counts
+                for s in models
+            ],
+        }
+        for factor in (factor for s in models for factor in s.absorbed):
+            rows[f"Effects of {factor}"] = ["yes" if factor in s.absorbed else "no" for s in models]
+        for term in (term for s in models for term in s.first_stage_f):
+            rows[f"First-stage F of {term}"] = [
+                printing.number(s.first_stage_f.get(term, np.nan), 4) for s in models
+            ]
+        return {label: cells for label, cells in rows.items() if any(cells)}
 
     def _report(self) -> printing.Report:
-        labels = [label for term in self.terms for label in (term, "")]
-        columns = {"": ["Target", *labels, *_STATISTICS.values(), "Errors", "Weights"]}
-        columns |= {name: self._cells(s) for name, s in self.summaries.items()}
-        if all(s.weights is None for s in self.summaries.values()):
-            columns = {name: cells[:-1] for name, cells in columns.items()}
+        labels, optional = (
+            [label for term in self.terms for label in (term, "")],
+            self._optional_rows(),
+        )
+        columns = {"": ["Target", *labels, *_STATISTICS.values(), "Errors", *optional]}
+        for at, (name, s) in enumerate(self.summaries.items()):
+            columns[name] = self._cells(s) + [cells[at] for cells in optional.values()]
         legend = ", ".join(f"{'*' * k} p < {level}" for k, level in enumerate(_STARS, 1))
         return printing.Report(
             "Comparison of models",

@@ -1,7 +1,6 @@
 """Summaries: the core's statistics, with names and with a note on each that is missing."""
 
 import numbers
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,15 +10,15 @@ from fastols import _core
 from fastols._common.advice import Message, Use
 from fastols._common.errors import listing
 from fastols._data import streams, tables
-from fastols._data.categories import Encoded
 from fastols._data.inputs import Inputs
-from fastols._data.labels import read_groups, read_time, read_unit
+from fastols._data.labels import Numbering, read_time
 from fastols._model.diagnoses import rounding_note
 from fastols._model.named_model import NamedModel
 from fastols._results.effects import grouping_of
 from fastols._results.summary import Summary, kind_of_errors
 
 _COVARIANCES = ("classical", *_core.Covariance.__members__)
+_WEAK_BELOW = 10  # the rule of thumb of Staiger and Stock (1997)
 _Why = _core.WhyNoErrors
 _WITHOUT_ERRORS: dict[_core.WhyNoErrors, tuple[str | Use, ...]] = {
     _Why.penalised: ("a ridge penalty biases the estimates. Fit with ", Use("ridge", 0)),
@@ -71,27 +70,19 @@ def _robust(
     if whole.X is None or whole.y is None:
         raise ValueError(f"cov={cov!r} reads the data again: call summary(X, y, cov={cov!r}).")
     sandwich = _core.Sandwich(inference, _core.Covariance[cov], lags or 0)
-    numberings: defaultdict[int, dict[Any, int]] = defaultdict(dict)  # alike in all batches
-
-    def codes(labels: Encoded, way: int = 0) -> Any:
-        known = numberings[way]
-        if not streams.is_batched(whole.X) and labels.are_all_present:
-            return labels.codes
-        return labels.recoded(lambda new: [known.setdefault(label, len(known)) for label in new])
-
+    numbering, ways = Numbering(streams.is_batched(whole.X), model.options), []
     for batch in streams.split(whole, model.schema):
-        table = tables.read_as_fitted(batch, model.schema)
+        batch = batch._replace(codes=batch.codes or {})
+        table = tables.read_as_fitted(batch, model.schema, model.options)
         if cov == "cluster":
-            sandwich.add_clustered(
-                table, [codes(each, way) for way, each in enumerate(read_groups(batch))]
-            )
+            sandwich.add_clustered(table, ways := numbering.of_groups(batch))
         elif batch.time is not None:
             sandwich.add_series(
-                table, read_time(batch), [] if batch.unit is None else codes(read_unit(batch))
+                table, read_time(batch), [] if batch.unit is None else numbering.of_unit(batch)
             )
         else:
             sandwich.add(table)
-    return sandwich.summary(), len(numberings)
+    return sandwich.summary(), len(ways)
 
 
 def summarise(
@@ -114,8 +105,9 @@ def summarise(
     solution, moments = model.core.solution, model.core.moments
     names, dependencies = model.schema.column_names(), inference.dependencies()
     cause = why_no_errors(model, fields.pop("why_no_errors"))
-    is_perfect, saturated_rows = fields.pop("is_perfect"), fields.pop("saturated_rows")
-    nested_levels = fields.pop("nested_levels")
+    saturated_rows, nested_levels = fields.pop("saturated_rows"), fields.pop("nested_levels")
+    fields["first_stage_f"] = {names[j]: f for j, f in fields["first_stage_f"]}
+    terms = model.schema.formula.terms if model.schema.formula else ()
     effects, baselines = grouping_of(model)
     summary = Summary(
         target=model.schema.target_names[index] if model.schema.target_names else "y",
@@ -129,6 +121,9 @@ def summarise(
         baselines=baselines,
         _effects=effects,
         n_missing=moments.missing_rows,
+        n_singletons=moments.singletons,
+        absorbed={name: moments.fitted_levels(at) for at, name in enumerate(model.schema.absorbed)},
+        instruments=[*dict.fromkeys(":".join(t.factors) for t in terms if t.role == "instrument")],
         dropped=[names[j] for j in solution.dependent.tolist()],
         depends_on={names[each.column]: [names[i] for i in each.on] for each in dependencies},
         notes=[note] if (note := rounding_note(dependencies, names)) else [],
@@ -136,7 +131,7 @@ def summarise(
     )
     if cause:
         summary.notes.append(Message("No standard errors or p-values: ", cause))
-    elif is_perfect:
+    elif summary.is_perfect:
         summary.notes.append(
             "The fit is perfect: its residuals are only rounding. So there is no likelihood, and "
             "no test of a coefficient that is only rounding too."
@@ -147,6 +142,12 @@ def summarise(
         summary.notes.append(
             f"{nested_levels:,} level(s) lie within one cluster, where their residuals cancel. So "
             "the errors of such levels, and of the intercept, are too small: do not test them."
+        )
+    if weak := [term for term, f in summary.first_stage_f.items() if f < _WEAK_BELOW]:
+        summary.notes.append(
+            f"The instruments of {listing(weak)} are weak, with a first-stage F below "
+            f"{_WEAK_BELOW}: the "
+            "estimates may be biased, and their errors too small."
         )
     if solution.digits < 6:
         summary.notes.append(

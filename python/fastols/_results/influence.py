@@ -47,7 +47,7 @@ def influence_of(model: NamedModel, whole: Inputs, target: int | str | None) -> 
         raise ValueError("The fit did not name its target, so pass y too.")
     influence = _core.Influence(inference)
     batches = [
-        influence.add(tables.read_as_fitted(batch, model.schema))
+        influence.add(tables.read_as_fitted(batch, model.schema, model.options))
         for batch in streams.split(whole, model.schema)
     ]
     influence.check()

@@ -1,6 +1,6 @@
 """The results of inference, as numbers and as a table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -86,6 +86,12 @@ class Summary(printing.Reported):
     errors: str  # their kind, in words
     baselines: dict[str, str]
     model: Any  # the estimator
+    is_perfect: bool  # the residuals are only rounding
+    absorbed: dict[str, int]  # the levels of each factor
+    within_r2: float
+    n_singletons: int
+    instruments: list[str]
+    first_stage_f: dict[str, float]  # for each endogenous term
     _effects: Effects
     _estimates: _core.Estimates | None
 
@@ -112,10 +118,17 @@ class Summary(printing.Reported):
             "_effects": {},
             "_estimates": None,
         }
-        vars(self).update(added_in_version_2 | state)
+        added_in_version_3 = {
+            "is_perfect": np.isnan(state["log_likelihood"]) > np.isnan(state["sigma"]),
+            "absorbed": {},
+            "within_r2": np.nan,
+            "n_singletons": 0,
+            "instruments": [],
+            "first_stage_f": {},
+        }
+        vars(self).update(added_in_version_2 | added_in_version_3 | state)
         if "vcov" in state and not np.isnan(self.sigma):
-            is_perfect = np.isnan(self.log_likelihood)
-            most = 0 if is_perfect else self.df_test if self.n_clusters else len(self.terms)
+            most = 0 if self.is_perfect else self.df_test if self.n_clusters else len(self.terms)
             vars(self)["_estimates"] = _core.Estimates(self.coef, self.vcov, most)
 
     def __getitem__(self, term: str) -> Estimate:
@@ -176,7 +189,7 @@ class Summary(printing.Reported):
     def _why_no_test(self, count: int) -> str:
         if count > _core.MAX_COLUMNS:
             return f"it takes at most {_core.MAX_COLUMNS:,} restrictions with these errors."
-        if np.isnan(self.log_likelihood):
+        if self.is_perfect:
             return "the fit is perfect."
         cause = "the variance of some combination of the terms is negative or only rounding."
         limit = f"the clusters can test at most {self.df_test:,} restriction(s), or "
@@ -219,6 +232,20 @@ class Summary(printing.Reported):
         tests = {"stderr": self.stderr, "t": self.t, "p": self.p}
         return {"coef": self.coef, **tests, "lower": lower, "upper": upper, "vif": self.vif}
 
+    def _lines_on_structure(self) -> Iterator[str]:
+        if self.absorbed:
+            yield "Absorbed: " + ", ".join(
+                f"{name} ({n:,} levels)" for name, n in self.absorbed.items()
+            )
+        if self.n_singletons:
+            yield f"{self.n_singletons:,} singleton row(s), alone in their level, were left out."
+        if self.instruments:
+            yield f"Instruments: {', '.join(self.instruments)}"
+        if self.first_stage_f:
+            yield "First-stage F: " + ", ".join(
+                f"{term} {f:.4g}" for term, f in self.first_stage_f.items()
+            )
+
     def _report(self) -> printing.Report:
         titles = {"lower": "[2.5%", "upper": "97.5%]", "vif": "VIF", "stderr": "std err"}
         folded = self._folded()
@@ -228,28 +255,31 @@ class Summary(printing.Reported):
             for key, values in self._columns().items()
             if key == "coef" or not np.isnan(values).all()
         }
-        title = f"Regression of {self.target} on {self.n_obs:,} rows"
+        method = "Two-stage least squares" if self.instruments else "Regression"
+        title = f"{method} of {self.target} on {self.n_obs:,} rows"
         if self.n_missing:
             title += f" ({self.n_missing:,} incomplete rows left out)"
         if self.weights is not None:
             title += ", counted" if self.counts else ", weighted"
             title += f" by {self.weights}" if self.weights else ""
         r2 = f"{'R²' if self.is_centred else 'Uncentred R²'} {self.r2:.4f}"
+        r2 += f" (within {self.within_r2:.4f})" if self.absorbed else ""
         lines = [r2]
         if not np.isnan(self.sigma):
             title += f", {self.errors} errors"
             lines = [
                 f"{r2}, adjusted {self.adj_r2:.4f}; σ {self.sigma:.4g} on {self.df_resid:,} df",
                 f"Log-likelihood {self.log_likelihood:.1f}, AIC {self.aic:.1f}, BIC {self.bic:.1f}",
-            ]
+            ][: 1 if self.instruments else 2]
         if not np.isnan(self.f):
             lines.insert(1, printing.f_test(self.f, self.df_model, self.df_test, self.f_p))
+        lines += self._lines_on_structure()
         if baselines := [f"{name}[{level}]" for name, level in self.baselines.items()]:
             lines.append(f"Baselines: {', '.join(baselines)}")
         if folded:
             lines.append("to_frame() has all the levels.")
         lines += (
-            f"Dependent: {describe(*pair)}"
+            f"Dependent: {describe(*pair, bool(self.absorbed))}"
             for pair in list(self.depends_on.items())[:_MOST_DESCRIBED]
         )
         if rest := self.dropped[min(len(self.depends_on), _MOST_DESCRIBED) :]:

@@ -12,7 +12,7 @@ import numpy as np
 from fastols._common.atomic import replacing
 from fastols._storage.migration import State, upgraded
 
-VERSION = 2
+VERSION = 3
 
 T = TypeVar("T")
 
@@ -24,11 +24,12 @@ def _too_new(state: State) -> ValueError:
     )
 
 
-def _with_values(state: dict[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
-    return {
-        name: {key: change(value) for key, value in part.items()} if type(part) is dict else part
-        for name, part in state.items()
-    }
+def _changed(value: Any, change: Callable[[Any], Any]) -> Any:
+    """change() of the value, and of everything in its dictionaries and lists."""
+    value = change(value)
+    if type(value) is dict:
+        return {key: _changed(part, change) for key, part in value.items()}
+    return [_changed(part, change) for part in value] if type(value) is list else value
 
 
 def for_pickle(state: State) -> State:
@@ -40,7 +41,7 @@ def for_pickle(state: State) -> State:
         np.save(content := io.BytesIO(), value)
         return {"$npy": content.getvalue()}
 
-    return _with_values({"version": VERSION, **state}, packed)
+    return {"version": VERSION, **_changed(state, packed)}
 
 
 def from_pickle(state: State) -> State:
@@ -49,7 +50,7 @@ def from_pickle(state: State) -> State:
 
     if state["version"] > VERSION:
         raise _too_new(state)
-    return upgraded(_with_values(state, unpacked))
+    return upgraded(_changed(state, unpacked))
 
 
 def _is_numeric_array(value: Any) -> bool:

@@ -11,7 +11,22 @@ State = dict[str, Any]
 
 
 def upgraded(state: State) -> State:
-    return _from_version_1(state) if state["version"] == 1 and "moments" in state else state
+    for step in (_from_version_1, _from_version_2)[state["version"] - 1 :]:
+        state = step(state) if "moments" in state else state
+    return state
+
+
+def _from_version_2(state: State) -> State:
+    schema = state["schema"] | {"levels": []}
+    if formula := schema["formula"]:
+        terms = [(*term, "exogenous") for term in formula["terms"]]
+        schema["formula"] = formula | {"terms": terms, "absorbed": ()}
+    return state | {"schema": schema, "moments": _moments_from_version_2(state["moments"])}
+
+
+def _moments_from_version_2(moments: State) -> State:
+    design = moments["design"] | {"endogenous": [], "instruments": []}
+    return moments | {"design": design, "within": None}
 
 
 def _from_version_1(state: State) -> State:
@@ -70,7 +85,7 @@ def _solved_by_version_1(moments: State, settings: State) -> State:
     numeric = moments | {name: moments[name][kept] for name in ("mean", "error", "epsilon")}
     numeric |= {"levels": [0] * len(terms), "products": moments["products"][j * (j + 1) // 2 + i]}
     model = _core.LinearRegression(_core.Options(settings))
-    model.fit(_core.Moments(_moments_from_version_1(numeric)))
+    model.fit(_core.Moments(_moments_from_version_2(_moments_from_version_1(numeric))))
 
     solution = model.solution.state()
     coef = np.zeros((moments["targets"], features))
