@@ -33,9 +33,9 @@ def run(args: Namespace) -> None:
     settings = {name: getattr(args, name) for name in _SETTINGS if getattr(args, name) is not None}
     model = fastols.LinearRegression(missing="drop", **settings)
     try:
-        model.fit(training, training.y, sample_weight=training.weights)
+        _fit(model, training)
     except FeaturesChangedError:
-        model.fit(training, training.y, sample_weight=training.weights)
+        _fit(model, training)
     summary = _summarise(model, training, args.cov)
     test = _test(model, training) if args.test_rows else None
     if args.save:
@@ -66,6 +66,15 @@ def _check_flags(args: Namespace) -> None:
         if Path(args.plot).suffix.lower() not in (".png", ".svg", ".pdf"):
             raise ValueError("--plot needs a file name that ends in .png, .svg or .pdf.")
         fastols.plot  # noqa: B018  (says what to install, if anything)
+
+
+def _fit(model: "fastols.LinearRegression", training: Training) -> None:
+    inputs = Inputs(training, training.y, training.weights)
+    if len(training.absorbed) < 2:
+        model.fit(*inputs[:3])
+    else:  # their effects are found by iteration, which needs all rows at hand
+        model.fit(training.collected(), *inputs[1:3])
+        model._model = model._fitted().with_spellings(inputs)
 
 
 def _summarise(model: "fastols.LinearRegression", training: Training, cov: str | None) -> Any:

@@ -14,6 +14,7 @@ import polars as pl
 import fastols
 from fastols._common.atomic import replacing
 from fastols._common.errors import NotEstimableWarning, listing
+from fastols._data.formula import columns_of
 from fastols._data.inputs import Inputs
 from fastols._data.schema import Spellings
 from fastols._data.streams import batches
@@ -38,8 +39,10 @@ def run(args: Namespace) -> None:
     files = open_files(args, keep_empty_rows=True)
     check_outputs([args.output], [Path(args.model), *files.paths])
     names = _feature_names(model, files, args)
+    levels = {name: values for name, values in levels.items() if name in names}  # no instrument
+    labels = [*levels, *_only_absorbed(model)]
     files = files.held_to(_spellings(model, names, levels))
-    files = files.select(names, levels, [name for name in names if name not in levels])
+    files = files.select(names, labels, [name for name in names if name not in labels])
 
     n_rows = n_incomplete = n_undetermined = n_empty = 0
     source = SimpleNamespace(to_batches=files.frames, estimated_rows=files.estimated_rows)
@@ -80,6 +83,12 @@ def _feature_names(model: Any, files: Scan, args: Namespace) -> list[str]:
             "column(s), in order, with --features."
         )
     return names
+
+
+def _only_absorbed(model: Any) -> list[str]:
+    formula = model._fitted().schema.formula
+    terms = columns_of(formula.variables) if formula else []
+    return [name for name in formula.factor_columns if name not in terms] if formula else []
 
 
 def _spellings(model: Any, names: list[str], levels: dict[str, list[str]]) -> Spellings:

@@ -55,6 +55,12 @@ def as_json(
         "dropped_terms": model.dropped_terms_,
         "notes": [*notes, *map(in_flags, summary.notes)],
     }
+    if summary.absorbed:
+        result |= {
+            name: getattr(summary, name) for name in ("absorbed", "within_r2", "n_singletons")
+        }
+    if summary.instruments:
+        result |= {name: getattr(summary, name) for name in ("instruments", "first_stage_f")}
     if model.solver == "gd":
         result |= {"n_iter": model.n_iter_, "converged": model.converged_}
     if test:

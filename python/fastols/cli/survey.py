@@ -105,7 +105,8 @@ class Survey:
         """Refuse a feature that names rows, or that spells one level in two ways."""
         declared = Use("categorical", [name])
         if reason := self.identifier(name):
-            raise refusal(f"Column {name!r} is {reason}. Leave it out, or pass ", declared, ".")
+            advice = f"Leave it out, absorb it with a formula such as 'y ~ x | {name}', or pass "
+            raise refusal(f"Column {name!r} is {reason}. {advice}", declared, ".")
         spellings: dict[str, str] = {}
         for level in sorted(self._levels.get(name, ())):
             if (other := spellings.setdefault(fold(level).rstrip("."), level)) != level:

@@ -32,6 +32,7 @@ class Training:
         self.left_out: dict[str, str] = {}
         self.features: list[str] = []
         self.held_out = pl.DataFrame()
+        self.absorbed: tuple[tuple[str, ...], ...] = ()
         self._test_rows, self._allow_missing = args.test_rows, args.allow_missing
         self._is_surveyed = False
 
@@ -48,7 +49,7 @@ class Training:
         if twice := set(self._targets) & {*named, *self._categorical, self.weights}:
             raise ValueError(f"{min(twice)!r} is the target, so it cannot have another role.")
         self._numeric = list(filter(None, (*self._targets, self.weights)))
-        self._roles = [*self._numeric, *self.clusters]
+        self._roles = [*self._numeric, *self.clusters, *self._factors]
         if self._is_automatic:
             self._leave_out_unread(files)
         if unused := set(self._categorical) - {*self._candidates, *excluded}:
@@ -63,6 +64,14 @@ class Training:
         """The number of missing values in each column in use that has any, the most first."""
         used = {*self.features, *self._roles}
         return {name: n for name, n in self._survey.missing.most_common() if n and name in used}
+
+    @property
+    def _factors(self) -> list[str]:
+        return [name for factor in self.absorbed for name in factor]
+
+    def collected(self) -> Any:
+        """All the rows to fit, as one frame."""
+        return self.encode(pl.concat(self.frames(), how="vertical_relaxed"))
 
     def to_batches(self) -> Iterator[Any]:
         """The rows to fit, as the estimator takes them."""
@@ -96,7 +105,7 @@ class Training:
     def encode(self, frame: pl.DataFrame, also: Sequence[str] = ()) -> Any:
         """The features, target, weights and perhaps more columns, with text as categories."""
         text = [name for name in self.features if frame[name].dtype == pl.String]
-        columns = dict.fromkeys((*self.features, *self._numeric, *also))
+        columns = dict.fromkeys((*self.features, *self._numeric, *self._factors, *also))
         return self._files.encode(frame[list(columns)], text)
 
     def _read_formula(self, files: Scan, text: str, excluded: list[str]) -> None:
@@ -106,9 +115,9 @@ class Training:
         if len(formula.targets) > 1:
             raise ValueError("The command line fits one target. Put one before the tilde.")
         self.y, self.target = Parsed.of(formula), formula.targets[0].name
-        self._targets = columns_of(formula.targets)
+        self._targets, self.absorbed = columns_of(formula.targets), formula.absorbed
         self._candidates = columns_of(formula.variables) or self._targets
-        if used := set(excluded) & {*self._targets, *self._candidates}:
+        if used := set(excluded) & {*formula.columns_in_use}:
             raise ValueError(f"The formula names {min(used)!r}, so it cannot be excluded.")
         declared = columns_of(tuple(each for each in formula.variables if each.is_category))
         kinds = files.select(self._candidates).kinds()
