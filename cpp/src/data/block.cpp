@@ -85,8 +85,9 @@ void Block::packValues() {
     for (Strip& strip : strips_) strip.data += kBlockRows * strip.stride;
   }
   for (const auto& [column, at] : toDecode_) place(*column, rows, at);
+  const bool hasEffects = layout_.data.rowShifts && !layout_.data.rowShifts->effects.empty();
   kernels().pack(strips_.data(), shiftsLast() ? zeros_.data() : shift_.data(), rows.count, z_,
-                 prefetch(0, runsWhilePacking_));
+                 hasEffects ? Prefetch{} : prefetch(0, runsWhilePacking_));
   for (const auto& [column, at] : toDecode_) strips_[at] = {};
   shiftLongValues(rows);
   if (layout_.packsSparse()) spreadPackedEntries();
@@ -97,8 +98,8 @@ void Block::packValues() {
 /// Returns how many rows were left out.
 Index Block::shiftRows() {
   const RowShifts& shifts = *layout_.data.rowShifts;
-  shifts.subtract(current_, 0, slice(z_, 0, subset_.leading));
-  shifts.subtract(current_, subset_.first, slice(z_, subset_.leading, subset_.count));
+  shifts.subtract(current_, 0, slice(z_, 0, subset_.leading), prefetch(0, runsWhilePacking_));
+  shifts.subtract(current_, subset_.first, slice(z_, subset_.leading, subset_.count), {});
   for (Index r = current_.count; r < paddedRows_; ++r) clearRow(r);
   if (shifts.isLeftOut.empty()) return 0;
   const std::uint8_t* const isLeftOut = &shifts.isLeftOut[current_.first];

@@ -73,10 +73,13 @@ Codes::Range Codes::rangeOf(Rows rows) const {
   return all.end > 0 ? all : Range{0, 1};
 }
 
-void Codes::load(Rows rows, Range range, std::int32_t* out) const {
-  kernels().clampCodes(data_ + rows.first, rows.count, static_cast<std::int32_t>(range.first),
-                       static_cast<std::int32_t>(range.end - 1), out);
-  std::fill(out + rows.count, out + wholeLines(rows.count), 0);
+void Codes::load(Rows rows, Range range, OfBlock& out) const {
+  const Index count = std::min<Index>(out.size(), rows_ - rows.first);
+  for (Index r = 2 * kBlockRows; r < std::min(3 * kBlockRows, rows_ - rows.first); r += 2 * kLine)
+    Eigen::internal::prefetch(data_ + rows.first + r);
+  kernels().clampCodes(data_ + rows.first, count, static_cast<std::int32_t>(range.first),
+                       static_cast<std::int32_t>(range.end - 1), out.data());
+  std::fill(out.begin() + count, out.end(), 0);
 }
 
 }  // namespace fastols

@@ -1,6 +1,7 @@
 // The codes of a column with very many levels, in the form that passes over them want.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -33,9 +34,11 @@ class Codes {
   Range rangeOf(Rows rows) const;
   Index end() const { return rangeOf({0, rows_}).end; }
 
-  /// Write those of a block, less range.first, up to a whole line. A code outside the range
+  using OfBlock = std::array<std::int32_t, kBlockRows + kCodesAhead>;
+
+  /// Write those of a block as RowsByLevel wants them, less range.first. A code outside the range
   /// becomes one inside it, so such a row must count for nothing.
-  void load(Rows rows, Range range, std::int32_t* out) const;
+  void load(Rows rows, Range range, OfBlock& out) const;
 
  private:
   void findRanges(Workers& workers);

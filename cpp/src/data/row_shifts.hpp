@@ -21,7 +21,7 @@ struct RowShifts {
   bool leavesOut(Index row) const { return !isLeftOut.empty() && isLeftOut[row]; }
 
   /// Take the effects from packed columns, the first of which is column `first` of Z.
-  void subtract(Rows rows, Index first, Panel z) const;
+  void subtract(Rows rows, Index first, Panel z, Prefetch prefetch) const;
 };
 
 }  // namespace fastols

@@ -1,6 +1,7 @@
 #include "effects/absorber.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 #include <utility>
 
@@ -18,24 +19,23 @@ namespace {
 // robust errors as they are.
 constexpr double kFirstTolerance = 1e-10, kFinestTolerance = 0x1p-42;
 
-/// Each level's sums become its means, but for the weight in the first column.
-void divideByWeights(LevelTable& sums) {
-  for (Index level = 0; level < sums.levels(); ++level) {
-    const double weight = sums[level][0];
-    if (!(weight > 0)) continue;
-    for (Index j = 0; j < sums.stride(); j += LevelTable::kStep) stepAt(sums[level], j) /= weight;
-    sums[level][0] = weight;
-  }
-}
-
-Eigen::ArrayXd totalsOf(const LevelTable& table) {
-  Eigen::ArrayXd totals = Eigen::ArrayXd::Zero(table.stride());
-  for (Index j = 0; j < table.stride(); j += LevelTable::kStep) {
-    Step sum = Step::Zero();
-    for (Index level = 0; level < table.levels(); ++level) sum += stepAt(table[level], j);
-    stepAt(totals.data(), j) = sum;
-  }
-  return totals;
+/// Each level's sums become its means, but for the weight in the first column. That goes to `rows`
+/// too, if they are given. Returns whether all are finite.
+bool divideByWeights(LevelTable& sums, Workers& workers, Index* rows = nullptr) {
+  std::atomic<bool> areFinite{true};
+  forEachRun(sums, workers, [&](Index first, Index end) {
+    Step probe = Step::Zero();
+    for (Index level = first; level < end; ++level) {
+      const double weight = sums[level][0];
+      if (rows) rows[level] = static_cast<Index>(weight);
+      if (weight == 0) continue;
+      for (Index j = 0; j < sums.stride(); j += LevelTable::kStep)
+        probe += 0 * (stepAt(sums[level], j) /= weight);
+      sums[level][0] = weight;
+    }
+    if (!probe.allFinite()) areFinite = false;
+  });
+  return areFinite;
 }
 
 /// The most that summing by level can round, as a share of the sums' size. Repeated values come
@@ -45,13 +45,6 @@ double roundoffOfSums(const std::vector<Factor>& factors) {
   for (const Factor& factor : factors)
     most = std::max(most, *std::max_element(factor.rows.begin(), factor.rows.end()));
   return 0x1p-54 * static_cast<double>(most);
-}
-
-/// For each column of a LevelTable, with 0 for the weights and the padding.
-Eigen::ArrayXd byTableColumn(const std::vector<double>& values, Index stride) {
-  const auto count = static_cast<Index>(values.size());
-  return Eigen::ArrayXd::NullaryExpr(
-      stride, [&](Index j) { return 0 < j && j <= count ? values[j - 1] : 0.0; });
 }
 
 }  // namespace
@@ -68,20 +61,15 @@ Absorber::Absorber(const Table& data, const Options& options, Workers& workers)
   // One factor needs no count before its sums, and those show whether a value is missing.
   if (isSingle() && !data.weights && !shifts_.codes.front().hasMissing()) {
     chooseShifts();
-    LevelTable sums = std::move(sum().ofLevels.front());
-    if (totalsOf(sums).allFinite()) {
-      for (Index level = 0; level < sums.levels(); ++level)
-        factors_.front().rows[level] = static_cast<Index>(sums[level][0]);
-      takeMeans(std::move(sums));
-      return;
-    }
+    if (takeMeans(sum(), factors_.front().rows.data())) return;
+    shifts_.effects.clear();
   }
   leaveOutRows();
   chooseShifts();
   Sums sums = sum();
   checkSums(sums);
   if (isSingle()) {
-    takeMeans(std::move(sums.ofLevels.front()));
+    takeMeans(std::move(sums));
   } else {
     prepareSolver(sums);
     solveUntil(kFirstTolerance, std::move(sums));
@@ -138,7 +126,7 @@ Absorber::Sums Absorber::sum() {
             kernels().scaleRows(slice(z, 1, width), z.hi, block.rows(), slice(z, 1, width));
             kernels().scaleRows(slice(z, 0, 1), z.hi, block.rows(), z);
           }
-          part.sums.add(block.source(), z);
+          part.sums.add(block.source(), z, block.prefetch());
         }
       },
       [&](Part& part) {
@@ -149,7 +137,10 @@ Absorber::Sums Absorber::sum() {
 }
 
 void Absorber::checkSums(const Sums& sums) const {
-  const Eigen::ArrayXd totals = totalsOf(sums.ofLevels.front());
+  const LevelTable& fewest =
+      *std::min_element(sums.ofLevels.begin(), sums.ofLevels.end(),
+                        [](const auto& a, const auto& b) { return a.levels() < b.levels(); });
+  const Eigen::ArrayXd totals = arrayOf(fewest).rowwise().sum();
   for (Index j = 0, width = widthOfZ(data_); j < width; ++j) {
     if (std::isfinite(totals[j]) && sums.squares[j] <= kWidestRange) continue;
     checkValues(data_, checkedRows(data_), options_.missing);
@@ -157,10 +148,12 @@ void Absorber::checkSums(const Sums& sums) const {
   }
 }
 
-void Absorber::takeMeans(LevelTable sums) {
-  divideByWeights(factors_.front().effects = std::move(sums));
+bool Absorber::takeMeans(Sums sums, Index* rows) {
+  const bool areFinite =
+      divideByWeights(factors_.front().effects = std::move(sums.ofLevels.front()), workers_, rows);
   shifts_.effects = {&factors_.front().effects};
   roundoff_ = kRoundoffOfEffects + roundoffOfSums(factors_);
+  return areFinite;
 }
 
 void Absorber::prepareSolver(const Sums& sums) {
@@ -172,7 +165,7 @@ void Absorber::prepareSolver(const Sums& sums) {
   system_.emplace(shifts_, data_.weights, bySize_, factors_[bySize_.front()].rows, sums.ofLevels,
                   workers_);
   solver_.emplace(*system_, options_, workers_);
-  totals_ = totalsOf(sums.ofLevels[bySize_.back()]);
+  totals_ = arrayOf(sums.ofLevels[bySize_.back()]).rowwise().sum();
   squares_ = sums.squares;
 }
 
@@ -181,9 +174,9 @@ void Absorber::prepareSolver(const Sums& sums) {
 void Absorber::solveRound(Sums sums, double tolerance) {
   LevelTable& ofGroups = sums.ofLevels[bySize_.front()];
   const Index stride = ofGroups.stride();
-  divideByWeights(ofGroups);
+  divideByWeights(ofGroups, workers_);
   const Eigen::ArrayXd between =
-      byTableColumn(lengthsOf(ofGroups, factors_[bySize_.front()].rows), stride);
+      Spread(ofGroups, factors_[bySize_.front()].rows, 1, workers_).lengths();
   lengths_ = {sums.squares.sqrt(), (sums.squares - between.square()).max(0.0).sqrt()};
 
   LevelTable right(system_->size(), stride);
@@ -216,8 +209,7 @@ void Absorber::solveRound(Sums sums, double tolerance) {
 /// What is lost in storing the effects as doubles.
 Eigen::ArrayXd Absorber::floorOfErrors() const {
   Eigen::ArrayXd lengths = Eigen::ArrayXd::Zero(squares_.size());
-  for (const Factor& factor : factors_)
-    lengths += byTableColumn(lengthsOf(factor.effects, factor.rows), lengths.size());
+  for (const Factor& factor : factors_) lengths += spreadOf(factor, workers_).lengths();
   return kRoundoffOfEffects * lengths;
 }
 
@@ -235,7 +227,7 @@ void Absorber::solveUntil(double tolerance, Sums sums) {
 void Absorber::refine() {
   if (!isSingle()) return solveUntil(kFinestTolerance, sum());
   Factor& factor = factors_.front();
-  divideByWeights(factor.remainders = std::move(sum().ofLevels.front()));
+  divideByWeights(factor.remainders = std::move(sum().ofLevels.front()), workers_);
   for (Index level = 0; level < factor.effects.levels(); ++level) {
     for (Index j = 1; j < factor.effects.width(); ++j) {
       const auto [mean, remainder] =
@@ -264,7 +256,7 @@ Moments Absorber::ofOneFactor(Precision precision) {
   leaveOutUnfitted(shifts, factors_);
   within_->moments = measureLeft(shifts, precision);
   within_->moments.logWeight = leftOut_.logWeight;
-  Moments all = described(within_, Design(data_.x));
+  Moments all = described(within_, Design(data_.x), workers_);
   within_->error.clear();
   for (Index j = 0; j < all.size(); ++j)
     within_->error.push_back(roundoff_ * all.lengthAbout(j, shifts_.shift[1 + j]));

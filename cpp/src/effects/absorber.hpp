@@ -33,7 +33,7 @@ class Absorber {
   Sums sum();
   void checkSums(const Sums& sums) const;
   void chooseShifts();
-  void takeMeans(LevelTable sums);
+  bool takeMeans(Sums sums, Index* rows = nullptr);
   void prepareSolver(const Sums& sums);
   void solveRound(Sums sums, double tolerance);
   void solveUntil(double tolerance, Sums sums);

@@ -39,48 +39,70 @@ struct GroupsByLevel {
 /// Some columns of S, as one thread finds them.
 class Columns {
  public:
-  Columns(const GroupedRows& rows, Index levels)
-      : rows_(rows), sums_(levels), lastColumn_(levels, -1) {}
+  Columns(const GroupedRows& rows, Index levels) : rows_(rows), sums_(levels) {}
 
   /// Column j is BᵀW times the indicator of level j, less its means in the groups.
   void add(std::int32_t j, Index factor, const std::int32_t* groups, Index count) {
-    const GroupedRows rows = rows_;
-    const auto weightOf = [&](Index r) { return rows.weights ? rows.weights[r] : 1.0; };
-    met_.assign(1, lastColumn_[j] = j);
+    constexpr Index kAhead = 8;
+    found_ = 0;
     for (Index k = 0; k < count; ++k) {
-      const Index first = rows.starts[groups[k]], end = rows.starts[groups[k] + 1];
-      if (k + 4 < count)
-        Eigen::internal::prefetch(rows.levels + rows.starts[groups[k + 4]] * rows.others);
-      double own = 0.0, other = 0.0;
-      for (Index r = first; r < end; ++r) {
-        const double isOwn = rows.levels[r * rows.others + factor] == j;
-        own += isOwn * weightOf(r);
-        other += (1 - isOwn) * weightOf(r);
+      if (k + 2 * kAhead < count) Eigen::internal::prefetch(rows_.starts + groups[k + 2 * kAhead]);
+      if (k + kAhead < count) {
+        const Index* const next = rows_.starts + groups[k + kAhead];
+        Eigen::internal::prefetch(rows_.levels + next[0] * rows_.others);
+        Eigen::internal::prefetch(rows_.levels + next[1] * rows_.others - 1);
       }
-      const double left[2] = {-own * rows.inverseWeights[groups[k]],
-                              other * rows.inverseWeights[groups[k]]};
-      for (Index r = first; r < end; ++r) {
-        const std::int32_t* const levels = rows.levels + r * rows.others;
-        const double value = weightOf(r) * left[levels[factor] == j];
-        for (Index f = factor; f < rows.others; ++f) {
-          sums_[levels[f]] += value;
-          if (lastColumn_[levels[f]] != j) met_.push_back(levels[f]), lastColumn_[levels[f]] = j;
-        }
-      }
+      rows_.weights ? addGroup<true>(j, factor, groups[k]) : addGroup<false>(j, factor, groups[k]);
     }
-    std::sort(met_.begin(), met_.end());
-    for (const std::int32_t i : met_) {
-      const double sum = std::exchange(sums_[i], 0.0);
-      if (i == j || (i > j && sum != 0)) entries.push_back({i, j, sum});
+    entries.emplace_back(j, j, std::exchange(sums_[j], 0.0));
+    std::sort(met_.begin(), met_.begin() + found_);
+    for (Index k = 0; k < found_; ++k) {
+      const double sum = std::exchange(sums_[met_[k]], 0.0);
+      if (met_[k] > j && sum != 0) entries.emplace_back(met_[k], j, sum);
     }
   }
 
   std::vector<Eigen::Triplet<double, std::int32_t>> entries;
 
  private:
-  const GroupedRows& rows_;
+  template <bool IsWeighted>
+  void addGroup(std::int32_t j, Index factor, Index g) {
+    const Index first = rows_.starts[g], count = rows_.starts[g + 1] - first, others = rows_.others;
+    const std::int32_t* const levels = rows_.levels + first * others;
+    const double* const weights = IsWeighted ? rows_.weights + first : nullptr;
+    std::conditional_t<IsWeighted, double, Index> own = 0, other = 0;
+    for (Index r = 0; r < count; ++r) {
+      const bool isOwn = levels[r * others + factor] == j;
+      if constexpr (IsWeighted) {
+        own += isOwn * weights[r];
+        other += !isOwn * weights[r];
+      } else {
+        other = r + 1 - (own += isOwn);
+      }
+    }
+    const double inverse = IsWeighted ? rows_.inverseWeights[g] : 1 / static_cast<double>(count);
+    const double left[2] = {-static_cast<double>(own) * inverse,
+                            static_cast<double>(other) * inverse};
+    if (found_ + count * others > static_cast<Index>(met_.size()))
+      met_.resize(2 * (found_ + count * others));
+    double* const sums = sums_.data();
+    std::int32_t* met = met_.data() + found_;
+    for (Index f = factor; f < others; ++f) {
+      for (Index r = 0; r < count; ++r) {
+        const std::int32_t level = levels[r * others + f];
+        const double before = sums[level];
+        if (before == 0) *met++ = level;
+        sums[level] =
+            before + (IsWeighted ? weights[r] : 1.0) * left[levels[r * others + factor] == j];
+      }
+    }
+    found_ = met - met_.data();
+  }
+
+  GroupedRows rows_;
   std::vector<double> sums_;
-  std::vector<std::int32_t> lastColumn_, met_;
+  std::vector<std::int32_t> met_;  // the levels whose sums were 0 when they were added to
+  Index found_ = 0;
 };
 
 }  // namespace

@@ -62,6 +62,7 @@ void countRows(const RowShifts& shifts, std::vector<Factor>& factors, Workers& w
   workers.forEach(count, 3.0 * static_cast<double>(rows * count), [&](Index f) {
     const std::int32_t* const codes = shifts.codes[f].data();
     Index* const counts = factors[f].rows.data();
+    std::fill(factors[f].rows.begin(), factors[f].rows.end(), 0);
     const std::uint8_t* const isLeftOut =
         shifts.isLeftOut.empty() ? nullptr : shifts.isLeftOut.data();
     for (Index r = 0; r < rows; ++r) {

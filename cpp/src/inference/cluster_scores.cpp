@@ -1,6 +1,7 @@
 #include "inference/cluster_scores.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "linalg/level_table.hpp"
 #include "moments/sums_by_column.hpp"
@@ -17,7 +18,13 @@ void ClusterScores::add(const std::vector<Cell>& cells) {
   keepCellsFew();
 }
 
-Index ClusterScores::count() const { return (arrayOf(ofPacked_).row(packed_.size()) > 0).count(); }
+Index ClusterScores::count(Workers& workers) const {
+  std::atomic<Index> count{0};
+  forEachRun(ofPacked_, workers, [&](Index first, Index end) {
+    count += (arrayOf(ofPacked_).row(packed_.size()).segment(first, end - first) > 0).count();
+  });
+  return count;
+}
 
 /// Two stable counting sorts bring the cells of each pair together, in the order of the clusters.
 std::vector<ClusterScores::Cell> ClusterScores::distinctCells() const {

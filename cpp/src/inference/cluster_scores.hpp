@@ -29,7 +29,7 @@ class ClusterScores {
   void makeRoomFor(const ClusterScores& more, Index clusters);
   void merge(const ClusterScores& more, const std::vector<Index>& numbers);
 
-  Index count() const;  ///< of those that have rows
+  Index count(Workers& workers) const;  ///< of those that have rows
 
   Meat meat(const Whitening& whitening, Workers& workers) const;
 

@@ -47,7 +47,7 @@ class Scorer {
     }
     kernels().scaleRows(slice(z, 0, scores.columns - 1), e, block.rows(), scores);
     std::copy_n(z.hi, block.rows(), scores_.hi(scores.columns - 1));
-    sums_.add(rows, scores);
+    sums_.add(rows, scores, block.prefetch());
     for (std::size_t set = 0; block.entries().rows > 0 && set < sets_.size(); ++set) {
       forEachEntry(block.entries(), [&](Index r, Index column, double value) {
         if (z.hi[r] == 0) return;
@@ -127,10 +127,10 @@ Fingerprint Clusterings::add(const ScorePass& pass, std::vector<Codes> sets) {
   return fingerprint;
 }
 
-Index Clusterings::fewest() const {
-  Index fewest = scores_.front().count();
-  for (std::size_t mask = 1; mask <= scores_.size(); mask *= 2)
-    fewest = std::min(fewest, scores_[mask - 1].count());
+Index Clusterings::fewest(Workers& workers) const {
+  Index fewest = scores_.front().count(workers);
+  for (std::size_t mask = 2; mask <= scores_.size(); mask *= 2)
+    fewest = std::min(fewest, scores_[mask - 1].count(workers));
   return fewest;
 }
 

@@ -15,7 +15,7 @@ class Clusterings {
   /// If it throws, no score has changed.
   Fingerprint add(const ScorePass& pass, std::vector<Codes> ways);
 
-  Index fewest() const;  ///< the clusters of the way that has the fewest
+  Index fewest(Workers& workers) const;  ///< the clusters of the way that has the fewest
   Meat meat(const Whitening& whitening, Workers& workers) const;
 
  private:

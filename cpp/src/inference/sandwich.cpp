@@ -163,16 +163,16 @@ Summary Sandwich::summary(Index nested) const {
   sums_->fingerprint.check(inference_.model_.moments(), whitening, inference_.target_);
   const auto n = static_cast<double>(s.observations),
              df = static_cast<double>(s.dfResidual + nested);
+  Workers workers(inference_.model_.options());
   double factor = kind_ == Covariance::HC1 || kind_ == Covariance::HAC ? n / df : 1.0;
   if (kind_ == Covariance::Cluster) {  // with Stata's small-sample factor
-    s.clusters = sums_->ofClusters.fewest();
+    s.clusters = sums_->ofClusters.fewest(workers);
     if (s.clusters < 2) refuse("Clustered errors need at least 2 clusters, and groups has 1.");
     s.dfTest = s.clusters - 1;
     factor = static_cast<double>(s.clusters) / static_cast<double>(s.dfTest) * (n - 1) / df;
   }
   if (sums_->ofRows) s.saturatedRows = sums_->ofRows->saturatedRows;
   if (s.isPerfect) return s;  // with no residuals, every kind of error is 0
-  Workers workers(inference_.model_.options());
   Meat meat = kind_ == Covariance::Cluster ? sums_->ofClusters.meat(whitening, workers)
               : kind_ == Covariance::HAC   ? sums_->ofSeries.meat(whitening, lags_, workers)
                                            : sums_->ofRows->meat();

@@ -61,7 +61,9 @@ struct EntryRows {
   Index rows;
 };
 
-/// A LevelTable, and which of its levels each row of a block has.
+constexpr Index kCodesAhead = 32;
+
+/// A LevelTable, and which of its levels each row of a block has, and kCodesAhead more rows.
 struct RowsByLevel {
   double* table;
   Index stride;
@@ -190,11 +192,12 @@ struct Kernels {
   void (*clampCodes)(const std::int32_t* codes, Index count, std::int32_t first, std::int32_t last,
                      std::int32_t* out);
 
-  /// sums(level of r, j) += z(r, j)
-  void (*addToLevels)(Panel z, Index rows, RowsByLevel sums);
+  /// sums(level of r, j) += z(r, j), for each of `count` factors.
+  void (*addToLevels)(Panel z, Index rows, const RowsByLevel* sums, Index count, Prefetch prefetch);
 
   /// z(r, j) −= Σ effects(level of r, j) over `count` factors, for j ≥ from.
-  void (*subtractLevels)(const RowsByLevel* effects, Index count, Index rows, Index from, Panel z);
+  void (*subtractLevels)(const RowsByLevel* effects, Index count, Index rows, Index from, Panel z,
+                         Prefetch prefetch);
 
   /// With t the sum of `in` over a row's levels, and m its mean over the group: add w · (t − m) to
   /// `out` at each of those levels. With no `in`, t is 0 and m is the group's row of `ofGroups`.

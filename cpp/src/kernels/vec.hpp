@@ -124,12 +124,6 @@ EIGEN_ALWAYS_INLINE void accumulateExactly(Vec& hi, Vec& lo, Vec a, Vec b) {
 }
 
 using Square = simd::PacketBlock<Vec, kLanes>;
-using ShortSquare = simd::PacketBlock<ShortVec, kShortLanes>;
-
-EIGEN_ALWAYS_INLINE ShortVec splatShort(double value) { return simd::pset1<ShortVec>(value); }
-EIGEN_ALWAYS_INLINE ShortVec loadShort(const double* from) { return simd::ploadu<ShortVec>(from); }
-EIGEN_ALWAYS_INLINE void storeShort(double* to, ShortVec value) { simd::pstoreu(to, value); }
-EIGEN_ALWAYS_INLINE void transposeShort(ShortSquare& square) { simd::ptranspose(square); }
 
 EIGEN_ALWAYS_INLINE void transpose(Square& square) {
 #ifdef EIGEN_VECTORIZE_AVX512
@@ -151,6 +145,24 @@ EIGEN_ALWAYS_INLINE void transpose(Square& square) {
   simd::ptranspose(square);
 #endif
 }
+
+/// Vectors of either length, by their lanes.
+template <int Lanes>
+struct VecOf {
+  using Type = std::conditional_t<Lanes == kLanes, Vec, ShortVec>;
+  using Block = simd::PacketBlock<Type, Lanes>;
+
+  static EIGEN_ALWAYS_INLINE Type splat(double value) { return simd::pset1<Type>(value); }
+  static EIGEN_ALWAYS_INLINE Type load(const double* from) { return simd::ploadu<Type>(from); }
+  static EIGEN_ALWAYS_INLINE void store(double* to, Type value) { simd::pstoreu(to, value); }
+  static EIGEN_ALWAYS_INLINE void turn(Block& square) {
+    if constexpr (Lanes == kLanes) {
+      transpose(square);
+    } else {
+      simd::ptranspose(square);
+    }
+  }
+};
 
 /// Lane i of the result is the sum of the lanes of vector i.
 EIGEN_ALWAYS_INLINE Vec sumEach(Square& square) {

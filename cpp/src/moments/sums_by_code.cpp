@@ -37,23 +37,24 @@ SumsByCode::SumsByCode(const std::vector<Codes>& codes, const std::vector<Index>
 void SumsByCode::Part::start(Rows rows) {
   isFirst_ = rows.first == 0;
   ranges_.clear();
+  targets_.clear();
   sums_.resize(total_.tables.size());
+  codes_.resize(sums_.size());
   for (std::size_t f = 0; f < sums_.size(); ++f) {
     const Index size = ranges_.emplace_back(total_.codes_[f].rangeOf(rows)).size();
     if (!isFirst_ && sums_[f].levels() < size)
       sums_[f] = LevelTable(size, total_.tables[f].width());
+    targets_.push_back({isFirst_ ? total_.tables[f][ranges_[f].first] : sums_[f][0],
+                        total_.tables[f].stride(), codes_[f].data()});
   }
 }
 
-void SumsByCode::Part::add(Rows rows, Panel z) {
+void SumsByCode::Part::add(Rows rows, Panel z, Prefetch prefetch) {
   if (rows.first % total_.length_ == 0)
     start(Rows{0, total_.codes_.front().rows()}.from(rows.first, total_.length_));
-  for (std::size_t f = 0; f < sums_.size(); ++f) {
-    std::int32_t codes[kBlockRows];
-    total_.codes_[f].load(rows, ranges_[f], codes);
-    double* const table = isFirst_ ? total_.tables[f][ranges_[f].first] : sums_[f][0];
-    kernels().addToLevels(z, wholeLines(rows.count), {table, total_.tables[f].stride(), codes});
-  }
+  for (std::size_t f = 0; f < sums_.size(); ++f) total_.codes_[f].load(rows, ranges_[f], codes_[f]);
+  kernels().addToLevels(z, wholeLines(rows.count), targets_.data(),
+                        static_cast<Index>(targets_.size()), prefetch);
 }
 
 void SumsByCode::Part::commit() {

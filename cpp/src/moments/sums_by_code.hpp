@@ -24,7 +24,7 @@ class SumsByCode {
     explicit Part(SumsByCode& total) : total_(total) {}
 
     /// Add the next rows of a part.
-    void add(Rows rows, Panel z);
+    void add(Rows rows, Panel z, Prefetch prefetch);
 
     /// Parts must be committed in order.
     void commit();
@@ -36,6 +36,8 @@ class SumsByCode {
     bool isFirst_ = false;  // which adds straight to the total, since none is committed before it
     std::vector<Codes::Range> ranges_;
     std::vector<LevelTable> sums_;
+    std::vector<Codes::OfBlock> codes_;
+    std::vector<RowsByLevel> targets_;
   };
 
   std::vector<LevelTable> tables;

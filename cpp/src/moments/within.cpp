@@ -9,23 +9,14 @@
 namespace fastols {
 namespace {
 
-/// Σ weight · term(effects) over the fitted levels, for each column of Z. Few enough levels are
-/// summed at a time to stay in cache, and to keep the digits.
-template <class Term>
-std::vector<double> sumOverLevels(const LevelTable& effects, const std::vector<Index>& rows,
-                                  Term term) {
-  std::vector<double> sums(effects.stride());
-  for (Index first = 0; first < effects.levels(); first += kBlockRows) {
-    for (Index j = 0; j < effects.stride(); j += LevelTable::kStep) {
-      Step sum = Step::Zero();
-      for (Index level = first; level < std::min(first + kBlockRows, effects.levels()); ++level) {
-        if (rows[level] >= Factor::kFewestRows)
-          sum += effects[level][0] * term(stepAt(effects[level], j), j);
-      }
-      stepAt(sums.data(), j) += sum;
-    }
-  }
-  return sums;
+/// Merges are short beside the passes that lead to them, and are given no options.
+const Options& oneThread() {
+  static const Options options = [] {
+    Options own;
+    own.threads = 1;
+    return own;
+  }();
+  return options;
 }
 
 DoubleDouble meanOf(const Within& within, Index level, Index j) {
@@ -68,7 +59,7 @@ LevelTable mergeLevels(Within& total, const Within& more, Index& common) {
   return differences;
 }
 
-Moments momentsOfRows(const LevelTable& rows, Index count, Index targets) {
+Moments momentsOfRows(const LevelTable& rows, Index count, Index targets, Workers& workers) {
   Table table;
   for (Index j = 0; j < rows.width(); ++j) {
     Column column(Type::Float64, rows[0] + j, count, rows.stride() * Index{sizeof(double)});
@@ -78,8 +69,6 @@ Moments momentsOfRows(const LevelTable& rows, Index count, Index targets) {
       (j < rows.width() - targets ? table.x : table.y).push_back(std::move(column));
     }
   }
-  const Options options;
-  Workers workers(options);
   return measure(table, {0, count}, Precision::Twice, Missing::Raise, workers);
 }
 
@@ -92,14 +81,14 @@ void mergeFactor(Within& total, const Within& more) {
   Index common = 0;
   const LevelTable differences = mergeLevels(total, more, common);
   Moments& sum = total.moments;
-  Moments between = momentsOfRows(differences, common, sum.targets);
+  Workers workers(oneThread());
+  Moments between = momentsOfRows(differences, common, sum.targets, workers);
   uncentre(between);
   for (std::size_t at = 0; at < sum.products.size(); ++at)
     sum.products[at] += more.moments.products[at] + between.products[at];
-  const std::vector<double> lengths =
-      lengthsOf(total.factors.front().effects, total.factors.front().rows);
+  const Eigen::ArrayXd lengths = spreadOf(total.factors.front(), workers).lengths();
   for (Index j = 0; j < sum.size(); ++j) {
-    total.error[j] = std::max({total.error[j], more.error[j], kRoundoffOfEffects * lengths[j]});
+    total.error[j] = std::max({total.error[j], more.error[j], kRoundoffOfEffects * lengths[1 + j]});
     sum.error[j] += more.moments.error[j] + between.error[j];
     // Means without their remainders put their error into δ.
     if (areRough) sum.error[j] += 2 * total.error[j] * between.lengthAbout(j, 0.0);
@@ -127,14 +116,6 @@ bool hasEffectsOrInstruments(const Table& data) {
   return !data.absorbed.empty() || std::any_of(data.x.begin(), data.x.end(), hasRole);
 }
 
-std::vector<double> lengthsOf(const LevelTable& effects, const std::vector<Index>& rows) {
-  const std::vector<double> squares =
-      sumOverLevels(effects, rows, [](const Step& step, Index) -> Step { return step.square(); });
-  std::vector<double> lengths;
-  for (Index j = 1; j < effects.width(); ++j) lengths.push_back(std::sqrt(squares[j]));
-  return lengths;
-}
-
 void uncentre(Moments& moments) {
   for (Index j = 0; j < moments.size(); ++j) {
     for (Index k = 0, last = moments.heightOf(j) - 1; k <= last; ++k) {
@@ -147,8 +128,13 @@ void uncentre(Moments& moments) {
   moments.mean.assign(moments.mean.size(), 0.0);
 }
 
+Moments described(std::shared_ptr<Within> within, Design design) {
+  Workers workers(oneThread());
+  return described(std::move(within), std::move(design), workers);
+}
+
 // The sum of squares is that within the levels, and that between their means.
-Moments described(std::shared_ptr<Within> shared, Design design) {
+Moments described(std::shared_ptr<Within> shared, Design design, Workers& workers) {
   Within& within = *shared;
   Moments& inner = within.moments;
   std::vector<DoubleDouble> means = inner.mean, squares;
@@ -157,28 +143,21 @@ Moments described(std::shared_ptr<Within> shared, Design design) {
     return described(std::move(shared), std::move(design), means, squares);
 
   const Factor& factor = within.factors.front();
-  double weight = 0.0, logWeightOfSingletons = 0.0;
-  inner.rows = within.singletons = 0;
-  for (Index level = 0; level < factor.effects.levels(); ++level) {
-    if (factor.isFitted(level)) {
-      inner.rows += factor.rows[level];
-      weight += factor.effects[level][0];
-    } else if (factor.rows[level] > 0) {
-      ++within.singletons;
-      logWeightOfSingletons += std::log(factor.effects[level][0]);
-    }
+  double logWeightOfSingletons = 0.0;
+  Index rows = 0, singletons = 0;
+  for (std::size_t level = 0; level < factor.rows.size(); ++level) {
+    rows += factor.rows[level];
+    if (factor.rows[level] != 1) continue;
+    ++singletons;
+    logWeightOfSingletons += std::log(factor.effects[level][0]);
   }
-  inner.weight = weight;
-  std::vector<double> centre = sumOverLevels(factor.effects, factor.rows,
-                                             [](const auto& effects, Index) { return effects; });
-  for (double& sum : centre) sum = weight > 0 ? sum / weight : 0.0;
-  const std::vector<double> between =
-      sumOverLevels(factor.effects, factor.rows, [&](const auto& effects, Index j) -> Step {
-        return (effects - stepAt(centre.data(), j)).square();
-      });
+  const Spread between = spreadOf(factor, workers);
+  within.singletons = singletons;
+  inner.rows = rows - singletons;
+  inner.weight = between.weight;
   for (Index j = 0; j < inner.size(); ++j) {
-    means[j] = DoubleDouble(centre[1 + j]) + within.shift[1 + j];
-    squares[j] += between[1 + j];
+    means[j] = DoubleDouble(between.mean[1 + j]) + within.shift[1 + j];
+    squares[j] += between.squares[1 + j];
   }
   Moments all = described(std::move(shared), std::move(design), means, squares);
   all.logWeight -= logWeightOfSingletons;

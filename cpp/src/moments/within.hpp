@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fastols/within.hpp"
+#include "linalg/level_table.hpp"
 
 namespace fastols {
 
@@ -12,13 +13,14 @@ bool hasEffectsOrInstruments(const Table& data);
 /// The error of effects that have been refined, as a share of their length.
 constexpr double kRoundoffOfEffects = roundoffOf(Precision::Double);
 
-/// For each column of [X y], the length of a factor's effects over the fitted rows. `rows` is as
-/// in Factor.
-std::vector<double> lengthsOf(const LevelTable& effects, const std::vector<Index>& rows);
+inline Spread spreadOf(const Factor& factor, Workers& workers) {
+  return {factor.effects, factor.rows, Factor::kFewestRows, workers};
+}
 
 /// The moments, without products, of the fitted rows of a Within with at most one factor. It
 /// brings the counts of that Within up to date.
 Moments described(std::shared_ptr<Within> within, Design design);
+Moments described(std::shared_ptr<Within> within, Design design, Workers& workers);
 
 /// The same for any number, given each column's mean and its centred sum of squares.
 Moments described(std::shared_ptr<const Within> within, Design design,
