@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <numeric>
 #include <utility>
 
 namespace fastols {
@@ -12,34 +11,47 @@ namespace {
 /// zeros.
 struct GroupsByLevel {
   std::vector<Index> starts;
-  std::vector<std::int32_t> groups;
+  Eigen::Array<std::int32_t, Eigen::Dynamic, 1> groups;
 
-  GroupsByLevel(const GroupedRows& rows, Index levels) : starts(levels + 2) {
+  /// A counting sort, in which each thread has a stretch of the groups.
+  GroupsByLevel(const GroupedRows& rows, const std::vector<Index>& firsts, Workers& workers) {
+    const Index levels = firsts.back(), factors = static_cast<Index>(firsts.size()) - 1;
+    const int parts = workers.threadsFor(4, 5.0 * static_cast<double>(rows.starts[rows.groups]));
+    std::vector<std::vector<Index>> next(parts, std::vector<Index>(levels));
     const auto forEachPair = [&](auto visit) {
-      std::vector<std::int32_t> lastGroup(levels, -1);
-      for (std::int32_t g = 0; g < rows.groups; ++g) {
-        for (Index f = 0; f < rows.others; ++f) {
-          const Index first = rows.starts[g] * rows.others + f,
-                      end = rows.starts[g + 1] * rows.others;
-          Index other = first;
-          while (other < end && rows.levels[other] == rows.levels[first]) other += rows.others;
-          for (Index at = first; other < end && at < end; at += rows.others) {
-            if (std::exchange(lastGroup[rows.levels[at]], g) != g) visit(rows.levels[at], g);
+      workers.run(parts, parts, [&](Index part) {
+        std::vector<Index> lastGroup(levels, -1);
+        for (Index g = part * rows.groups / parts; g < (part + 1) * rows.groups / parts; ++g) {
+          for (Index f = 0; f < factors; ++f) {
+            const Index step = rows.others;
+            const std::int32_t *const first = rows.levels + rows.starts[g] * step,
+                                      *const end = rows.levels + rows.starts[g + 1] * step;
+            const std::int32_t* other = first;
+            while (other < end && other[f] == first[f]) other += step;
+            for (const std::int32_t* row = first; other < end && row < end; row += step) {
+              if (std::exchange(lastGroup[row[f]], g) != g) visit(next[part][row[f]]++, g);
+            }
           }
         }
-      }
+      });
     };
-    forEachPair([&](Index level, std::int32_t) { ++starts[level + 2]; });
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    groups.resize(starts.back());
-    forEachPair([&](Index level, std::int32_t g) { groups[starts[level + 1]++] = g; });
+    forEachPair([](Index, Index) {});
+    Index count = 0;
+    for (Index level = 0; level < levels; ++level) {
+      starts.push_back(count);
+      for (std::vector<Index>& own : next) count += std::exchange(own[level], count);
+    }
+    starts.push_back(count);
+    groups.resize(count);
+    forEachPair([&](Index place, Index g) { groups[place] = static_cast<std::int32_t>(g); });
   }
 };
 
 /// Some columns of S, as one thread finds them.
 class Columns {
  public:
-  Columns(const GroupedRows& rows, Index levels) : rows_(rows), sums_(levels) {}
+  Columns(const GroupedRows& rows, Index factors, Index levels)
+      : rows_(rows), factors_(factors), sums_(levels) {}
 
   /// Column j is BᵀW times the indicator of level j, less its means in the groups.
   void add(std::int32_t j, Index factor, const std::int32_t* groups, Index count) {
@@ -87,7 +99,7 @@ class Columns {
       met_.resize(2 * (found_ + count * others));
     double* const sums = sums_.data();
     std::int32_t* met = met_.data() + found_;
-    for (Index f = factor; f < others; ++f) {
+    for (Index f = factor; f < factors_; ++f) {
       for (Index r = 0; r < count; ++r) {
         const std::int32_t level = levels[r * others + f];
         const double before = sums[level];
@@ -100,6 +112,7 @@ class Columns {
   }
 
   GroupedRows rows_;
+  Index factors_;
   std::vector<double> sums_;
   std::vector<std::int32_t> met_;  // the levels whose sums were 0 when they were added to
   Index found_ = 0;
@@ -108,10 +121,11 @@ class Columns {
 }  // namespace
 
 std::optional<SparseTriangle> formedSystem(const GroupedRows& rows,
-                                           const std::vector<Index>& firsts, Index mostEntries,
+                                           const std::vector<Index>& firsts,
+                                           const Eigen::MatrixXd& last, Index mostEntries,
                                            Workers& workers) {
   const Index size = firsts.back();
-  const GroupsByLevel byLevel(rows, size);
+  const GroupsByLevel byLevel(rows, firsts, workers);
   constexpr Index kGroupsInTask = 1 << 15;
   std::vector<Index> tasks{0};  // the level at which each begins
   for (Index j = 1; j <= size; ++j) {
@@ -119,11 +133,11 @@ std::optional<SparseTriangle> formedSystem(const GroupedRows& rows,
       tasks.push_back(j);
   }
   const auto count = static_cast<Index>(tasks.size()) - 1;
-  SparseTriangle lower(size, size);
+  SparseTriangle lower(last.rows(), last.rows());
   std::atomic<bool> isTooLarge{false};
   workers.reduce(
       count, workers.threadsFor(count, 50.0 * static_cast<double>(byLevel.groups.size())),
-      [&] { return Columns(rows, size); },
+      [&] { return Columns(rows, static_cast<Index>(firsts.size()) - 1, size); },
       [&](Columns& columns, Index task) {
         for (Index j = tasks[task]; j < tasks[task + 1] && !isTooLarge; ++j) {
           const Index factor =
@@ -131,6 +145,9 @@ std::optional<SparseTriangle> formedSystem(const GroupedRows& rows,
           columns.add(static_cast<std::int32_t>(j), factor,
                       byLevel.groups.data() + byLevel.starts[j],
                       byLevel.starts[j + 1] - byLevel.starts[j]);
+          for (Index k = 0; k < last.cols(); ++k) {
+            if (last(j, k) != 0) columns.entries.emplace_back(size + k, j, last(j, k));
+          }
         }
       },
       [&](Columns& columns) {
@@ -144,6 +161,10 @@ std::optional<SparseTriangle> formedSystem(const GroupedRows& rows,
         columns.entries.clear();
       });
   if (isTooLarge) return std::nullopt;
+  for (Index j = size; j < last.rows(); ++j) {
+    lower.startVec(j);
+    for (Index i = j; i < last.rows(); ++i) lower.insertBack(i, j) = last(i, j - size);
+  }
   lower.finalize();
   return lower;
 }

@@ -9,9 +9,11 @@
 namespace fastols {
 
 /// Its lower triangle, with the whole diagonal; nothing if that has too many entries. `firsts` has
-/// the first level of each factor, and then the number of all.
+/// the first level of each factor that is to be worked out here, and then the number of those
+/// levels. `last` has the columns of the factors after them.
 std::optional<SparseTriangle> formedSystem(const GroupedRows& rows,
-                                           const std::vector<Index>& firsts, Index mostEntries,
+                                           const std::vector<Index>& firsts,
+                                           const Eigen::MatrixXd& last, Index mostEntries,
                                            Workers& workers);
 
 }  // namespace fastols

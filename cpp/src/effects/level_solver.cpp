@@ -78,7 +78,7 @@ LevelTable LevelSolver::solve(LevelTable residual, double tolerance, Lengths& le
     if (isFresh) lanczos.assign(width, {});
     const Eigen::ArrayXd left = leftAtFirst - explained;
     lengths.left = (left > 1e-10 * before).select(left.max(0.0).sqrt(), 0.0);
-    lengths.error = (size / leastEigenvalue_).sqrt();
+    lengths.error = (before > 0).select((size / leastEigenvalue_).sqrt(), 0.0);
     const Eigen::Array<bool, Eigen::Dynamic, 1> isDoubtful =
         least < square(kDoubtfulResidual) * before;
     const Eigen::Array<bool, Eigen::Dynamic, 1> rests = isDone ||

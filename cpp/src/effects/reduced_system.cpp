@@ -134,7 +134,24 @@ double ReducedSystem::cyclesOfForming() const {
   double pairs = 0.0;
   for (std::size_t g = 1; g < starts_.size(); ++g)
     pairs += square(static_cast<double>(starts_[g] - starts_[g - 1]));
-  return 2 * pairs * square(static_cast<double>(firsts_.size() - 1));
+  return 3 * pairs * static_cast<double>(firsts_.size() - 1);
+}
+
+// The columns of a few levels that have many rows each, such as years, are quicker to get by
+// sweeps.
+std::optional<SparseTriangle> ReducedSystem::form(Index mostEntries) {
+  constexpr Index kMostSwept = 32;
+  std::vector<Index> firsts = firsts_;
+  while (firsts.size() > 1 && size() - firsts.end()[-2] <= kMostSwept) firsts.pop_back();
+  Eigen::MatrixXd last(size(), size() - firsts.back());
+  for (Index first = 0; first < last.cols(); first += stride_) {
+    const Index count = std::min(stride_, last.cols() - first);
+    LevelTable units(size(), stride_), images = units;
+    for (Index k = 0; k < count; ++k) units[firsts.back() + first + k][k] = 1.0;
+    multiply(units, images);
+    last.middleCols(first, count) = arrayOf(images).topRows(count).transpose();
+  }
+  return formedSystem(groups(-1), firsts, last, mostEntries, workers_);
 }
 
 // Neither S nor its factor may take much more memory than the rows do.
@@ -145,7 +162,7 @@ bool ReducedSystem::improveFor(double steps) {
   if (steps < kStepsWorthImproving || isFactored_) return false;
   if (!triedToForm_ && ahead > cyclesOfForming()) {
     triedToForm_ = true;
-    formed_ = formedSystem(groups(-1), firsts_, mostEntries, workers_);
+    formed_ = form(mostEntries);
     if (!formed_) return false;
     for (Index j = 0; j < size(); ++j) {
       const double diagonal = SparseTriangle::InnerIterator(*formed_, j).value();

@@ -37,6 +37,7 @@ class ReducedSystem {
  private:
   GroupedRows groups(Index part) const;
   void sweep(const double* in, double* ofGroups, LevelTable* out);
+  std::optional<SparseTriangle> form(Index mostEntries);
   double cyclesOfStep() const;
   double cyclesOfForming() const;
 
