@@ -4,6 +4,7 @@ python benchmarks/run.py [SECTION ...] [--seed N] [--quick] [--chart FILE]
 """
 
 import argparse
+import importlib
 import os
 
 for _variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they would slow the peers
@@ -30,8 +31,9 @@ def main():
     import fastols
     import harness
     import machine
-    import reports  # noqa: F401  (these two add their sections)
-    import structure  # noqa: F401
+
+    for name in ("reports", "structure", "effects"):  # they add their sections
+        importlib.import_module(name)
 
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", help=f"any of: {', '.join(cases.SECTIONS)}")

@@ -1,6 +1,6 @@
 """Memory, growth with the rows, cliffs between widths, threads, and import time. Linux only.
 
-python benchmarks/scaling.py
+python benchmarks/scaling.py [FUNCTION ...]
 """
 
 import ctypes
@@ -18,9 +18,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 
+import effects
 import structure
 from cases import Maker
-from fastols import LinearRegression
+from fastols import LinearRegression, ols
 from harness import error_of, seconds, show
 
 rng = np.random.default_rng(0)
@@ -174,6 +175,33 @@ def tiny_fits():
         )
 
 
+def panels():
+    print("| panel | 1,000,000 rows | 10,000,000 | ratio | then more memory, of the input |")
+    print("|---|--:|--:|--:|--:|")
+    for kind, factors, columns, is_messy in [
+        ("random", effects.ONE, 1, False),
+        ("random", effects.ONE, 5, True),
+        ("random", effects.THREE, 1, False),
+        ("ring", effects.THREE, 1, False),
+        ("sticky", effects.THREE, 5, True),
+    ]:
+        terms, times = [f"x{j}" for j in range(columns)], []
+        for rows in (1_000_000, 10_000_000):
+            frame = effects.panel(Maker(0, True), kind, columns, rows, is_messy)
+            frame = frame[["y", *terms, *factors.split(" + ")]]
+            fit = partial(ols, f"y ~ {' + '.join(terms)} | {factors}", frame, cluster="worker")
+            times.append(seconds(fit, 1)[0])
+        summary, more = with_memory(fit)
+        assert factors == effects.ONE or error_of(summary.coef, np.ones(columns)) < 0.01
+        name = f"{kind}, {columns} column(s), `{factors}`{', shuffled text' * is_messy}"
+        share = 1e6 * more / frame.memory_usage(deep=True).sum()
+        print(
+            f"| {name} | {show(times[0])} | {show(times[1])} | {times[1] / times[0]:.1f} | "
+            f"{share:.0%} |"
+        )
+    print()
+
+
 def import_time():
     code = "import numpy, timeit; print(timeit.timeit('import fastols', number=1))"
     runs = [float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(9)]
@@ -181,5 +209,6 @@ def import_time():
 
 
 if __name__ == "__main__":
-    for measure in (memory, structures, growth, cliffs, tiny_fits, import_time):
-        measure()
+    for measure in (memory, structures, panels, growth, cliffs, tiny_fits, import_time):
+        if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            measure()
