@@ -145,13 +145,16 @@ class Sandwich {
 
   template <class Score>
   void read(const Table& data, Score score);
-  Summary summary(Index nested) const;
+  const Inference& stage(std::size_t at) const {
+    return at == 0 ? inference_ : inference_.firstStages_[at - 1];
+  }
+  std::vector<const Whitening*> whitenings() const;
+  Summary summaryOf(std::size_t stage) const;
 
   Inference inference_;
   Covariance kind_;
   Index lags_;
   std::shared_ptr<Sums> sums_;  // null if the fit has no standard errors; copied before it changes
-  std::vector<Sandwich> firstStages_;
 };
 
 /// How much each row matters to the fit, from one more pass over the fitted data.

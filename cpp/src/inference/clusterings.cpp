@@ -23,18 +23,18 @@ std::vector<Index> renumberIfFew(Codes& clusters, Workers& workers) {
   return numbers;
 }
 
-/// One thread's work on a batch.
+/// One thread's work on a batch, for one stage.
 class Scorer {
  public:
-  Scorer(const std::vector<Codes>& sets, const Forms& toResidual, SumsByCode& sums)
+  Scorer(const ScorePass& pass, const std::vector<Codes>& sets, SumsByCode& sums)
       : sets_(sets),
-        toResidual_(toResidual),
+        toResidual_(pass.layout, pass.whitening.fromRow.rightCols(1)),
         sums_(sums),
         residuals_(kBlockRows, 1),
         scores_(kBlockRows, sums.tables.front().width()),
         cells_(sets.size()) {}
 
-  void add(const Block& block) {
+  void add(const Block& block, Prefetch prefetch) {
     const Panel z = block.z(), scores = scores_.panel();
     const Rows rows = block.source();
     const double* const e = residuals_.hi(0);
@@ -47,7 +47,7 @@ class Scorer {
     }
     kernels().scaleRows(slice(z, 0, scores.columns - 1), e, block.rows(), scores);
     std::copy_n(z.hi, block.rows(), scores_.hi(scores.columns - 1));
-    sums_.add(rows, scores, block.prefetch());
+    sums_.add(rows, scores, prefetch);
     for (std::size_t set = 0; block.entries().rows > 0 && set < sets_.size(); ++set) {
       forEachEntry(block.entries(), [&](Index r, Index column, double value) {
         if (z.hi[r] == 0) return;
@@ -57,21 +57,55 @@ class Scorer {
     }
   }
 
-  void commit(std::vector<ClusterScores>& batch) {
+  /// To one of those for each set.
+  void commit(ClusterScores* scores) {
     sums_.commit();
     for (std::size_t set = 0; set < sets_.size(); ++set) {
-      batch[set].add(cells_[set]);
+      scores[set].add(cells_[set]);
       cells_[set].clear();
     }
   }
 
  private:
   const std::vector<Codes>& sets_;
-  const Forms& toResidual_;
+  Forms toResidual_;
   SumsByCode::Part sums_;
   Packed residuals_, scores_;
   std::vector<std::vector<ClusterScores::Cell>> cells_;
 };
+
+/// For each stage, those of each set.
+Fingerprint score(const std::vector<ScorePass>& stages, const std::vector<Codes>& sets,
+                  std::vector<ClusterScores>& scores) {
+  const ScorePass& pass = stages.front();
+  const Index width = pass.layout.packedWidth() - pass.model.moments().targets + 1;
+  std::vector<Index> levels;
+  for (const Codes& clusters : sets) levels.push_back(clusters.end());
+  std::vector<SumsByCode> sums;
+  for (std::size_t at = 0; at < stages.size(); ++at) {
+    sums.emplace_back(sets, levels, width);
+    for (Index count : levels) scores.emplace_back(pass.layout, count, width);
+  }
+  Fingerprint fingerprint = pass.run(
+      [&] {
+        std::vector<Scorer> scorers;
+        for (std::size_t at = 0; at < stages.size(); ++at)
+          scorers.emplace_back(stages[at], sets, sums[at]);
+        return scorers;
+      },
+      [](std::vector<Scorer>& scorers, const Block& block) {
+        for (Scorer& scorer : scorers)
+          scorer.add(block, &scorer == scorers.data() ? block.prefetch() : Prefetch{});
+      },
+      [&](std::vector<Scorer>& scorers) {
+        for (std::size_t at = 0; at < stages.size(); ++at)
+          scorers[at].commit(&scores[at * sets.size()]);
+      },
+      sums.front().partLength());
+  for (std::size_t at = 0; at < scores.size(); ++at)
+    scores[at].setPacked(std::move(sums[at / sets.size()].tables[at % sets.size()]));
+  return fingerprint;
+}
 
 }  // namespace
 
@@ -93,52 +127,44 @@ void Clusterings::addCrossings(std::vector<Codes>& sets, Workers& workers) {
   }
 }
 
-Fingerprint Clusterings::add(const ScorePass& pass, std::vector<Codes> sets) {
+Fingerprint Clusterings::add(const std::vector<ScorePass>& stages, std::vector<Codes> sets) {
   if (sets.empty() || sets.size() > kMostWays)
     refuse("Cluster in 1 to ", kMostWays, " ways, not ", sets.size(), ".");
   const std::size_t count = (std::size_t{1} << sets.size()) - 1;
-  if (!scores_.empty() && scores_.size() != count)
+  if (!scores_.empty() && numberings_.size() != count)
     refuse("All batches must be clustered in as many ways.");
   numberings_.resize(count);
-  addCrossings(sets, pass.workers);
-
-  const Index width = pass.layout.packedWidth() - pass.model.moments().targets + 1;
-  std::vector<Index> ends, levels;
-  std::vector<std::vector<Index>> numbers;
-  std::vector<ClusterScores> batch;
-  for (Codes& clusters : sets) {
-    ends.push_back(clusters.end());
-    numbers.push_back(scores_.empty() ? std::vector<Index>()
-                                      : renumberIfFew(clusters, pass.workers));
-    levels.push_back(clusters.end());
-    batch.emplace_back(pass.layout, levels.back(), width);
+  Workers& workers = stages.front().workers;
+  addCrossings(sets, workers);
+  std::vector<Index> ends;
+  std::vector<std::vector<Index>> numbers(count);
+  for (std::size_t set = 0; set < count; ++set) {
+    ends.push_back(sets[set].end());
+    if (!scores_.empty()) numbers[set] = renumberIfFew(sets[set], workers);
   }
-  SumsByCode sums(sets, levels, width);
-  const Forms toResidual(pass.layout, pass.whitening.fromRow.rightCols(1));
-  Fingerprint fingerprint =
-      pass.run([&] { return Scorer(sets, toResidual, sums); }, std::mem_fn(&Scorer::add),
-               [&](Scorer& scorer) { scorer.commit(batch); }, sums.partLength());
-  for (std::size_t set = 0; set < count; ++set) batch[set].setPacked(std::move(sums.tables[set]));
-  for (std::size_t set = 0; set < scores_.size(); ++set)
-    scores_[set].makeRoomFor(batch[set], ends[set]);
-  for (std::size_t set = 0; set < scores_.size(); ++set)
-    scores_[set].merge(batch[set], numbers[set]);
+  std::vector<ClusterScores> batch;
+  Fingerprint fingerprint = score(stages, sets, batch);
+  for (std::size_t at = 0; at < scores_.size(); ++at)
+    scores_[at].makeRoomFor(batch[at], ends[at % count]);
+  for (std::size_t at = 0; at < scores_.size(); ++at)
+    scores_[at].merge(batch[at], numbers[at % count]);
   if (scores_.empty()) scores_ = std::move(batch);
   return fingerprint;
 }
 
 Index Clusterings::fewest(Workers& workers) const {
   Index fewest = scores_.front().count(workers);
-  for (std::size_t mask = 2; mask <= scores_.size(); mask *= 2)
+  for (std::size_t mask = 2; mask <= numberings_.size(); mask *= 2)
     fewest = std::min(fewest, scores_[mask - 1].count(workers));
   return fewest;
 }
 
-Meat Clusterings::meat(const Whitening& whitening, Workers& workers) const {
-  Meat meat = scores_.front().meat(whitening, workers);
-  for (std::size_t mask = 2; mask <= scores_.size(); ++mask) {
+Meat Clusterings::meat(std::size_t stage, const Whitening& whitening, Workers& workers) const {
+  const ClusterScores* const scores = &scores_[stage * numberings_.size()];
+  Meat meat = scores[0].meat(whitening, workers);
+  for (std::size_t mask = 2; mask <= numberings_.size(); ++mask) {
     const bool isOdd = std::bitset<kMostWays>(mask).count() % 2 == 1;
-    meat.add(scores_[mask - 1].meat(whitening, workers), isOdd ? 1.0 : -1.0);
+    meat.add(scores[mask - 1].meat(whitening, workers), isOdd ? 1.0 : -1.0);
   }
   return meat;
 }

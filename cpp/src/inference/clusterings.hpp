@@ -12,16 +12,18 @@ namespace fastols {
 
 class Clusterings {
  public:
-  /// If it throws, no score has changed.
-  Fingerprint add(const ScorePass& pass, std::vector<Codes> ways);
+  /// The passes differ only in their residuals, and are made as one. If it throws, no score has
+  /// changed.
+  Fingerprint add(const std::vector<ScorePass>& stages, std::vector<Codes> ways);
 
   Index fewest(Workers& workers) const;  ///< the clusters of the way that has the fewest
-  Meat meat(const Whitening& whitening, Workers& workers) const;
+  Meat meat(std::size_t stage, const Whitening& whitening, Workers& workers) const;
 
  private:
   void addCrossings(std::vector<Codes>& sets, Workers& workers);
 
-  // For each set of ways, at its bit mask less one.
+  // For each set of ways, at its bit mask less one. The scores have those of one stage after the
+  // other.
   std::vector<ClusterScores> scores_;
   std::vector<PairNumbering> numberings_;
 };

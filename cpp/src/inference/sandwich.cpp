@@ -47,10 +47,10 @@ void checkLength(const char* what, std::size_t entries, Index rows) {
 struct Sandwich::Sums {
   Fingerprint fingerprint;
   Index rowsRead = 0;
-  // One of these is in use.
-  std::optional<RowScores> ofRows = {};
+  // One of these is in use. Each has scores for the model, and then for its first stages.
+  std::vector<RowScores> ofRows = {};
   Clusterings ofClusters = {};
-  SeriesScores ofSeries = {};
+  std::vector<SeriesScores> ofSeries = {};
   Nesting nesting = {};
 };
 
@@ -64,15 +64,22 @@ Sandwich::Sandwich(Inference inference, Covariance kind, Index lags)
   if (kind == Covariance::HC2 || kind == Covariance::HC3)
     inference_.checkIsLeastSquares(
         "HC0, HC1 and clustered errors are available, but HC2 and HC3 need");
-  for (const Inference& first : inference_.firstStages_)
-    firstStages_.emplace_back(first, kind, lags);
   const Whitening* whitening = inference_.whitening_.get();
   if (whitening && whitening->size() > 0) {
     sums_ = std::make_shared<Sums>(Sums{Fingerprint(inference_.model_.moments())});
   }
 }
 
-/// score(pass, sums) must change the sums only once nothing can throw.
+std::vector<const Whitening*> Sandwich::whitenings() const {
+  std::vector<const Whitening*> all{inference_.whitening_.get()};
+  // First stages have as many columns as each other, so all have errors or none has.
+  for (const Inference& first : inference_.firstStages_) {
+    if (first.whitening_) all.push_back(first.whitening_.get());
+  }
+  return all;
+}
+
+/// score(passes) gets one for each stage, and must change the sums only once nothing can throw.
 template <class Score>
 void Sandwich::read(const Table& data, Score score) {
   if (!sums_) return;
@@ -80,19 +87,14 @@ void Sandwich::read(const Table& data, Score score) {
   Workers workers(model.options());
   const WithinRows within(data, inference_.source_.moments(), workers);
   const Rows rows = checkedFittedRows(within.table(), model.moments());
-  const auto readInto = [&](Sandwich& stage) {
-    std::shared_ptr<Sums>& sums = stage.sums_;
-    if (!sums) return;
-    if (sums.use_count() > 1) sums = std::make_shared<Sums>(*sums);
-    const Whitening& whitening = *stage.inference_.whitening_;
-    const Layout layout = whitening.layoutOf(within.table());
-    sums->fingerprint += score(
-        ScorePass{model, inference_.target_, inference_.weights_, whitening, layout, rows, workers},
-        *sums);
-    sums->rowsRead += rows.count;
-  };
-  readInto(*this);
-  for (Sandwich& first : firstStages_) readInto(first);
+  if (sums_.use_count() > 1) sums_ = std::make_shared<Sums>(*sums_);
+  const Layout layout = inference_.whitening_->layoutOf(within.table());
+  std::vector<ScorePass> passes;
+  for (const Whitening* whitening : whitenings())
+    passes.push_back(
+        {model, inference_.target_, inference_.weights_, *whitening, layout, rows, workers});
+  sums_->fingerprint += score(passes);
+  sums_->rowsRead += rows.count;
 }
 
 void Sandwich::add(const Table& data, const std::vector<Index>& groups) {
@@ -102,15 +104,14 @@ void Sandwich::add(const Table& data, const std::vector<Index>& groups) {
     std::iota(time.begin(), time.end(), sums_ ? sums_->rowsRead : 0);
     return addSeries(data, time);
   }
-  read(data, [&](const ScorePass& pass, Sums& sums) {
-    RowScores batch(pass.whitening);
-    Fingerprint fingerprint = scoreRows(pass, kind_, batch);
-    if (sums.ofRows) {
-      sums.ofRows->take(batch);
-    } else {
-      sums.ofRows = std::move(batch);
-    }
-    return fingerprint;
+  read(data, [&](const std::vector<ScorePass>& passes) {
+    std::vector<RowScores> batch;
+    std::optional<Fingerprint> fingerprint;
+    for (const ScorePass& pass : passes)
+      fingerprint = scoreRows(pass, kind_, batch.emplace_back(pass.whitening));
+    for (std::size_t at = 0; at < sums_->ofRows.size(); ++at) sums_->ofRows[at].take(batch[at]);
+    if (sums_->ofRows.empty()) sums_->ofRows = std::move(batch);
+    return *fingerprint;
   });
 }
 
@@ -122,15 +123,15 @@ void Sandwich::addClustered(const Table& data, const std::vector<std::vector<Ind
 
 void Sandwich::addClusteredBy(const Table& data, const std::vector<Column>& ways) {
   if (kind_ != Covariance::Cluster) refuse("Only Covariance::Cluster takes clusters.");
-  read(data, [&](const ScorePass& pass, Sums& sums) {
+  read(data, [&](const std::vector<ScorePass>& passes) {
+    const ScorePass& pass = passes.front();
     std::vector<Codes> codes;
     for (const Column& way : ways) {
       checkLength("groups", way.rows(), pass.rows.count);
       codes.emplace_back(way, pass.workers);
     }
-    Fingerprint fingerprint = sums.ofClusters.add(pass, codes);
-    if (const RowShifts* shifts = pass.layout.data.rowShifts; shifts && &sums == sums_.get())
-      sums.nesting.add(*shifts, codes);
+    Fingerprint fingerprint = sums_->ofClusters.add(passes, codes);
+    if (const RowShifts* shifts = pass.layout.data.rowShifts) sums_->nesting.add(*shifts, codes);
     return fingerprint;
   });
 }
@@ -138,29 +139,31 @@ void Sandwich::addClusteredBy(const Table& data, const std::vector<Column>& ways
 void Sandwich::addSeries(const Table& data, const std::vector<Index>& time,
                          const std::vector<Index>& unit) {
   if (kind_ != Covariance::HAC) refuse("Only Covariance::HAC takes times.");
-  read(data, [&](const ScorePass& pass, Sums& sums) {
-    checkLength("time", time.size(), pass.rows.count);
-    if (!unit.empty()) checkLength("unit", unit.size(), pass.rows.count);
-    return sums.ofSeries.add(pass, time, unit);
+  read(data, [&](const std::vector<ScorePass>& passes) {
+    checkLength("time", time.size(), passes.front().rows.count);
+    if (!unit.empty()) checkLength("unit", unit.size(), passes.front().rows.count);
+    std::optional<Fingerprint> fingerprint;
+    sums_->ofSeries.resize(passes.size());
+    for (std::size_t at = 0; at < passes.size(); ++at)
+      fingerprint = sums_->ofSeries[at].add(passes[at], time, unit);
+    return *fingerprint;
   });
 }
 
 Summary Sandwich::summary() const {
-  const Within* const within = inference_.source_.moments().within.get();
-  const Index nested = within && sums_ ? sums_->nesting.parameters(within->factors) : 0;
-  Summary s = summary(nested);
-  for (std::size_t k = 0; sums_ && k < firstStages_.size(); ++k)
-    s.firstStageF[k].second =
-        firstStages_[k].inference_.testOfInstruments(firstStages_[k].summary(nested));
+  if (!sums_) return inference_.summary();
+  sums_->fingerprint.check(inference_.model_.moments(), *inference_.whitening_, inference_.target_);
+  Summary s = summaryOf(0);
+  for (std::size_t at = 1; at < whitenings().size(); ++at)
+    s.firstStageF[at - 1].second = stage(at).testOfInstruments(summaryOf(at));
   return s;
 }
 
-/// So many of the absorbed parameters do not count against the degrees of freedom.
-Summary Sandwich::summary(Index nested) const {
-  Summary s = inference_.summary();
-  if (!sums_) return s;
-  const Whitening& whitening = *inference_.whitening_;
-  sums_->fingerprint.check(inference_.model_.moments(), whitening, inference_.target_);
+Summary Sandwich::summaryOf(std::size_t at) const {
+  Summary s = stage(at).summary();
+  const Whitening& whitening = *stage(at).whitening_;
+  const Within* const within = inference_.source_.moments().within.get();
+  const Index nested = within ? sums_->nesting.parameters(within->factors) : 0;
   const auto n = static_cast<double>(s.observations),
              df = static_cast<double>(s.dfResidual + nested);
   Workers workers(inference_.model_.options());
@@ -171,13 +174,13 @@ Summary Sandwich::summary(Index nested) const {
     s.dfTest = s.clusters - 1;
     factor = static_cast<double>(s.clusters) / static_cast<double>(s.dfTest) * (n - 1) / df;
   }
-  if (sums_->ofRows) s.saturatedRows = sums_->ofRows->saturatedRows;
+  if (!sums_->ofRows.empty()) s.saturatedRows = sums_->ofRows[at].saturatedRows;
   if (s.isPerfect) return s;  // with no residuals, every kind of error is 0
-  Meat meat = kind_ == Covariance::Cluster ? sums_->ofClusters.meat(whitening, workers)
-              : kind_ == Covariance::HAC   ? sums_->ofSeries.meat(whitening, lags_, workers)
-                                           : sums_->ofRows->meat();
+  Meat meat = kind_ == Covariance::Cluster ? sums_->ofClusters.meat(at, whitening, workers)
+              : kind_ == Covariance::HAC   ? sums_->ofSeries[at].meat(whitening, lags_, workers)
+                                           : sums_->ofRows[at].meat();
   setRobustErrors(s, meat, factor, whitening, workers);
-  s.estimates = estimatesOf(s, inference_.whitening_, std::move(meat), factor, inference_.model_,
+  s.estimates = estimatesOf(s, stage(at).whitening_, std::move(meat), factor, inference_.model_,
                             inference_.target_);
   return s;
 }

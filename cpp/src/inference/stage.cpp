@@ -49,7 +49,8 @@ void substitute(const FirstStage& first, const Moments& left, bool intercept,
   }
 }
 
-/// Every target of its regression is the endogenous column, so that Z keeps its shape.
+/// Every target of its regression is the endogenous column, so that Z keeps its shape. It takes the
+/// shifts of the second stage, so that one pass serves both.
 Stage firstStageOf(Index endogenous, const FirstStage& first, const Model& source,
                    const Model& ofRows, Index target) {
   const Moments& left = ofRows.moments();
@@ -82,7 +83,9 @@ Stage firstStageOf(Index endogenous, const FirstStage& first, const Model& sourc
     auto residual = whitening.fromRow.col(whitening.dense());
     residual[1 + endogenous] = std::exchange(residual[y], 0.0);
     whitening.shift[1 + endogenous] = whitening.shift[y];
-    for (Index j = real.features(); j < real.size(); ++j) whitening.shift[1 + j] = real.mean[j].hi;
+    const std::vector<double> own = std::exchange(whitening.shift, Whitening::shiftOf(ofRows));
+    for (Index j = 1; j <= real.features(); ++j)
+      whitening.fromRow.row(0) += (whitening.shift[j] - own[j]) * whitening.fromRow.row(j);
     addNoiseOfEffects(source.moments(), regression, target, endogenous, whitening);
   };
   return stage;

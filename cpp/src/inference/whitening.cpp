@@ -44,6 +44,19 @@ struct Groups {
 
 }  // namespace
 
+std::vector<double> Whitening::shiftOf(const Model& model) {
+  const Moments& moments = model.moments();
+  const Solution& solution = model.solution();
+  std::vector<double> shift = moments.meansOfNumbers();
+  if (!solution.hasIntercept) {
+    std::copy(solution.centre.begin(), solution.centre.end(), shift.begin());
+    for (Index t = 0; t < moments.targets; ++t)
+      shift[moments.features() + t] = solution.atCentre[t].hi;
+  }
+  shift.insert(shift.begin(), 0.0);
+  return shift;
+}
+
 // For the centred columns T = L⁻ᵀD^(−½). With no groups, the intercept has the first dense
 // coordinate, which is the constant 1/√Σw.
 Whitening::Whitening(const Model& model, Index target, bool spansConstant, Workers& workers) {
@@ -58,13 +71,7 @@ Whitening::Whitening(const Model& model, Index target, bool spansConstant, Worke
   augmented.columns.bottomRightCorner(later, later).setIdentity();
   const Ldlt<DoubleDouble> ldlt(std::move(augmented), workers);
 
-  shift = moments.meansOfNumbers();
-  if (!intercept) {
-    std::copy(solution.centre.begin(), solution.centre.end(), shift.begin());
-    for (Index t = 0; t < moments.targets; ++t)
-      shift[moments.features() + t] = solution.atCentre[t].hi;
-  }
-  shift.insert(shift.begin(), 0.0);
+  shift = shiftOf(model);
   // The columns are measured from their mean, or from 0. The column of ones makes up the rest.
   const auto unshifted = [&](Index i) {
     return (intercept ? equations.mean(i) : 0.0) - shift[1 + equations.column(i)];

@@ -23,6 +23,8 @@ struct Whitening {
   explicit Whitening(const Eigen::VectorXd& diagonal)
       : toParameters(diagonal.asDiagonal()), lengths(diagonal), meatRoundoff(1e-10) {}
 
+  static std::vector<double> shiftOf(const Model& model);
+
   Index groups() const { return groupScale.size(); }
   Index dense() const { return toParameters.cols(); }
   Index size() const { return groups() + dense(); }  ///< the intercept and the independent terms
