@@ -13,8 +13,10 @@ class LevelTable {
   /// The kernels take so many numbers of a level at once.
   static constexpr Index kStep = 4;
 
+  enum class Start { Zero, Unset };
+
+  LevelTable(Index levels, Index width, Start start = Start::Zero);
   LevelTable() = default;
-  LevelTable(Index levels, Index width);  ///< of zeros
   LevelTable(const LevelTable& other) : LevelTable(other.resized(other.levels_)) {}
   LevelTable(LevelTable&&) = default;
   LevelTable& operator=(LevelTable&&) = default;

@@ -137,9 +137,18 @@ inline std::int32_t Labels::find(std::uint64_t key, std::string_view text, bool 
 
 void Labels::findAll(const Label* labels, Index count, bool adds, std::int32_t* codes) {
   makeRoom(count);
-  for (Index r = 0; r < count; ++r) Eigen::internal::prefetch(&slots_[placeOf(labels[r].key)].code);
-  for (Index r = 0; r < count; ++r)
-    codes[r] = labels[r].isMissing ? -1 : find(labels[r].key, labels[r].longText, adds);
+  constexpr Index kAhead = 48;
+  const Slot* const slots = slots_.data();
+  std::size_t places[kBlockRows];
+  for (Index r = 0; r < count; ++r) places[r] = placeOf(labels[r].key);
+  for (Index r = 0; r < std::min(kAhead, count); ++r) Eigen::internal::prefetch(slots + places[r]);
+  for (Index r = 0; r < count; ++r) {
+    if (r + kAhead < count) Eigen::internal::prefetch(slots + places[r + kAhead]);
+    const Slot& slot = slots[places[r]];
+    const auto& [key, text, isMissing] = labels[r];
+    const bool isThere = slot.key == key && slot.code >= 0 && text.empty();
+    codes[r] = isMissing ? -1 : isThere ? slot.code : find(key, text, adds);
+  }
 }
 
 std::int32_t Labels::add(std::int64_t label) {
@@ -188,9 +197,14 @@ Labels Labels::hashed(bool isText, Index rows, std::int32_t* codes, const Option
     }
     parts[i] = std::move(own);
   });
-  for (Index i = 1; i < threads; ++i)
-    recode(codes + i * length, std::min(length, rows - i * length),
-           parts[0].codesOf(parts[i], true));
+  for (Index i = 1; i < threads; ++i) {
+    const std::vector<std::int32_t> table = parts[0].codesOf(parts[i], true);
+    const Rows part = Rows{0, rows}.from(i * length, length);
+    workers.run(threads, threads, [&](Index k) {
+      const Index first = k * part.count / threads;
+      recode(codes + part.first + first, (k + 1) * part.count / threads - first, table);
+    });
+  }
   parts[0].slots_ = {};
   parts[0].bits_ = 0;
   return std::move(parts[0]);

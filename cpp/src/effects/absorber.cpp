@@ -101,7 +101,7 @@ Absorber::Sums Absorber::sum() {
   const Index width = layout.packedWidth();
   std::vector<Index> levels;
   for (const Column& column : data_.absorbed) levels.push_back(column.levels);
-  SumsByCode sums(shifts_.codes, levels, width);
+  SumsByCode sums(shifts_.codes, levels, width, workers_);
   Eigen::ArrayXd squares = Eigen::ArrayXd::Zero(sums.tables.front().stride());
   struct Part {
     Block block;

@@ -13,10 +13,7 @@ ReducedSystem::ReducedSystem(const RowShifts& shifts, const std::optional<Column
                              const std::vector<std::size_t>& factors,
                              const std::vector<Index>& rowsOfGroups,
                              const std::vector<LevelTable>& sums, Workers& workers)
-    : workers_(workers),
-      stride_(sums.front().stride()),
-      firsts_{0},
-      starts_(rowsOfGroups.size() + 2) {
+    : workers_(workers), stride_(sums.front().stride()), firsts_{0} {
   const auto others = static_cast<Index>(factors.size()) - 1,
              count = static_cast<Index>(rowsOfGroups.size());
   for (Index f = 0; f < others; ++f)
@@ -30,34 +27,9 @@ ReducedSystem::ReducedSystem(const RowShifts& shifts, const std::optional<Column
   for (Index g = 0; g < count; ++g)
     inverseWeights_.push_back(rowsOfGroups[g] > 0 ? 1 / sums[factors[0]][g][0] : 0.0);
 
-  // A counting sort, during which starts_[g + 1] is the next place of group g.
-  std::partial_sum(rowsOfGroups.begin(), rowsOfGroups.end(), starts_.begin() + 2);
-  const Index rows = starts_.back();
-  levels_.reserve(rows * others);
-  adviseHugePages(levels_.data(), levels_.capacity() * sizeof(std::int32_t));
-  levels_.resize(rows * others);
-  rowWeights_.resize(weights ? rows : 0);
-  const Codes& groupOf = shifts.codes[factors[0]];
-  for (Index first = 0; first < groupOf.rows(); first += kBlockRows) {
-    const Rows some = Rows{0, groupOf.rows()}.from(first, kBlockRows);
-    Index kept[kBlockRows], places[kBlockRows], found = 0;
-    for (Index r = 0; r < some.count; ++r) {
-      if (shifts.leavesOut(first + r)) continue;
-      kept[found] = r;
-      places[found++] = starts_[groupOf[first + r] + 1]++;
-    }
-    for (Index f = 0; f < others; ++f) {
-      const std::int32_t *const codes = shifts.codes[factors[1 + f]].data() + first,
-                                offset = static_cast<std::int32_t>(firsts_[f]);
-      for (Index k = 0; k < found; ++k) levels_[places[k] * others + f] = codes[kept[k]] + offset;
-    }
-    if (!weights) continue;
-    double values[kBlockRows];
-    decode(*weights, some, values);
-    for (Index k = 0; k < found; ++k) rowWeights_[places[k]] = values[kept[k]];
-  }
-  starts_.pop_back();
+  sortRows(shifts, weights, factors, rowsOfGroups);
 
+  const Index rows = starts_.back();
   // Each part has sums of its own, which must cost little beside its rows.
   const Index parts = 2 * std::clamp<Index>(rows / (64 * size() + 20000), 1, 16);
   for (Index part = 0; part < parts; ++part) {
@@ -66,6 +38,54 @@ ReducedSystem::ReducedSystem(const RowShifts& shifts, const std::optional<Column
     if (part > 0) ofParts_.emplace_back(size(), stride_);
   }
   parts_.push_back(count);
+}
+
+// A counting sort, during which starts_[g + 1] is the next place of group g. Each thread goes
+// through all rows, and places those of its own groups.
+void ReducedSystem::sortRows(const RowShifts& shifts, const std::optional<Column>& weights,
+                             const std::vector<std::size_t>& factors,
+                             const std::vector<Index>& rowsOfGroups) {
+  const auto others = static_cast<Index>(factors.size()) - 1,
+             count = static_cast<Index>(rowsOfGroups.size());
+  starts_.resize(count + 2);
+  std::partial_sum(rowsOfGroups.begin(), rowsOfGroups.end(), starts_.begin() + 2);
+  const Index rows = starts_.back();
+  starts_.pop_back();
+  levels_.resize(rows * others);
+  adviseHugePages(levels_.data(), levels_.size() * sizeof(std::int32_t));
+  rowWeights_.resize(weights ? rows : 0);
+  const Codes& groupOf = shifts.codes[factors[0]];
+  const int threads = workers_.threadsFor(4, 5.0 * static_cast<double>(rows));
+  workers_.run(threads, threads, [&](Index part) {
+    const Index least = part * count / threads, end = (part + 1) * count / threads;
+    for (Index first = 0; first < groupOf.rows(); first += kBlockRows) {
+      const Rows some = Rows{0, groupOf.rows()}.from(first, kBlockRows);
+      if (const Codes::Range range = groupOf.rangeOf(some);
+          range.end <= least || range.first >= end)
+        continue;
+      Index own[kBlockRows], places[kBlockRows], found = 0;
+      for (Index r = 0; r < some.count; ++r) {
+        own[found] = r;
+        found += (least <= groupOf[first + r]) & (groupOf[first + r] < end) &
+                 !shifts.leavesOut(first + r);
+      }
+      for (Index k = 0; k < found; ++k)
+        Eigen::internal::prefetch(&starts_[groupOf[first + own[k]] + 1]);
+      for (Index k = 0; k < found; ++k) {
+        places[k] = starts_[groupOf[first + own[k]] + 1]++;
+        Eigen::internal::prefetch(&levels_[places[k] * others]);
+      }
+      for (Index f = 0; f < others; ++f) {
+        const std::int32_t* const codes = shifts.codes[factors[1 + f]].data() + first;
+        const auto offset = static_cast<std::int32_t>(firsts_[f]);
+        for (Index k = 0; k < found; ++k) levels_[places[k] * others + f] = codes[own[k]] + offset;
+      }
+      if (!weights) continue;
+      double values[kBlockRows];
+      decode(*weights, some, values);
+      for (Index k = 0; k < found; ++k) rowWeights_[places[k]] = values[own[k]];
+    }
+  });
 }
 
 /// All of them for a part of −1.
@@ -77,7 +97,7 @@ GroupedRows ReducedSystem::groups(Index part) const {
           inverseWeights_.data() + first,
           levels_.data(),
           static_cast<Index>(firsts_.size()) - 1,
-          rowWeights_.empty() ? nullptr : rowWeights_.data()};
+          rowWeights_.size() == 0 ? nullptr : rowWeights_.data()};
 }
 
 void ReducedSystem::sweep(const double* in, double* ofGroups, LevelTable* out) {

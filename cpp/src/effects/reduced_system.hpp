@@ -35,6 +35,8 @@ class ReducedSystem {
   bool improveFor(double steps);
 
  private:
+  void sortRows(const RowShifts& shifts, const std::optional<Column>& weights,
+                const std::vector<std::size_t>& factors, const std::vector<Index>& rowsOfGroups);
   GroupedRows groups(Index part) const;
   void sweep(const double* in, double* ofGroups, LevelTable* out);
   std::optional<SparseTriangle> form(Index mostEntries);
@@ -47,8 +49,9 @@ class ReducedSystem {
   Eigen::ArrayXd weights_, inverseDiagonal_;
   // The rows by group: see GroupedRows.
   std::vector<Index> starts_;
-  std::vector<double> inverseWeights_, rowWeights_;
-  std::vector<std::int32_t> levels_;
+  std::vector<double> inverseWeights_;
+  Eigen::ArrayXd rowWeights_;
+  Eigen::Array<std::int32_t, Eigen::Dynamic, 1> levels_;
   std::vector<Index> parts_;         // the group at which each begins
   std::vector<LevelTable> ofParts_;  // their sums, but for the first
 

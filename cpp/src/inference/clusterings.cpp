@@ -83,7 +83,7 @@ Fingerprint score(const std::vector<ScorePass>& stages, const std::vector<Codes>
   for (const Codes& clusters : sets) levels.push_back(clusters.end());
   std::vector<SumsByCode> sums;
   for (std::size_t at = 0; at < stages.size(); ++at) {
-    sums.emplace_back(sets, levels, width);
+    sums.emplace_back(sets, levels, width, pass.workers);
     for (Index count : levels) scores.emplace_back(pass.layout, count, width);
   }
   Fingerprint fingerprint = pass.run(

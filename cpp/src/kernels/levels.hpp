@@ -98,7 +98,7 @@ template <int Lanes, int Others, bool IsWeighted>
 void sweepGroupsBy(GroupedRows rows, const double* in, double* ofGroups, double* out,
                    Index stride) {
   using V = VecOf<Lanes>;
-  const Index others = Others > 0 ? Others : rows.others;
+  const Index others = Others > 0 ? Others : rows.others, last = rows.starts[rows.groups] - 1;
   for (Index g = 0; g < rows.groups; ++g) {
     const Index first = rows.starts[g], end = rows.starts[g + 1];
     for (Index j = 0; first < end && j < stride; j += Lanes) {
@@ -112,7 +112,12 @@ void sweepGroupsBy(GroupedRows rows, const double* in, double* ofGroups, double*
         return sum;
       };
       auto mean = V::splat(0.0);
-      for (Index r = first; in && r < end; ++r) mean = mean + weighed(r, effectOf(r));
+      for (Index r = first; in && r < end; ++r) {
+        const Index later = rows.levels[smaller(r + kCodesAhead, last) * others] * stride + j;
+        fetchIntoL1(in + later);
+        fetchIntoL1((out ? out : in) + later);
+        mean = mean + weighed(r, effectOf(r));
+      }
       mean = in ? mean * V::splat(rows.inverseWeights[g]) : V::load(ofGroups + g * stride + j);
       if (!out) V::store(ofGroups + g * stride + j, V::load(ofGroups + g * stride + j) - mean);
       for (Index r = first; out && r < end; ++r) {

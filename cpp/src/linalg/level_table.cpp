@@ -4,13 +4,13 @@ namespace fastols {
 
 // Packed leaves a line to spare, which a vector that begins within the last level may read. The
 // zeros are written: a fresh page that is first read and then written costs two faults.
-LevelTable::LevelTable(Index levels, Index width) : levels_(levels), width_(width) {
+LevelTable::LevelTable(Index levels, Index width, Start start) : levels_(levels), width_(width) {
   requireMemory(8.0 * static_cast<double>(levels) * static_cast<double>(stride()));
   const auto packed =
       std::make_shared<Packed>(levels * stride(), 1, Precision::Double, Packed::Start::Unset);
   data_ = packed->hi(0);
   memory_ = packed;
-  std::fill_n(data_, levels * stride() + kLine, 0.0);
+  std::fill(start == Start::Zero ? data_ : (*this)[levels], (*this)[levels] + kLine, 0.0);
 }
 
 LevelTable LevelTable::resized(Index levels) const {

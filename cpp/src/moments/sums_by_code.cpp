@@ -29,9 +29,16 @@ Index lengthOfParts(const std::vector<Codes>& codes) {
 }  // namespace
 
 SumsByCode::SumsByCode(const std::vector<Codes>& codes, const std::vector<Index>& levels,
-                       Index width)
+                       Index width, Workers& workers)
     : codes_(codes), length_(lengthOfParts(codes)) {
-  for (Index count : levels) tables.emplace_back(std::max<Index>(count, 1), width);
+  for (Index count : levels) {
+    LevelTable& table =
+        tables.emplace_back(std::max<Index>(count, 1), width, LevelTable::Start::Unset);
+    // In halves, or threads would wait for each other on the same huge pages.
+    workers.forEach(2, static_cast<double>(table.levels() * width), [&](Index half) {
+      std::fill(table[half * table.levels() / 2], table[(half + 1) * table.levels() / 2], 0.0);
+    });
+  }
 }
 
 void SumsByCode::Part::start(Rows rows) {

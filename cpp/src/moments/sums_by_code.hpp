@@ -14,7 +14,8 @@ namespace fastols {
 class SumsByCode {
  public:
   /// With so many levels for each factor.
-  SumsByCode(const std::vector<Codes>& codes, const std::vector<Index>& levels, Index width);
+  SumsByCode(const std::vector<Codes>& codes, const std::vector<Index>& levels, Index width,
+             Workers& workers);
 
   Index partLength() const { return length_; }
 
