@@ -8,9 +8,18 @@
 
 namespace fastols {
 
-ClusterScores::ClusterScores(const Layout& layout, Index clusters, Index width)
-    : packed_(layout.packedColumns()), scattered_(layout.scattered), clusters_(clusters) {
-  packed_.resize(width - 1);
+ClusterScores::Shape::Shape(const Layout& layout, const Whitening& whitening) {
+  const Index columns = layout.packedWidth() - static_cast<Index>(layout.data.y.size());
+  isWhitened = layout.scattered.empty() && 2 * whitening.dense() <= columns;
+  width = 1 + (isWhitened ? whitening.dense() : columns);
+}
+
+ClusterScores::ClusterScores(const Layout& layout, Shape shape, Index clusters)
+    : packed_(layout.packedColumns()),
+      scattered_(layout.scattered),
+      isWhitened_(shape.isWhitened),
+      clusters_(clusters) {
+  packed_.resize(shape.width - 1);
 }
 
 void ClusterScores::add(const std::vector<Cell>& cells) {
@@ -124,10 +133,11 @@ Meat ClusterScores::meat(const Whitening& whitening, Workers& workers) const {
           kernels().pack(strips.data(), noShift.data(), some, part.z.panel(), {});
           for (Index j = 0; j < width; ++j)
             std::fill(part.z.hi(j) + some, part.z.hi(j) + rows, 0.0);
-          const Panel q = part.q.panel();
-          toDense.apply(part.z.panel(),
-                        withCells > 0 ? slice(sums.all(), first, some) : EntryRows{}, nullptr, rows,
-                        q);
+          const Panel q = isWhitened_ ? part.z.panel() : part.q.panel();
+          if (!isWhitened_)
+            toDense.apply(part.z.panel(),
+                          withCells > 0 ? slice(sums.all(), first, some) : EntryRows{}, nullptr,
+                          rows, q);
           addProducts(q, q, rows, 0, part.dense.panel());
           if (groups > 0) across.add(slice(ofGroups.all(), first, some), {}, q);
         }

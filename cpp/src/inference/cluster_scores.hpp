@@ -1,5 +1,6 @@
 // Clustered errors: M = Σ uuᵀ, where u sums the scores of a cluster's rows. The pass sums e·z.
-// Whitening waits for those sums, which are fewer than the rows.
+// Whitening waits for those sums, which are fewer than the rows, unless it leaves far fewer
+// columns.
 #pragma once
 
 #include "data/forms.hpp"
@@ -16,12 +17,19 @@ class ClusterScores {
     double sum;
   };
 
-  ClusterScores(const Layout& layout, Index clusters, Index width);
+  /// What is summed of each row.
+  struct Shape {
+    Shape(const Layout& layout, const Whitening& whitening);
+
+    bool isWhitened;
+    /// The coordinates, or the packed columns before the targets; and then one more number, which
+    /// is positive if the cluster has rows.
+    Index width;
+  };
+
+  ClusterScores(const Layout& layout, Shape shape, Index clusters);
 
   void add(const std::vector<Cell>& cells);
-
-  /// The sums for the packed columns up to the first target. In place of that, which no coordinate
-  /// needs, there is a positive number if the cluster has rows.
   void setPacked(LevelTable ofPacked) { ofPacked_ = std::move(ofPacked); }
 
   /// Add those of other rows, whose clusters have these numbers here, or with none their own. Once
@@ -38,7 +46,8 @@ class ClusterScores {
   void keepCellsFew();
 
   std::vector<Index> packed_, scattered_;  // their columns in Z
-  Index clusters_;                         // with rows or without
+  bool isWhitened_;
+  Index clusters_;  // with rows or without
   LevelTable ofPacked_;
   std::vector<Cell> cells_;   // a pair may have several
   std::size_t distinct_ = 0;  // when they were last combined

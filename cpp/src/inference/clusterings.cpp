@@ -28,24 +28,26 @@ class Scorer {
  public:
   Scorer(const ScorePass& pass, const std::vector<Codes>& sets, SumsByCode& sums)
       : sets_(sets),
-        toResidual_(pass.layout, pass.whitening.fromRow.rightCols(1)),
+        shape_(pass.layout, pass.whitening),
+        forms_(pass.layout, pass.whitening.fromRow.rightCols(shape_.isWhitened ? shape_.width : 1)),
         sums_(sums),
-        residuals_(kBlockRows, 1),
+        formed_(kBlockRows, forms_.size()),
         scores_(kBlockRows, sums.tables.front().width()),
         cells_(sets.size()) {}
 
   void add(const Block& block, Prefetch prefetch) {
     const Panel z = block.z(), scores = scores_.panel();
     const Rows rows = block.source();
-    const double* const e = residuals_.hi(0);
-    toResidual_.apply(block, residuals_.panel());
+    const double* const e = formed_.hi(forms_.size() - 1);
+    forms_.apply(block, formed_.panel());
     for (const Codes& clusters : sets_) {
       for (Index r = 0; clusters.hasMissing() && r < rows.count; ++r) {
         if (clusters[rows[r]] < 0 && z.hi[r] != 0)
           refuse("groups has a missing value in a row that was fitted; fill it in.");
       }
     }
-    kernels().scaleRows(slice(z, 0, scores.columns - 1), e, block.rows(), scores);
+    kernels().scaleRows(slice(shape_.isWhitened ? formed_.panel() : z, 0, scores.columns - 1), e,
+                        block.rows(), scores);
     std::copy_n(z.hi, block.rows(), scores_.hi(scores.columns - 1));
     sums_.add(rows, scores, prefetch);
     for (std::size_t set = 0; block.entries().rows > 0 && set < sets_.size(); ++set) {
@@ -68,9 +70,10 @@ class Scorer {
 
  private:
   const std::vector<Codes>& sets_;
-  Forms toResidual_;
+  ClusterScores::Shape shape_;
+  Forms forms_;  // the residual is the last
   SumsByCode::Part sums_;
-  Packed residuals_, scores_;
+  Packed formed_, scores_;
   std::vector<std::vector<ClusterScores::Cell>> cells_;
 };
 
@@ -78,13 +81,13 @@ class Scorer {
 Fingerprint score(const std::vector<ScorePass>& stages, const std::vector<Codes>& sets,
                   std::vector<ClusterScores>& scores) {
   const ScorePass& pass = stages.front();
-  const Index width = pass.layout.packedWidth() - pass.model.moments().targets + 1;
   std::vector<Index> levels;
   for (const Codes& clusters : sets) levels.push_back(clusters.end());
   std::vector<SumsByCode> sums;
-  for (std::size_t at = 0; at < stages.size(); ++at) {
-    sums.emplace_back(sets, levels, width, pass.workers);
-    for (Index count : levels) scores.emplace_back(pass.layout, count, width);
+  for (const ScorePass& stage : stages) {
+    const ClusterScores::Shape shape(pass.layout, stage.whitening);
+    sums.emplace_back(sets, levels, shape.width, pass.workers);
+    for (Index count : levels) scores.emplace_back(pass.layout, shape, count);
   }
   Fingerprint fingerprint = pass.run(
       [&] {

@@ -49,8 +49,22 @@ void substitute(const FirstStage& first, const Moments& left, bool intercept,
   }
 }
 
+/// T is triangular, so a test of late parameters needs only the last coordinates.
+void keepOnlyTested(const std::vector<Restriction>& restrictions, Whitening& whitening) {
+  Index kept = 0;
+  for (const Restriction& restriction : restrictions) {
+    const auto row = whitening.toParameters.row(restriction.factors.front().first);
+    while (!row.head(whitening.dense() - kept).isZero(0.0)) ++kept;
+  }
+  whitening.toParameters = whitening.toParameters.rightCols(kept).eval();
+  whitening.fromRow = whitening.fromRow.rightCols(kept + 1).eval();
+  whitening.effects = whitening.effects.tail(kept).eval();
+  whitening.constant.resize(0);
+}
+
 /// Every target of its regression is the endogenous column, so that Z keeps its shape. It takes the
-/// shifts of the second stage, so that one pass serves both.
+/// shifts of the second stage, so that one pass serves both. Of its summary, only the test of the
+/// instruments holds.
 Stage firstStageOf(Index endogenous, const FirstStage& first, const Model& source,
                    const Model& ofRows, Index target) {
   const Moments& left = ofRows.moments();
@@ -77,7 +91,8 @@ Stage firstStageOf(Index endogenous, const FirstStage& first, const Model& sourc
     if (!std::binary_search(dependent.begin(), dependent.end(), j))
       stage.instruments.push_back({{{options.fitIntercept + at, 1.0}}});
   }
-  stage.adapt = [=, regression = stage.regression](Whitening& whitening) {
+  stage.adapt = [=, regression = stage.regression,
+                 tested = stage.instruments](Whitening& whitening) {
     const Moments& real = ofRows.moments();
     const Index y = 1 + real.features() + target;
     auto residual = whitening.fromRow.col(whitening.dense());
@@ -87,6 +102,7 @@ Stage firstStageOf(Index endogenous, const FirstStage& first, const Model& sourc
     for (Index j = 1; j <= real.features(); ++j)
       whitening.fromRow.row(0) += (whitening.shift[j] - own[j]) * whitening.fromRow.row(j);
     addNoiseOfEffects(source.moments(), regression, target, endogenous, whitening);
+    if (!tested.empty()) keepOnlyTested(tested, whitening);
   };
   return stage;
 }
