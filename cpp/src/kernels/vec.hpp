@@ -7,6 +7,7 @@
 
 #include <Eigen/Core>
 #include <cstring>
+#include <type_traits>
 
 #include "kernels/kernels.hpp"
 

@@ -53,7 +53,7 @@ def rearranged(moments: _core.Moments, own: Schema, wider: Schema) -> _core.Mome
     for term in range(wider.n_features, len(design["levels"])):  # products, which stay in place
         placements.append(_core.Placement(term, [0]))
     targets = _positions(own.target_names, wider.target_names, moments.targets)
-    levels = wider.levels[0].codes_of(own.levels[0]) if own.levels else []
+    levels = wider.levels[0].codes_of(own.levels[0]) if own.levels else ()
     return moments.rearranged(design, placements, targets, levels)
 
 
