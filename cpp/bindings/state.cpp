@@ -89,7 +89,7 @@ py::object toPython(Solution::Kind kind) {
 }
 py::object toPython(const Design& design) {
   using namespace py::literals;
-  const auto& [factors, unfitted, roles] = design.structure();
+  const auto& [factors, unfitted, roles, late] = design.structure();
   std::map<Role, std::vector<Index>> byRole;
   for (const auto& [term, role] : roles) byRole[role].push_back(term);
   return py::dict("levels"_a = design.levels(),

@@ -305,3 +305,18 @@ def test_compare_shows_the_effects():
     lines = str(fastols.compare([fastols.ols(f, df) for f in formulas])).splitlines()
     rows = {line.split()[2]: line.split()[3:] for line in lines if line.startswith("Effects of")}
     assert rows == {"firm": ["no", "yes", "yes"], "year": ["no", "no", "yes"]}
+
+
+def test_an_event_study_drops_its_reference():
+    df = panel(keep=1).assign(treated=lambda df: df.worker % 2)
+    s = fastols.ols("y ~ treated:C(year, ref=2) | worker + year", df, cluster="worker")
+    same = fastols.ols("y ~ treated*C(year, ref=2) | worker + year", df, cluster="worker")
+    assert s.dropped == ["treated:year[2]"]
+    assert_allclose(s["treated:year[5]"], same["treated:year[5]"], 1e-9)
+
+
+def test_diagnostics_pass_over_singletons():
+    df = panel(keep=0.3)
+    s = fastols.ols("y ~ x1 | worker", df)
+    assert s.n_singletons
+    assert len(fastols.plot.diagnostics(s, df).axes[0].collections[0].get_offsets()) == s.n_obs

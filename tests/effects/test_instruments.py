@@ -74,6 +74,7 @@ def test_redundant_and_weak_instruments():
     assert s.first_stage_f == pytest.approx(same.first_stage_f)
     assert "weak" not in str(s)
     assert "'d' are weak" in str(fastols.ols("y ~ x1 + [d ~ noise]", df))
+    assert "No first-stage F" in str(fastols.ols("y ~ [d ~ C(firm)]", df, cluster="g"))
     assert fastols.ols("y ~ [copy ~ z1 + x1]", df).first_stage_f == {"copy": np.inf}
 
 
@@ -100,7 +101,7 @@ def test_refusals(formula, message):
 def test_options_that_do_not_apply():
     df, formula = panel(), "y ~ [d ~ z1]"
     for options in ({"ridge": 1}, {"solver": "gd"}):
-        with pytest.raises(ValueError, match="neither a ridge penalty nor gradient descent"):
+        with pytest.raises(ValueError, match="no penalty, bounds or gradient descent"):
             fastols.LinearRegression(**options).fit(df, formula)
     with pytest.raises(ValueError, match="two-stage least squares does not define"):
         fastols.ols(formula, df, cov="HC2")

@@ -26,6 +26,7 @@ struct Structure {
   std::map<Index, std::vector<Index>> factors;  ///< of each interaction
   std::set<Index> unfitted;                     ///< see Column::isFitted
   std::map<Index, Role> roles = {};             ///< of those that are not exogenous
+  std::set<Index> late = {};                    ///< numbers that are eliminated after all others
 };
 
 /// The cells of an interaction whose factors have so many levels, with 0 for the number. It throws

@@ -192,6 +192,9 @@ std::vector<Index> Design::columnsToFit(const std::function<bool(Index)>& hasRow
 }
 
 std::vector<Index> Design::inEliminationOrder(std::vector<Index> columns) const {
+  if (!structure_.late.empty())
+    std::stable_partition(columns.begin(), columns.end(),
+                          [&](Index j) { return !structure_.late.count(termOf(j)); });
   if (!hasCategories_) return columns;
   std::vector<Index> levelsInUse(terms_.size()), term(width());
   for (Index column : columns) levelsInUse[term[column] = termOf(column)] += !isNumber(column);

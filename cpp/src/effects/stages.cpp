@@ -6,11 +6,37 @@
 
 namespace fastols {
 
+namespace {
+
+/// The cells of interactions in which a category is at its baseline. If the effects make the cells
+/// dependent, as in an event study, it is such a one that should go.
+std::set<Index> baselineCells(const Moments& all) {
+  const Design& design = all.design;
+  std::set<Index> cells;
+  for (const auto& [term, factors] : design.structure().factors) {
+    const std::vector<Index> categories = design.categoriesOf(term);
+    for (std::size_t k = 0; k < categories.size(); ++k) {
+      const Term& category = design.terms()[categories[k]];
+      Index baseline = 0;
+      while (baseline + 1 < category.width && !(all.mean[category.first + baseline].hi > 0))
+        ++baseline;
+      for (Index cell = 0; cell < design.terms()[term].width; ++cell) {
+        if (design.levelsAt(term, cell)[k] == baseline)
+          cells.insert(design.terms()[term].first + cell);
+      }
+    }
+  }
+  return cells;
+}
+
+}  // namespace
+
 Moments momentsLeft(const Moments& all) {
   const Within& within = *all.within;
   Moments left = within.moments;
   if (within.factors.empty()) return left;
   left.logWeight = all.logWeight;
+  left.design = Design(std::vector<Index>(left.features()), {{}, {}, {}, baselineCells(all)});
   for (Index j = 0; j < left.size(); ++j) {
     left.sourceLengths.push_back(all.lengthAbout(j, 0.0));
     left.error[j] += square(within.error[j]);
@@ -24,7 +50,7 @@ Moments momentsLeft(const Moments& all) {
 }
 
 Moments restrictedTo(Moments moments, const std::vector<Index>& columns) {
-  Structure structure;
+  Structure structure{{}, {}, {}, moments.design.structure().late};
   for (Index j = 0; j < moments.features(); ++j) {
     if (!std::binary_search(columns.begin(), columns.end(), j)) structure.unfitted.insert(j);
   }

@@ -1,5 +1,7 @@
 """Several models side by side."""
 
+import functools
+import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -75,8 +77,9 @@ class Comparison(printing.Reported):
                 for s in models
             ],
         }
-        for factor in (factor for s in models for factor in s.absorbed):
-            rows[f"Effects of {factor}"] = ["yes" if factor in s.absorbed else "no" for s in models]
+        factors = [{frozenset(name.split(":")): name for name in s.absorbed} for s in models]
+        for key, name in functools.reduce(operator.or_, factors).items():
+            rows[f"Effects of {name}"] = ["yes" if key in own else "no" for own in factors]
         for term in (term for s in models for term in s.first_stage_f):
             rows[f"First-stage F of {term}"] = [
                 printing.number(s.first_stage_f.get(term, np.nan), 4) for s in models
