@@ -12,8 +12,8 @@ namespace fastols {
 
 /// Why the formulas for standard errors do not hold for a fit.
 enum class WhyNoErrors {
-  Given,  ///< they do hold
-  Penalised,
+  Given,      ///< they do hold
+  Penalised,  ///< or bounded
   MinimumNorm,
   StoppedShort,
   NoDegreesOfFreedom,

@@ -1,9 +1,11 @@
 // What a caller can choose.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <optional>
 #include <variant>
+#include <vector>
 
 #include "fastols/table.hpp"
 
@@ -43,6 +45,14 @@ struct Descent {
 
 using Solver = std::variant<ClosedForm, Descent>;
 
+/// The range of a coefficient. The intercept has none.
+struct Bound {
+  static constexpr Index kEveryColumn = -1;
+
+  double low = -HUGE_VAL, high = HUGE_VAL;
+  Index column = kEveryColumn;  ///< of X, numbered as in Design
+};
+
 struct Options {
   Solver solver;
   double ridge = 0.0;  ///< λ in (XᵀX + λI) W = Xᵀy; the intercept is never penalised
@@ -57,6 +67,13 @@ struct Options {
   std::function<void(Index step, double digits)> progressOfEffects;
   /// Long work calls this on the caller's thread, about 20 times a second. Throw to stop the work.
   std::function<void()> poll;
+  /// The elastic net minimises Σw(y − ŷ)² / 2Σw + α·ρ‖W‖₁ + α(1 − ρ)‖W‖²/2. With ρ = 1 it is the
+  /// lasso.
+  double alpha = 0.0, l1Ratio = 1.0;
+  std::vector<Bound> bounds = {};  ///< all of which hold
+  bool standardize = false;  ///< penalise each number's coefficient times its standard deviation
+
+  bool isPenalised() const { return ridge > 0 || alpha > 0; }
 };
 
 /// Throw OptionError for the first value that is out of its range.

@@ -14,7 +14,7 @@ namespace fastols {
 struct Solution {
   /// Only a solver that claims LeastSquares gets standard errors.
   enum class Kind {
-    Penalised,
+    Penalised,     ///< or bounded
     LeastSquares,  ///< of the independent columns
     MinimumNorm,   ///< one of the many solutions of singular equations
     StoppedShort,

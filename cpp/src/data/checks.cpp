@@ -100,6 +100,14 @@ void checkOptions(const Options& options) {
   };
   require(options.ridge >= 0 && options.ridge <= kWidestRange, "ridge", "a number from 0 to 1e250",
           options.ridge);
+  require(options.alpha >= 0 && options.alpha <= kWidestRange, "alpha", "a number from 0 to 1e250",
+          options.alpha);
+  require(options.l1Ratio >= 0 && options.l1Ratio <= 1, "l1Ratio", "a number from 0 to 1",
+          options.l1Ratio);
+  for (const auto& [low, high, column] : options.bounds) {
+    if (!(low <= high && low < HUGE_VAL && high > -HUGE_VAL))
+      throw OptionError("A bound", "a range with low ≤ high", text("(", low, ", ", high, ")"));
+  }
   require(options.threads >= 0, "threads", "0 or more", options.threads);
   if (const auto* descent = std::get_if<Descent>(&options.solver)) {
     const double rate = descent->learningRate.value_or(1.0);

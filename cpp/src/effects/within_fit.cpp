@@ -49,9 +49,11 @@ class Measurer {
 };
 
 void checkSuitsInstruments(const Options& options) {
-  if (options.ridge == 0 && std::holds_alternative<ClosedForm>(options.solver)) return;
+  if (!options.isPenalised() && options.bounds.empty() &&
+      std::holds_alternative<ClosedForm>(options.solver))
+    return;
   refuse(
-      "Two-stage least squares takes neither a ridge penalty nor gradient descent. Leave those "
+      "Two-stage least squares takes no penalty, bounds or gradient descent. Leave those "
       "out.");
 }
 
@@ -148,7 +150,7 @@ std::optional<Solution> solveWithin(const Moments& all, const Options& given, Pr
   Options options = given;
   options.fitIntercept &= !absorbs;
   const Moments left = restrictedTo(
-      momentsLeft(all), columnsToFit(all, given.fitIntercept || absorbs, given.ridge > 0));
+      momentsLeft(all), columnsToFit(all, given.fitIntercept || absorbs, given.isPenalised()));
   std::optional<Solution> solution = solve(left, options, precision, workers);
   if (solution && all.design.hasInstruments())
     solution = secondStage(all, left, *solution, options, precision, workers);

@@ -46,7 +46,7 @@ Precision firstPrecision(const Table& data, Rows rows, const Options& options, W
   // A few rows for each column give a fair κ. Scattered rows are slow to read, so the sample pays
   // only if it is under a thousandth of the table.
   const Index count = 256 + 4 * width, step = rows.count / count;
-  if (step < 1000 || options.ridge > 0) return Precision::Double;
+  if (step < 1000 || options.isPenalised() || !options.bounds.empty()) return Precision::Double;
   // One row from each stretch, at a place that varies, so that periodic data does not look
   // constant.
   std::vector<Index> picks;
