@@ -115,4 +115,10 @@ Moments measure(const Table& data, Rows rows, Precision precision, Missing missi
   return moments;
 }
 
+Moments measureColumns(const Table& data, Rows rows, Missing missing, Workers& workers) {
+  Moments moments = measure(data, rows, Precision::Double, missing, workers, Products::None);
+  checkNotEmpty(moments);
+  return moments;
+}
+
 }  // namespace fastols

@@ -15,6 +15,9 @@ constexpr double kLeastResidual = 1e-12;
 Moments measure(const Table& data, Rows rows, Precision precision, Missing missing,
                 Workers& workers, Products products = Products::OfAllPairs);
 
+/// The means and the lengths alone, in doubles. It throws if there are no rows.
+Moments measureColumns(const Table& data, Rows rows, Missing missing, Workers& workers);
+
 /// Set Moments::epsilon to 0 for columns of whole numbers, where that matters. `measure` does so
 /// itself unless the table has row shifts.
 void findExactColumns(const Table& data, Rows rows, Precision precision, Moments& moments);

@@ -8,10 +8,12 @@
 #include "solvers/dual.hpp"
 #include "solvers/iteration.hpp"
 #include "solvers/solve.hpp"
+#include "solvers/wide_lasso.hpp"
 
 namespace fastols {
 namespace {
 
+constexpr Index kWidestMultipliedForKinks = 256;
 constexpr Index kMostSteps = 20000;
 constexpr Index kFewestSteps = 30;  // with less time than that, the iteration is not worth trying
 
@@ -44,13 +46,6 @@ struct Shape {
   }
 };
 
-Moments measureColumns(const Table& data, Rows rows, const Options& options, Workers& workers) {
-  Moments moments =
-      measure(data, rows, Precision::Double, options.missing, workers, Products::None);
-  checkNotEmpty(moments);
-  return moments;
-}
-
 [[noreturn]] void refuseInaccurate(const Table& data) {
   refuse(
       "The fit did not reach ", kPromisedDigits, " correct digits, and ", widthOf(data.x),
@@ -59,15 +54,38 @@ Moments measureColumns(const Table& data, Rows rows, const Options& options, Wor
       "columns to a like scale, or raise the penalty.");
 }
 
+std::nullopt_t declineToStandardise(const Table& data, const Shape& shape) {
+  if (shape.hasRoomForMoments) return std::nullopt;
+  refuse("Ridge on ", widthOf(data.x),
+         " columns cannot standardise them. Divide each by its standard deviation first.");
+}
+
 }  // namespace
 
+bool suitsColumns(const Table& data, Rows rows) {
+  const Shape shape(data, rows);
+  return !shape.hasRoomForMoments ||
+         (shape.side > std::max(rows.count, kWidestMultipliedForKinks)) ||
+         (shape.isWide && hasSparse(data));
+}
+
 std::optional<Fit> fitWide(const Table& data, Rows rows, const Options& options, Workers& workers) {
+  if (needsActiveSet(options)) {
+    if (!suitsColumns(data, rows)) return std::nullopt;
+    return WideData(data, options, workers).fit(options, workers);
+  }
   const Shape shape(data, rows);
   if (!shape.isWide || !std::holds_alternative<ClosedForm>(options.solver)) return std::nullopt;
+  if (options.standardize && options.isPenalised()) return declineToStandardise(data, shape);
+  if (options.alpha > 0) {
+    const double weight = measureColumns(data, rows, options.missing, workers).weight.hi;
+    return fitWide(data, rows, asRidge(options, weight), workers);
+  }
   const bool isPenalised = options.ridge > 0;
   if (!isPenalised && options.singular == Singular::Raise && shape.numbers > shape.rows &&
       shape.hasRoomForMoments) {
-    const Moments moments = measureColumns(data, rows, options, workers);  // bad values come first
+    const Moments moments =
+        measureColumns(data, rows, options.missing, workers);  // bad values come first
     const auto unknowns =
         static_cast<Index>(columnsToFit(moments, options.fitIntercept, false).size());
     throw SingularMatrixError({}, 0, false, moments.rows, unknowns + options.fitIntercept);
@@ -79,11 +97,11 @@ std::optional<Fit> fitWide(const Table& data, Rows rows, const Options& options,
   std::optional<Fit> fit;
   if (steps >= kFewestSteps) {
     const ByRows copy(data);
-    const Moments moments = measureColumns(copy.table(), rows, options, workers);
+    const Moments moments = measureColumns(copy.table(), rows, options.missing, workers);
     fit = fitByIteration(copy.table(), moments, options, steps, workers);
   }
   if (!fit && triesDual)
-    fit = fitDual(data, measureColumns(data, rows, options, workers), options, workers);
+    fit = fitDual(data, measureColumns(data, rows, options.missing, workers), options, workers);
   if (!fit && !shape.hasRoomForMoments) refuseInaccurate(data);
   return fit;
 }
@@ -93,9 +111,10 @@ std::optional<Selection> crossValidateWide(const Table& data, const Folds& folds
                                            const Options& options) {
   const Shape shape(data, folds.all);
   if (!shape.suitsDual) return std::nullopt;
+  if (options.standardize) return declineToStandardise(data, shape);
   checkOptions(options);
   Workers workers(options);
-  const Moments moments = measureColumns(data, folds.all, options, workers);
+  const Moments moments = measureColumns(data, folds.all, options.missing, workers);
   std::vector<Options> candidates = candidatesFor(moments);
   std::vector<double> ridges;
   for (const Options& candidate : candidates) ridges.push_back(candidate.ridge);

@@ -17,4 +17,7 @@ std::optional<Fit> fitWide(const Table& data, Rows rows, const Options& options,
 std::optional<Selection> crossValidateWide(const Table& data, const Folds& folds,
                                            const Candidates& candidatesFor, const Options& options);
 
+/// Whether a fit with an active set is better made from the columns than from moments.
+bool suitsColumns(const Table& data, Rows rows);
+
 }  // namespace fastols
