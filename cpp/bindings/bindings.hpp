@@ -59,6 +59,7 @@ void bindState(py::module_& module);
 void bindOptions(py::module_& module);
 void bindErrors(py::module_& module);
 void bindModel(py::module_& module);
+void bindSelection(py::module_& module);
 void bindInference(py::module_& module);
 
 }  // namespace fastols::python

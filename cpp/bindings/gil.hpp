@@ -42,6 +42,13 @@ class ReleaseFor {
   bool releases_;
 };
 
+/// work(), without the GIL.
+template <class Work>
+auto released(Work work) {
+  const ReleaseFor release;
+  return work();
+}
+
 /// Holds the GIL during a call back from the library.
 class HoldGil {
  public:

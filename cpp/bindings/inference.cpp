@@ -8,13 +8,6 @@ namespace {
 
 using Factors = decltype(Restriction::factors);
 
-/// work(), without the GIL.
-template <class Work>
-auto released(Work work) {
-  const ReleaseFor release;
-  return work();
-}
-
 py::dict toDict(const Summary& s) {
   using namespace py::literals;
   return py::dict("why_no_errors"_a = s.whyNoErrors, "coef"_a = toArray(s.coef),

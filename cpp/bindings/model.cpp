@@ -1,6 +1,5 @@
 #include "bindings.hpp"
 #include "fastols/linear_regression.hpp"
-#include "fastols/ridge_cv.hpp"
 #include "fastols/within.hpp"
 
 namespace fastols::python {
@@ -23,17 +22,6 @@ py::array_t<double> coefficients(const LinearRegression& model, bool flat) {
   return result;
 }
 
-template <class Folds>
-py::tuple select(const PinnedTable& data, Folds folds, std::vector<double> ridges,
-                 const Options& options) {
-  RidgeSelection found = [&] {
-    const ReleaseFor release;
-    return selectRidge(data, std::move(folds), std::move(ridges), options);
-  }();
-  return py::make_tuple(LinearRegression(found.model), found.model.options().ridge,
-                        toArray(found.ridges), toArray(found.mse));
-}
-
 }  // namespace
 
 // The GIL may be released during any of these, so a model that threads share must not be changed:
@@ -45,7 +33,8 @@ void bindModel(py::module_& module) {
       .def("copy", [](const LinearRegression& model) { return model; })
       .def("fit",
            [](LinearRegression& model, const PinnedTable& data) {
-             const bool isIterative = !std::holds_alternative<ClosedForm>(model.options().solver);
+             const bool isIterative = !std::holds_alternative<ClosedForm>(model.options().solver) ||
+                                      model.options().alpha > 0 || !model.options().bounds.empty();
              const ReleaseFor release(isIterative ? HUGE_VAL : data.work());
              model.fit(data);
            })
@@ -92,18 +81,6 @@ void bindModel(py::module_& module) {
     return r2Score(data, options);
   });
   module.def("r2_of_moments", py::overload_cast<const Moments&>(&r2Score));
-  module.def("select_ridge", &select<Index>);
-  module.def("select_ridge", [](const PinnedTable& data, const py::iterator& pairs,
-                                std::vector<double> ridges, const Options& options) {
-    std::vector<Split> splits;
-    for (py::handle pair : pairs) {
-      Split split{toVector<Index>(pair[py::int_(0)]), toVector<Index>(pair[py::int_(1)])};
-      // Training rows that go without saying are not kept: for leave-one-out they would be n².
-      if (isComplementary(split, data.rows())) split = {{}, std::move(split.test), true};
-      splits.push_back(std::move(split));
-    }
-    return select(data, std::move(splits), std::move(ridges), options);
-  });
 }
 
 }  // namespace fastols::python

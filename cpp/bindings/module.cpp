@@ -12,6 +12,7 @@ PYBIND11_MODULE(_core, module) {
   bindLabels(module);
   bindErrors(module);
   bindModel(module);
+  bindSelection(module);
   bindInference(module);
   module.def("default_threads", &fastols::defaultThreads);
   module.def("instruction_set", &fastols::instructionSet);

@@ -99,11 +99,19 @@ void printDigits(Index step, double digits, bool isAsked) {
             py::arg("file") = stream);
 }
 
-Options optionsOf(const py::dict& parameters) {
+Options optionsOf(const py::dict& parameters,
+                  const std::vector<std::tuple<double, double, Index>>& bounds) {
   Options options;
   options.poll = checkSignals;
   const Reader in(parameters, options);
   in.number("ridge", options.ridge);
+  in.number("alpha", options.alpha);
+  in.number("l1_ratio", options.l1Ratio);
+  in.flag("standardize", options.standardize);
+  bool isPositive = false;
+  in.flag("positive", isPositive);
+  if (isPositive) options.bounds.push_back({0.0, HUGE_VAL});
+  for (const auto& [low, high, column] : bounds) options.bounds.push_back({low, high, column});
   in.flag("fit_intercept", options.fitIntercept);
   in.choice(
       "singular", options.singular,
@@ -143,7 +151,8 @@ Options optionsOf(const py::dict& parameters) {
 
 void bindOptions(py::module_& module) {
   using namespace py::literals;
-  py::class_<Options>(module, "Options").def(py::init(&optionsOf));
+  py::class_<Options>(module, "Options")
+      .def(py::init(&optionsOf), "parameters"_a, "bounds"_a = py::list());
   const Descent usual;
   module.attr("DESCENT_DEFAULTS") =
       py::dict("learning_rate"_a = "auto", "epochs"_a = usual.epochs, "tol"_a = usual.tol);

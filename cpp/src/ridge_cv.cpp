@@ -5,18 +5,22 @@
 #include <utility>
 
 #include "data/checks.hpp"
-#include "moments/within.hpp"
-#include "solvers/equations.hpp"
+#include "solvers/penalty.hpp"
 #include "solvers/wide.hpp"
 
 namespace fastols {
 namespace {
 
 /// Penalties from too small to shrink the least column to large enough to shrink the greatest.
-std::vector<double> defaultRidges(const Moments& moments, bool intercept) {
+std::vector<double> defaultRidges(const Moments& moments, const Options& options) {
+  const bool intercept = options.fitIntercept;
   const Equations equations(moments, columnsToFit(moments, intercept, true), intercept, 0.0);
   double least = HUGE_VAL, greatest = 0.0;
-  for (double norm : equations.norms().head(equations.size())) {
+  for (Index i = 0; i < equations.size(); ++i) {
+    const Index j = equations.column(i);
+    const double norm =
+        equations.norms()[i] /
+        unitOf(moments.design, j, moments.product(j, j).hi / moments.weight.hi, options);
     if (norm > 0) least = std::min(least, square(norm));
     greatest = std::max(greatest, square(norm));
   }
@@ -30,13 +34,8 @@ std::vector<double> defaultRidges(const Moments& moments, bool intercept) {
   return ridges;
 }
 
-RidgeSelection select(const Table& data, const Folds& folds, const std::vector<double>& ridges,
+RidgeSelection select(const Validation& validation, const std::vector<double>& ridges,
                       const Options& options) {
-  if (hasEffectsOrInstruments(data)) {
-    refuse(
-        "Cross-validation takes neither absorbed effects nor instruments. Make categories of the "
-        "factors, as in C(firm), or fit with one penalty.");
-  }
   const auto withRidges = [&](const std::vector<double>& penalties) {
     std::vector<Options> candidates(penalties.size(), options);
     for (std::size_t i = 0; i < penalties.size(); ++i) {
@@ -47,10 +46,12 @@ RidgeSelection select(const Table& data, const Folds& folds, const std::vector<d
   };
   const std::vector<Options> given = withRidges(ridges);
   const auto candidatesFor = [&](const Moments& all) {
-    return given.empty() ? withRidges(defaultRidges(all, options.fitIntercept)) : given;
+    return given.empty() ? withRidges(defaultRidges(all, options)) : given;
   };
-  std::optional<Selection> wide = crossValidateWide(data, folds, candidatesFor, options);
-  Selection found = wide ? std::move(*wide) : crossValidate(data, folds, candidatesFor, options);
+  std::optional<Selection> wide;
+  if (validation.data && !needsActiveSet(options))
+    wide = crossValidateWide(*validation.data, validation.folds, candidatesFor, options);
+  Selection found = wide ? std::move(*wide) : crossValidate(validation, candidatesFor, options);
   RidgeSelection result{{}, std::move(found.mse), Model(found.candidates[found.best])};
   result.model.restore(std::move(found.fit.moments), std::move(found.fit.solution));
   for (const Options& candidate : found.candidates) result.ridges.push_back(candidate.ridge);
@@ -61,16 +62,17 @@ RidgeSelection select(const Table& data, const Folds& folds, const std::vector<d
 
 RidgeSelection selectRidge(const Table& data, Index folds, std::vector<double> ridges,
                            const Options& options) {
-  return select(data, Folds(folds, checkedRowsToFit(data)), ridges, options);
+  return select({data, Folds(folds, checkedRowsToFit(data))}, ridges, options);
 }
 
 RidgeSelection selectRidge(const Table& data, std::vector<Split> splits, std::vector<double> ridges,
                            const Options& options) {
-  for (Split& split : splits) {  // Rows never descend
-    std::sort(split.train.begin(), split.train.end());
-    std::sort(split.test.begin(), split.test.end());
-  }
-  return select(data, Folds(splits, checkedRowsToFit(data)), ridges, options);
+  return select({data, Folds(splits, checkedRowsToFit(data))}, ridges, options);
+}
+
+RidgeSelection selectRidge(const std::vector<Moments>& folds, std::vector<double> ridges,
+                           const Options& options) {
+  return select(Validation(folds), ridges, options);
 }
 
 }  // namespace fastols

@@ -15,6 +15,9 @@ struct Split {
 /// Whether `train` and `test` together list each of so many rows once, or trainsOnRest is set.
 bool isComplementary(const Split& split, Index rows);
 
+/// The first row of each of so many unshuffled folds. The earlier ones take the rows left over.
+std::vector<Index> foldStarts(Index folds, Index rows);
+
 struct RidgeSelection {
   std::vector<double> ridges;
   std::vector<double> mse;  ///< for each penalty, the mean over splits of the held-out error
@@ -28,5 +31,9 @@ RidgeSelection selectRidge(const Table& data, Index folds, std::vector<double> r
 /// Any splits. They too take one pass if each row is tested once and trains in all other splits.
 RidgeSelection selectRidge(const Table& data, std::vector<Split> splits,
                            std::vector<double> ridges = {}, const Options& options = {});
+
+/// Folds of which only the moments are at hand, as from momentsOf() and Moments::merge.
+RidgeSelection selectRidge(const std::vector<Moments>& folds, std::vector<double> ridges = {},
+                           const Options& options = {});
 
 }  // namespace fastols

@@ -45,20 +45,28 @@ bool isComplementary(const Split& split, Index rows) {
   return testIsNew && trainIsNew && allMarked(present);
 }
 
-Folds::Folds(Index count, Rows rows) : all(rows) {
-  if (count < 2) refuse("Cross-validation needs at least 2 folds, not ", count, ".");
-  if (count > rows.count) {
-    refuse("Cannot make ", count, " folds of ", rows.count, " sample(s); use fewer folds.");
-  }
-  for (Index k = 0, first = 0; k < count; first += test[k++].count) {
-    test.push_back({first, rows.count / count + (k < rows.count % count)});
-  }
+std::vector<Index> foldStarts(Index folds, Index rows) {
+  if (folds < 2) refuse("Cross-validation needs at least 2 folds, not ", folds, ".");
+  if (folds > rows)
+    refuse("Cannot make ", folds, " folds of ", rows, " sample(s); use fewer folds.");
+  std::vector<Index> starts;
+  for (Index k = 0; k < folds; ++k)
+    starts.push_back(k * (rows / folds) + std::min(k, rows % folds));
+  return starts;
 }
 
-Folds::Folds(const std::vector<Split>& splits, Rows rows) : all(rows) {
+Folds::Folds(Index count, Rows rows) : all(rows) {
+  std::vector<Index> starts = foldStarts(count, rows.count);
+  starts.push_back(rows.count);
+  for (Index k = 0; k < count; ++k) test.push_back({starts[k], starts[k + 1] - starts[k]});
+}
+
+Folds::Folds(std::vector<Split>& splits, Rows rows) : all(rows) {
   if (splits.empty()) refuse("Cross-validation needs at least one split.");
   std::vector<char> tested(rows.count);
-  for (const Split& split : splits) {
+  for (Split& split : splits) {
+    std::sort(split.train.begin(), split.train.end());
+    std::sort(split.test.begin(), split.test.end());
     const bool testIsNew = markAnew(split.test, tested);
     if (!isComplementary(split, rows.count) || !testIsNew) overlapping = &splits;
     test.push_back(listed(split.test));

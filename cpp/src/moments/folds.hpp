@@ -11,8 +11,8 @@ namespace fastols {
 
 /// Which rows each split has. It looks into the splits that it was made of.
 struct Folds {
-  Folds(Index count, Rows rows);  ///< unshuffled k-fold
-  Folds(const std::vector<Split>& splits, Rows rows);
+  Folds(Index count, Rows rows);                 ///< unshuffled k-fold
+  Folds(std::vector<Split>& splits, Rows rows);  ///< it sorts their rows
 
   std::vector<Index> train(std::size_t split) const;
 

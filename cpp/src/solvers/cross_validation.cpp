@@ -4,6 +4,7 @@
 
 #include "data/checks.hpp"
 #include "moments/measure.hpp"
+#include "moments/within.hpp"
 #include "residuals/from_moments.hpp"
 #include "solvers/ladder.hpp"
 #include "solvers/solve.hpp"
@@ -41,28 +42,60 @@ std::optional<std::vector<double>> heldOutErrors(const FoldMoments& folds,
   return mse;
 }
 
+[[noreturn]] void refuseEffects() {
+  refuse(
+      "Cross-validation takes neither absorbed effects nor instruments. Make categories of the "
+      "factors, as in C(firm), or fit with one penalty.");
+}
+
 }  // namespace
 
-Selection crossValidate(const Table& data, const Folds& folds, const Candidates& candidatesFor,
+Validation::Validation(const Table& table, Folds rows) : data(&table), folds(std::move(rows)) {
+  if (hasEffectsOrInstruments(table)) refuseEffects();
+}
+
+// Each fold stands as one row.
+Validation::Validation(const std::vector<Moments>& moments)
+    : folds(static_cast<Index>(moments.size()), {0, static_cast<Index>(moments.size())}),
+      given_(&moments) {
+  for (const Moments& fold : moments) {
+    if (fold.within) refuseEffects();
+  }
+}
+
+FoldMoments Validation::measure(Precision precision, const Options& options,
+                                Workers& workers) const {
+  FoldMoments moments(folds, [=, &options, &workers](Rows some) {
+    workers.poll();
+    return data ? fastols::measure(*data, some, precision, options.missing, workers)
+                : (*given_)[some.first];
+  });
+  checkNotEmpty(moments.ofAllRows());
+  return moments;
+}
+
+std::optional<Fit> Validation::fit(const FoldMoments& moments, const Options& options,
+                                   Workers& workers) const {
+  if (data) return solveWithRows(moments.ofAllRows(), *data, folds.all, options, workers);
+  return Fit{moments.ofAllRows(), *solve(moments.ofAllRows(), options, Precision::Twice, workers)};
+}
+
+Selection crossValidate(const Validation& validation, const Candidates& candidatesFor,
                         const Options& options) {
   checkOptions(options);
   Workers workers(options);
-  const auto attempt = [&](Precision precision) -> std::optional<Selection> {
-    const FoldMoments moments(folds, [&](Rows some) {
-      workers.poll();
-      return measure(data, some, precision, options.missing, workers);
-    });
-    checkNotEmpty(moments.ofAllRows());
-    std::vector<Options> candidates = candidatesFor(moments.ofAllRows());
-    std::optional<std::vector<double>> mse = heldOutErrors(moments, candidates, precision, workers);
-    if (!mse) return std::nullopt;
-    const Index best = std::min_element(mse->begin(), mse->end()) - mse->begin();
-    std::optional<Fit> fit =
-        solveWithRows(moments.ofAllRows(), data, folds.all, candidates[best], workers);
-    if (!fit) return std::nullopt;
-    return Selection{std::move(candidates), std::move(*mse), best, std::move(*fit)};
-  };
-  return inEnoughPrecision(data, folds.all, options, workers, attempt);
+  return validation.run(
+      options, workers,
+      [&](const FoldMoments& moments, Precision precision) -> std::optional<Selection> {
+        std::vector<Options> candidates = candidatesFor(moments.ofAllRows());
+        std::optional<std::vector<double>> mse =
+            heldOutErrors(moments, candidates, precision, workers);
+        if (!mse) return std::nullopt;
+        const Index best = std::min_element(mse->begin(), mse->end()) - mse->begin();
+        std::optional<Fit> fit = validation.fit(moments, candidates[best], workers);
+        if (!fit) return std::nullopt;
+        return Selection{std::move(candidates), std::move(*mse), best, std::move(*fit)};
+      });
 }
 
 }  // namespace fastols

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <thread>
 
 #include "system/helpers.hpp"
 
@@ -42,6 +43,28 @@ void Workers::run(Index tasks, int threads, const std::function<void(Index)>& wo
     takeTasks(true);
   }
   if (failure) std::rethrow_exception(failure);
+}
+
+void Workers::forEachLong(Index tasks, double cycles,
+                          const std::function<void(Index, Workers&)>& work) {
+  struct Abandoned {};
+  std::atomic<bool> failed{false};
+  Options inner;
+  inner.threads = 1;
+  inner.poll = [&, caller = std::this_thread::get_id()] {
+    if (failed) throw Abandoned();
+    if (std::this_thread::get_id() == caller) poll();
+  };
+  forEach(tasks, cycles, [&](Index i) {
+    Workers own(inner);
+    try {
+      work(i, own);
+    } catch (const Abandoned&) {
+    } catch (...) {
+      failed = true;
+      throw;
+    }
+  });
 }
 
 void Workers::poll() {

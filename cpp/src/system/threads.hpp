@@ -35,6 +35,9 @@ class Workers {
   template <class Make, class Work, class Commit>
   void reduce(Index tasks, int threads, Make make, Work work, Commit commit);
 
+  /// forEach for long tasks. Each gets Workers of one thread, whose poll() lets it be interrupted.
+  void forEachLong(Index tasks, double cycles, const std::function<void(Index, Workers&)>& work);
+
   /// Give the caller its chance to interrupt, if that is due.
   void poll();
 
