@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fastols import datasets as datasets
     from fastols import plot as plot
     from fastols import reference as reference
+    from fastols._estimators.lasso import ElasticNet, ElasticNetCV, Lasso, LassoCV
     from fastols._estimators.loading import load
     from fastols._estimators.ols import ols
     from fastols._results.comparison import compare
@@ -22,6 +23,10 @@ if TYPE_CHECKING:
 __all__ = [
     "ConvergenceWarning",
     "DivergenceError",
+    "ElasticNet",
+    "ElasticNetCV",
+    "Lasso",
+    "LassoCV",
     "LinearRegression",
     "RidgeCV",
     "SingularMatrixError",
@@ -38,6 +43,7 @@ __all__ = [
 _SUBMODULES = ("datasets", "plot", "reference")
 _HOMES = {
     "scan": "files",
+    **dict.fromkeys(("Lasso", "ElasticNet", "LassoCV", "ElasticNetCV"), "_estimators.lasso"),
     "load": "_estimators.loading",
     "ols": "_estimators.ols",
     "Summary": "_results.summary",

@@ -1,5 +1,6 @@
 """Pictures of a fit. Each function returns a matplotlib Figure. Needs the `plot` extra."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from fastols._data import frames
 from fastols._data.arrays import Floats
 from fastols._data.inputs import Inputs
 from fastols._estimators.base import Estimator
+from fastols._estimators.lasso import ElasticNetCV, LassoCV
 from fastols._estimators.linear_regression import LinearRegression
 from fastols._results.influence import Influence
 from fastols._results.summary import Summary
@@ -24,6 +26,7 @@ except ImportError as error:
     raise ImportError("Plots need matplotlib: pip install matplotlib") from error
 
 _MOST_POINTS = 5000  # beyond this, points hide one another
+_MOST_NAMED = 10  # matplotlib has so many colours
 _LABEL_HEIGHTS = (0, 5, -5)  # in points, so that the labels of near rows do not cover each other
 _GUIDE: dict[str, Any] = {"color": "0.35", "linewidth": 0.9, "linestyle": "--"}
 
@@ -45,6 +48,46 @@ def loss(model: LinearRegression, ax: Axes | None = None) -> Figure:
     ax.set_title("Gradient descent")
     ax.locator_params("x", integer=True)
     ax.grid(alpha=0.3)
+    return figure
+
+
+def path(model: LassoCV | ElasticNetCV, target: int | str | None = None) -> Figure:
+    """The coefficients against the penalty, and below them its cross-validated error.
+
+    The terms that end up largest are named. Of several `l1_ratio`s, the chosen one is drawn.
+    """
+    if not isinstance(model, LassoCV | ElasticNetCV):
+        raise TypeError(f"A path needs a LassoCV or an ElasticNetCV, not {type(model).__name__}.")
+    terms, coef = model._paths[model._fitted().target_index(target)]
+    errors = model.mse_path_.reshape(-1, *model.mse_path_.shape[-2:])
+    ratio = errors.mean(axis=2).min(axis=1).argmin()
+    alphas, errors = np.broadcast_to(model.alphas_, errors.shape[:2])[ratio], errors[ratio]
+    figure, (upper, lower) = pyplot.subplots(
+        2, sharex=True, figsize=(8, 6.5), height_ratios=[3, 2], layout="constrained"
+    )
+    order, names = np.argsort(-abs(coef).max(axis=1), kind="stable"), model.term_names_
+    upper.plot(alphas, coef[order[_MOST_NAMED:]].T, color="0.75", linewidth=0.7)
+    lines = [upper.plot(alphas, coef[at])[0] for at in order[:_MOST_NAMED]]
+    labels = [printable(names[terms[at]]) for at in order[:_MOST_NAMED]]
+    for text in upper.legend(
+        lines, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+    ).get_texts():
+        text.set_parse_math(False)
+    upper.set(
+        ylabel="coefficient", title=f"Coefficients by penalty; chosen alpha {model.alpha_:.3g}"
+    )
+    mean, spread = errors.mean(axis=1), errors.std(axis=1) / np.sqrt(max(1, errors.shape[1] - 1))
+    lower.plot(alphas, mean, color="0.15")
+    lower.fill_between(alphas, mean - spread, mean + spread, color="0.85", linewidth=0)
+    lower.set(
+        xlabel="alpha",
+        ylabel="held-out MSE ± standard error",
+        xscale="log" if alphas.min() > 0 else "linear",
+    )
+    lower.invert_xaxis()
+    for ax in (upper, lower):
+        ax.axvline(model.alpha_, **_GUIDE)
+        ax.grid(alpha=0.3)
     return figure
 
 
@@ -78,6 +121,8 @@ def diagnostics(
     """
     if isinstance(model, Summary):
         return diagnostics(model.model, X, y, sample_weight)
+    if model._fitted().schema.levels:  # singletons were not fitted
+        model = copy.copy(model).set_params(unseen="nan")
     fitted = np.squeeze(model.predict(X))
     source = model._fitted().targets(model._fitted().with_target(Inputs(X, y)))[0]
     actual = _core.values_of(source)

@@ -19,7 +19,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from fastols import LinearRegression, RidgeCV, SingularMatrixError
+from fastols import (
+    ElasticNet,
+    ElasticNetCV,
+    Lasso,
+    LassoCV,
+    LinearRegression,
+    RidgeCV,
+    SingularMatrixError,
+)
 from helpers import assert_close, problem, theta
 
 pytestmark = pytest.mark.filterwarnings("ignore:Estimator .* does not inherit", "ignore:Skipping")
@@ -31,7 +39,18 @@ def failed_checks(estimator):
     return {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
 
 
-@pytest.mark.parametrize("estimator", [LinearRegression(singular="min_norm"), RidgeCV()])
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        LinearRegression(singular="min_norm"),
+        LinearRegression(positive=True),
+        RidgeCV(),
+        Lasso(),
+        ElasticNet(),
+        LassoCV(),
+        ElasticNetCV(),
+    ],
+)
 def test_estimator_checks(estimator):
     assert failed_checks(estimator) == {}
 

@@ -1,7 +1,8 @@
 """Dask arrays and frames: sums per partition and a tree of merges. No row reaches the client."""
 
 import functools
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import dask
@@ -84,9 +85,21 @@ def _merge(*parts: Measured) -> Measured:
     return functools.reduce(lambda total, more: total.merge(more), parts)
 
 
-def merge_partitions(whole: Inputs, measure: Callable[[Inputs], Measured]) -> Measured:
-    task = dask.delayed(lambda held: measure(held[0]), name="moments")
-    parts = [task(batch) for batch in _batches(whole)]
+def count_rows(whole: Inputs) -> list[int]:
+    if _is_array(whole.X) and not np.isnan(whole.X.shape[0]):
+        return list(whole.X.chunks[0])
+    task = dask.delayed(lambda held: len(held[0].X), name="rows")
+    return list(dask.delayed([task(batch) for batch in _batches(whole)]).compute())
+
+
+def merge_partitions(
+    whole: Inputs, measure: Callable[[Inputs], Measured], lengths: Sequence[int]
+) -> Measured:
+    task = dask.delayed(
+        lambda held, first: measure(held[0]._replace(first_row=first)), name="moments"
+    )
+    firsts = itertools.accumulate(lengths, initial=0) if lengths else itertools.repeat(0)
+    parts = [task(batch, first) for batch, first in zip(_batches(whole), firsts, strict=False)]
     merge = dask.delayed(_merge)
     while len(parts) > 1:
         parts = [merge(*parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]

@@ -1,7 +1,7 @@
 """Measuring data of any kind a batch at a time, and merging the results."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 
 from fastols._data import streams
 from fastols._data.inputs import Inputs
@@ -13,14 +13,35 @@ def _levels_of(measured: streams.Mergeable) -> int:
     return sum(map(len, measured.schema.levels))
 
 
-def merge_batches(
-    whole: Inputs, measure: Callable[[Inputs, Schema | None], Measured], known: Schema | None
-) -> Measured:
-    """The merged measure(batch, schema so far) of all batches."""
+def count_rows(whole: Inputs) -> list[int]:
+    """Those of each batch, for data that is then read again."""
     if streams.is_dask(whole.X):
         from fastols._data import dask  # an optional package
 
-        return dask.merge_partitions(whole, lambda partition: measure(partition, known))
+        return dask.count_rows(whole)
+    if isinstance(whole.X, Iterator) or not any(
+        hasattr(whole.X, way) for way in ("to_batches", "collect_batches", "to_arrow_table")
+    ):
+        raise TypeError(
+            "Cross-validation counts the rows first, and this stream can be read only once. "
+            "Collect it, or "
+            "write it to files and pass fastols.scan(...)."
+        )
+    return [len(batch.X) for batch in streams.split(whole, None)]
+
+
+def merge_batches(
+    whole: Inputs,
+    measure: Callable[[Inputs, Schema | None], Measured],
+    known: Schema | None,
+    lengths: Sequence[int] = (),
+) -> Measured:
+    """The merged measure(batch, schema so far) of all batches. Those of Dask know their first row
+    only from `lengths`."""
+    if streams.is_dask(whole.X):
+        from fastols._data import dask  # an optional package
+
+        return dask.merge_partitions(whole, lambda partition: measure(partition, known), lengths)
     # A merge takes as long as its larger side has absorbed levels. So sums wait until they are
     # half the size of the earlier ones.
     waiting: list[Measured] = []

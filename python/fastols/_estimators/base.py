@@ -1,4 +1,4 @@
-"""What LinearRegression and RidgeCV share: everything that follows a fit."""
+"""What all estimators share: everything that follows a fit."""
 
 import dataclasses
 import functools

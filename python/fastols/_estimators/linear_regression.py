@@ -1,16 +1,14 @@
 """The estimator."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 from fastols._data.arrays import Floats
-from fastols._data.inputs import Inputs
-from fastols._estimators.base import Estimator
-from fastols._model.named_model import NamedModel
+from fastols._estimators.incremental import Incremental
 
 
 @dataclass(eq=False, repr=False)
-class LinearRegression(Estimator):
+class LinearRegression(Incremental):
     """Least squares, ŷ = XW + b, by the closed form or by gradient descent.
 
     Parameters
@@ -29,6 +27,9 @@ class LinearRegression(Estimator):
         the penalty for each row, summed over the targets.
     verbose : print the loss every 500 epochs.
     n_threads : None for as many as the process is allowed. It never changes the result.
+    positive : whether no coefficient may be negative.
+    bounds : (low, high) for every coefficient, or a dict of such pairs by term. None is no limit.
+    standardize : whether the penalty is on each numeric term in units of its standard deviation.
 
     Examples
     --------
@@ -48,40 +49,11 @@ class LinearRegression(Estimator):
     tol: float = 0.0
     verbose: bool = False
     n_threads: int | None = None
+    positive: bool = False
+    bounds: Any = None
+    standardize: bool = False
 
     _stored_as = "LinearRegression"
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit to X of shape (rows, features) and y of shape (rows,) or (rows, targets).
-
-        X may be an array, a list, a frame, a sparse matrix, a Dask collection, or a source of
-        batches such as `fastols.scan(...)`. Where it has named columns, `y` and `sample_weight` may
-        be names of them, and `y` may be a formula such as "log(y) ~ a*b". If the fit fails,
-        an earlier one still stands.
-        """
-        self._model = NamedModel.fit(Inputs(X, y, sample_weight), self._options())
-        return self
-
-    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Add rows to those seen so far. The solve waits until a result is asked for."""
-        if model := self._model:
-            model.core.moments.check_has_products()
-        known = model.schema if model else None
-        return self._add(NamedModel.measure(Inputs(X, y, sample_weight), self._options(), known))
-
-    def merge(self, other: "LinearRegression") -> Self:
-        """Add the rows that another model has seen. This model's parameters apply."""
-        if not isinstance(other, Estimator):
-            raise TypeError(f"Only a fastols model can be merged, not {type(other).__name__}.")
-        return self._add(other._model.unsolved()) if other._model else self
-
-    def _add(self, more: NamedModel) -> Self:
-        while True:
-            before = self._model
-            after = before.merge(more) if before else more
-            if self._model is before:  # or else another thread came between
-                self._model = after
-                return self
 
     @property
     def loss_history_(self) -> Floats:

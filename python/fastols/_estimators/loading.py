@@ -3,11 +3,15 @@
 import os
 from typing import Any
 
+from fastols._estimators.lasso import ElasticNet, ElasticNetCV, Lasso, LassoCV
 from fastols._estimators.linear_regression import LinearRegression
 from fastols._estimators.ridge_cv import RidgeCV
 from fastols._storage import archive
 
-_CLASSES = {kind._stored_as: kind for kind in (LinearRegression, RidgeCV)}
+_CLASSES = {
+    kind._stored_as: kind
+    for kind in (LinearRegression, RidgeCV, Lasso, ElasticNet, LassoCV, ElasticNetCV)
+}
 
 
 def load(path: str | os.PathLike[str]) -> Any:

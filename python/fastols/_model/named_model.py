@@ -26,21 +26,27 @@ class NamedModel:
         self.core = core
         self.schema = schema
         self.options = options
+        self._is_checked = False
 
     @staticmethod
     def fit(inputs: Inputs, options: Options) -> "NamedModel":
         data: _core.Table | _core.Moments
         if streams.is_batched(inputs.X):
             measured = NamedModel.measure(inputs, options)
-            measured._check_text()
+            measured.check_text()
             data, schema = measured.core.moments, measured.schema
         else:
             data, schema = tables.read_to_fit(inputs, options)
         core = _core.LinearRegression(options.under(schema))
         model = NamedModel(core, schema, options)._solve(core.fit, data)
-        if schema.formula:
-            model._check_references()
-        return model
+        return model.checked() if schema.formula or options.bounds.of_terms else model
+
+    def checked(self) -> "NamedModel":
+        """Itself, if its solution has all that the formula and the bounds name."""
+        self._check_references()
+        if self.options.bounds.of_terms:
+            self.options.bounds.check_are_fitted(self.schema, self.core.solution.terms.tolist())
+        return self
 
     @staticmethod
     def measure(inputs: Inputs, options: Options, known: Schema | None = None) -> "NamedModel":
@@ -49,8 +55,7 @@ class NamedModel:
             return NamedModel.of_table(
                 *tables.read_to_fit(inputs, options, known, is_batch=True), options
             )
-        if streams.is_dask(inputs.X) and not options.parameters.get("n_threads"):
-            options = options.changed(n_threads=1)  # Dask runs a task on each core
+        options = options.for_batches_of(inputs.X)
         inputs = streams.narrowed(inputs, known)
         model = reduction.merge_batches(
             inputs, lambda batch, so_far: NamedModel.measure(batch, options, so_far), known
@@ -76,6 +81,8 @@ class NamedModel:
                 if schema != other.schema:
                     theirs = matching.rearranged(theirs, other.schema, schema)
         core.merge(theirs)
+        if self.options.bounds.of_terms:
+            core.set_options(self.options.under(schema))
         return NamedModel(core, schema, self.options)
 
     def with_options(self, options: Options) -> "NamedModel":
@@ -105,11 +112,12 @@ class NamedModel:
 
     def solved(self) -> "NamedModel":
         """Itself, once the core has a solution."""
-        if self.core.is_solved:
+        if self._is_checked or not self.core.solves_on_demand:
             return self
-        self._check_text()
+        self.check_text()
         self._check_references()
-        return self._solve(self.core.solve)
+        self._solve(self.core.solve).checked()._is_checked = True
+        return self
 
     def _solve(self, call: Callable[..., None], *data: Any) -> "NamedModel":
         """Have the core solve, and give its errors and warnings in the user's terms."""
@@ -122,7 +130,7 @@ class NamedModel:
         diagnoses.warn_of_solver(self.core, self.options)
         return self
 
-    def _check_text(self) -> None:
+    def check_text(self) -> None:
         """Whether text is a category is judged on the rows of all batches together."""
         for position, category in self.schema.categories.items():
             if category.is_text:

@@ -21,7 +21,6 @@ _COVARIANCES = ("classical", *_core.Covariance.__members__)
 _WEAK_BELOW = 10  # the rule of thumb of Staiger and Stock (1997)
 _Why = _core.WhyNoErrors
 _WITHOUT_ERRORS: dict[_core.WhyNoErrors, tuple[str | Use, ...]] = {
-    _Why.penalised: ("a ridge penalty biases the estimates. Fit with ", Use("ridge", 0)),
     _Why.minimum_norm: (
         "the data are singular, and the minimum-norm fit is one of many. Fit with ",
         Use("singular", "drop"),
@@ -40,11 +39,28 @@ _WITHOUT_ERRORS: dict[_core.WhyNoErrors, tuple[str | Use, ...]] = {
 }
 
 
+def _why_biased(parameters: dict[str, Any]) -> Message:
+    if "ridge" not in parameters:  # an estimator that always has a penalty
+        return Message("a penalty biases the estimates. Fit by plain least squares to get them.")
+    if parameters.get("positive") or parameters.get("bounds") is not None:
+        return Message(
+            "an estimate within bounds has no normal distribution. Fit without bounds or a "
+            "penalty to get them."
+        )
+    return Message(
+        "a ridge penalty biases the estimates. Fit with ", Use("ridge", 0), " to get them."
+    )
+
+
 def why_no_errors(model: NamedModel, why: _core.WhyNoErrors) -> Message | None:
     """The cause and the way out, if the formulas for standard errors do not hold."""
     if why is _Why.given:
         return None
+    if why is _Why.penalised:
+        return _why_biased(model.options.parameters)
     parts = _WITHOUT_ERRORS[why]
+    if why is _Why.no_degrees_of_freedom and model.schema.levels:
+        parts = ("there are no more rows than slopes and absorbed levels. Absorb fewer factors",)
     if why is _Why.minimum_norm and model.options.parameters.get("learning_rate", "auto") != "auto":
         parts += (" and ", Use("learning_rate", "auto"))  # a fixed rate ignores `singular`
     return Message(*parts, " to get them.")
@@ -148,6 +164,14 @@ def summarise(
             f"The instruments of {listing(weak)} are weak, with a first-stage F below "
             f"{_WEAK_BELOW}: the "
             "estimates may be biased, and their errors too small."
+        )
+    if not cause and (
+        unknown := [term for term, f in summary.first_stage_f.items() if np.isnan(f)]
+    ):
+        summary.notes.append(
+            f"No first-stage F for {listing(unknown)}, so the instruments' strength is not known. "
+            "It needs more "
+            "clusters than instruments, and a variance that is more than rounding."
         )
     if solution.digits < 6:
         summary.notes.append(
