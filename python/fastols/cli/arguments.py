@@ -46,12 +46,26 @@ def _add_fit(parser: ArgumentParser) -> None:
     add("--weights", metavar="COL", help="the weight of each row")
     add("--allow-missing", action="store_true", help="fit even if most rows are incomplete")
 
-    add = parser.add_argument_group("model").add_argument
-    add("--ridge", type=float, metavar="PENALTY", help="as scikit-learn's alpha (default: 0)")
+    model = parser.add_argument_group("model")
+    add = model.add_mutually_exclusive_group().add_argument
+    for flag in ("--ridge", "--lasso"):
+        add(
+            flag,
+            type=_number_or_auto,
+            metavar="PENALTY",
+            help="as scikit-learn's alpha, or auto to cross-validate",
+        )
+    add = model.add_argument
+    add("--standardize", action="store_true", help="penalise numbers in units of their spread")
     add("--no-intercept", dest="fit_intercept", action="store_false", help="fit through zero")
     add("--singular", choices=["drop", "raise", "min_norm"], default="drop", help="default: drop")
     add("--solver", choices=["ldlt", "gd"], help="closed form (default) or gradient descent")
-    add("--learning-rate", type=_rate, metavar="RATE", help="gd: a number, or auto (default)")
+    add(
+        "--learning-rate",
+        type=_number_or_auto,
+        metavar="RATE",
+        help="gd: a number, or auto (default)",
+    )
     add("--epochs", type=_count, metavar="N", help="gd: the most epochs to run")
     add("--tol", type=float, metavar="LOSS", help="gd: stop once the loss is below this")
 
@@ -62,7 +76,7 @@ def _add_fit(parser: ArgumentParser) -> None:
     add("--json", action="store_true", help="print JSON instead of the table")
     add("--save", metavar="MODEL", help="save the model, for predict")
     add("--plot", metavar="IMAGE", help="draw a plot: .png, .svg or .pdf")
-    kinds = ["coefficients", "diagnostics", "loss"]
+    kinds = ["coefficients", "diagnostics", "loss", "path"]
     add("--plot-kind", choices=kinds, default=kinds[0], help="default: coefficients")
 
 
@@ -99,7 +113,7 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _rate(text: str) -> float | str:
+def _number_or_auto(text: str) -> float | str:
     try:
         return text if text == "auto" else float(text)
     except ValueError:

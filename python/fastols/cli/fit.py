@@ -19,7 +19,7 @@ from fastols.cli.paths import check_outputs, open_files
 from fastols.cli.training import FeaturesChangedError, Training
 
 _DESCENT_SETTINGS = ("learning_rate", "epochs", "tol")
-_SETTINGS = ("solver", "ridge", "fit_intercept", "singular", *_DESCENT_SETTINGS)
+_SETTINGS = ("solver", "ridge", "singular", *_DESCENT_SETTINGS)
 _PLOTTED_ROWS = 5000
 
 
@@ -30,8 +30,7 @@ def run(args: Namespace) -> None:
     check_outputs([args.save, args.plot], files.paths)
     training = Training(files, args)
 
-    settings = {name: getattr(args, name) for name in _SETTINGS if getattr(args, name) is not None}
-    model = fastols.LinearRegression(missing="drop", **settings)
+    model = _estimator(args)
     try:
         _fit(model, training)
     except FeaturesChangedError:
@@ -49,6 +48,24 @@ def run(args: Namespace) -> None:
             figure.savefig(file, format=Path(args.plot).suffix[1:].lower())
 
 
+def _estimator(args: Namespace) -> Any:
+    shared = {
+        "missing": "drop",
+        "fit_intercept": args.fit_intercept,
+        "standardize": args.standardize,
+    }
+    if args.lasso is not None:
+        return (
+            fastols.LassoCV(**shared)
+            if args.lasso == "auto"
+            else fastols.Lasso(args.lasso, **shared)
+        )
+    if args.ridge == "auto":
+        return fastols.RidgeCV(**shared)
+    settings = {name: getattr(args, name) for name in _SETTINGS if getattr(args, name) is not None}
+    return fastols.LinearRegression(**shared, **settings)
+
+
 def _check_flags(args: Namespace) -> None:
     """Refuse flags that would be ignored, or would fail only after the fit."""
     for name in _DESCENT_SETTINGS:
@@ -58,6 +75,12 @@ def _check_flags(args: Namespace) -> None:
         raise ValueError("A formula names its own features, so leave out --features.")
     if args.plot_kind == "loss" and args.solver != "gd":
         raise ValueError("--plot-kind loss needs --solver gd.")
+    if args.solver == "gd" and (args.lasso is not None or args.ridge == "auto"):
+        raise ValueError("--solver gd takes neither --lasso nor --ridge auto.")
+    if args.standardize and not (args.ridge or args.lasso):
+        raise ValueError("--standardize changes only a penalty, so it needs --ridge or --lasso.")
+    if args.plot_kind == "path" and args.lasso != "auto":
+        raise ValueError("--plot-kind path needs --lasso auto.")
     if args.cov == "cluster" and not args.cluster:
         raise ValueError("Name the column of clusters with --cluster.")
     if args.cluster and args.cov not in (None, "cluster"):
@@ -68,7 +91,7 @@ def _check_flags(args: Namespace) -> None:
         fastols.plot  # noqa: B018  (says what to install, if anything)
 
 
-def _fit(model: "fastols.LinearRegression", training: Training) -> None:
+def _fit(model: Any, training: Training) -> None:
     inputs = Inputs(training, training.y, training.weights)
     if len(training.absorbed) < 2:
         model.fit(*inputs[:3])
@@ -77,7 +100,7 @@ def _fit(model: "fastols.LinearRegression", training: Training) -> None:
         model._model = model._fitted().with_spellings(inputs)
 
 
-def _summarise(model: "fastols.LinearRegression", training: Training, cov: str | None) -> Any:
+def _summarise(model: Any, training: Training, cov: str | None) -> Any:
     if not training.clusters and cov in (None, "classical"):
         return model.summary()
 
@@ -94,7 +117,7 @@ def _summarise(model: "fastols.LinearRegression", training: Training, cov: str |
     )
 
 
-def _test(model: "fastols.LinearRegression", training: Training) -> report.Test:
+def _test(model: Any, training: Training) -> report.Test:
     model = copy.copy(model).set_params(unseen="nan")
     rows = training.encode(training.held_out)
     actual = _core.values_of(model._fitted().targets(Inputs(rows, training.y))[0])
@@ -118,11 +141,11 @@ def _test(model: "fastols.LinearRegression", training: Training) -> report.Test:
     )
 
 
-def _plot(kind: str, model: "fastols.LinearRegression", summary: Any, training: Training) -> Any:
+def _plot(kind: str, model: Any, summary: Any, training: Training) -> Any:
     if kind == "coefficients":
         return fastols.plot.coefficients(summary)
-    if kind == "loss":
-        return fastols.plot.loss(model)
+    if kind in ("loss", "path"):
+        return getattr(fastols.plot, kind)(model)
     # Rows at random, since a fixed step could keep time with the data.
     random, share = np.random.default_rng(0), _PLOTTED_ROWS / model.n_obs_
     samples = [rows.filter(random.random(len(rows)) < share) for rows in training.frames()]

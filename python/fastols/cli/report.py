@@ -23,11 +23,21 @@ class Test(NamedTuple):
     rmse: float
 
 
+def _chosen(model: Any) -> dict[str, float]:
+    """The penalty that cross-validation found, under its flag."""
+    names = {"ridge": "ridge_", "lasso": "alpha_"}
+    return {flag: getattr(model, name) for flag, name in names.items() if hasattr(model, name)}
+
+
 def as_text(
     model: Any, summary: Any, training: Training, notes: list[str], test: Test | None
 ) -> str:
     """The summary table, and then what was left out and why."""
     lines = list(notes)
+    lines += (
+        f"Chosen by {model.cv}-fold cross-validation: --{flag} {value:.6g}"
+        for flag, value in _chosen(model).items()
+    )
     if training.missing:
         counts = ", ".join(f"{name} ({n:,})" for name, n in training.missing.items())
         lines.append(f"Missing values: {counts}")
@@ -61,7 +71,8 @@ def as_json(
         }
     if summary.instruments:
         result |= {name: getattr(summary, name) for name in ("instruments", "first_stage_f")}
-    if model.solver == "gd":
+    result |= _chosen(model)
+    if getattr(model, "solver", "") == "gd":
         result |= {"n_iter": model.n_iter_, "converged": model.converged_}
     if test:
         result["test"] = test._asdict()
