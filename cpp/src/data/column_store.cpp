@@ -2,6 +2,7 @@
 
 #include "data/checks.hpp"
 #include "data/joint_rows.hpp"
+#include "linalg/combination.hpp"
 
 namespace fastols {
 namespace {
@@ -58,7 +59,7 @@ void ColumnStore::addMultiple(Index column, double factor, double* out) const {
   if (place < 0)
     return forEachEntry(entriesAt(place),
                         [&](Index, Index r, double value) { out[r] += factor * value; });
-  Eigen::ArrayXd::Map(out, rows_) += factor * valuesOf(packed_.panel(), place, rows_);
+  Combination<double>(out, rows_).add(packed_.hi(place), factor);
 }
 
 double ColumnStore::sumOfSquares(Index column, const Eigen::ArrayXd& factors) const {
@@ -70,15 +71,28 @@ double ColumnStore::sumOfSquares(Index column, const Eigen::ArrayXd& factors) co
   return sum;
 }
 
-void ColumnStore::multiply(Index column, Panel vectors, Panel out) const {
-  const Index place = layout_.placeOf(column);
-  if (place >= 0)
-    return addProducts(vectors, slice(packed_.panel(), place, 1), wholeLines(rows_), kNoDiagonal,
-                       out);
-  forEachEntry(entriesAt(place), [&](Index, Index r, double value) {
-    for (Index k = 0; k < vectors.columns; ++k)
-      out.hi[k] += value * vectors.hi[k * vectors.stride + r];
-  });
+// The kernel wants several columns side by side, so runs of packed ones are copied together.
+void ColumnStore::multiply(const std::vector<Index>& columns, Panel vectors, Panel out) const {
+  constexpr Index kRun = 6;
+  const Packed run(rows_, kRun, Precision::Double, Packed::Start::Unset);
+  const auto count = static_cast<Index>(columns.size());
+  for (Index i = 0; i < count;) {
+    Index length = 0;
+    for (; length < kRun && i + length < count && layout_.placeOf(columns[i + length]) >= 0;
+         ++length)
+      std::copy_n(packed_.hi(layout_.placeOf(columns[i + length])), wholeLines(rows_),
+                  run.hi(length));
+    if (length > 0) {
+      addProducts(vectors, slice(run.panel(), 0, length), wholeLines(rows_), kNoDiagonal,
+                  slice(out, i, length));
+    } else {
+      forEachEntry(entriesAt(layout_.placeOf(columns[i])), [&](Index, Index r, double value) {
+        for (Index k = 0; k < vectors.columns; ++k)
+          out.hi[i * out.stride + k] += value * vectors.hi[k * vectors.stride + r];
+      });
+    }
+    i += std::max<Index>(length, 1);
+  }
 }
 
 Eigen::VectorXd ColumnStore::multiplyAll(const Eigen::ArrayXd& v, Workers& workers) const {

@@ -17,8 +17,8 @@ class ColumnStore {
   void addMultiple(Index column, double factor, double* out) const;
   double sumOfSquares(Index column, const Eigen::ArrayXd& factors) const;  ///< Σ factor · z²
 
-  /// The products of a column with packed vectors, added to the first column of `out`.
-  void multiply(Index column, Panel vectors, Panel out) const;
+  /// out(k, i) += the product of vector k with columns[i]
+  void multiply(const std::vector<Index>& columns, Panel vectors, Panel out) const;
 
   /// Zᵀv
   Eigen::VectorXd multiplyAll(const Eigen::ArrayXd& v, Workers& workers) const;

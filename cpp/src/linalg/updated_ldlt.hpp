@@ -4,8 +4,7 @@
 
 #include <algorithm>
 
-#include "fastols/table.hpp"
-#include "linalg/double_double.hpp"
+#include "linalg/combination.hpp"
 
 namespace fastols {
 
@@ -27,7 +26,7 @@ class UpdatedLdlt {
 
   void append(const Vector<Scalar>& row, Scalar pivot) {
     if (size_ == pivots_.size()) {
-      const Index room = (size_ + size_ / 2 + 24) | 1;  // odd, so that rows spread over the cache
+      const Index room = (2 * size_ + 24) | 1;  // odd, so that rows spread over the cache
       lower_.conservativeResize(room, room);
       pivots_.conservativeResize(room);
     }
@@ -72,12 +71,14 @@ class UpdatedLdlt {
  private:
   auto below(Index j) const { return lower_.col(j).segment(j + 1, size_ - j - 1); }
 
-  // Two columns at a time halve the loads and stores of x.
   void substituteForward(Vector<Scalar>& x) const {
-    for (Index j = 0; j + 1 < size_; j += 2) {
-      const Scalar first = x[j], second = x[j + 1] -= lower_(j + 1, j) * first;
-      const Index count = size_ - j - 2;
-      if (count > 0) x.tail(count) -= below(j).tail(count) * first + below(j + 1) * second;
+    for (Index first = 0; first < size_; first += Combination<Scalar>::kAtOnce) {
+      const Index end = std::min(size_, first + Combination<Scalar>::kAtOnce);
+      Combination<Scalar> later(x.data() + end, size_ - end);
+      for (Index j = first; j < end; ++j) {
+        for (Index i = j + 1; i < end; ++i) x[i] -= lower_(i, j) * x[j];
+        later.add(lower_.col(j).data() + end, -x[j]);
+      }
     }
   }
 

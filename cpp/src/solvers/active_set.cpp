@@ -29,16 +29,12 @@ void ActiveSet<Scalar>::add(const std::vector<Coordinate>& more, const Matrix<Sc
 template <class Scalar>
 void ActiveSet<Scalar>::findGradient() {
   g_ = c_;
-  std::vector<Index> used;
+  Combination<Scalar> sum(g_.data(), size());
   for (Index j = 0; j < size(); ++j) {
     if (valueOf(j) == 0) continue;
-    used.push_back(j);
     g_[j] -= w_[j] * (l2_ * square(coordinates_[j].scale));
+    sum.add(gram_.col(j).data(), -w_[j]);
   }
-  const auto term = [&](std::size_t k) { return gram_.col(used[k]).head(size()) * w_[used[k]]; };
-  std::size_t k = 0;
-  for (; k + 4 <= used.size(); k += 4) g_ -= (term(k) + term(k + 1)) + (term(k + 2) + term(k + 3));
-  for (; k < used.size(); ++k) g_ -= term(k);
 }
 
 template <class Scalar>
@@ -180,7 +176,7 @@ void ActiveSet<Scalar>::descend(double tolerance) {
     if (static_cast<double>(next) < own.low) next = own.low;
     if (static_cast<double>(next) > own.high) next = own.high;
     const Scalar change = next - w_[j];
-    g_ -= gram_.col(j).head(size()) * change;
+    Combination<Scalar>(g_.data(), size()).add(gram_.col(j).data(), -change);
     g_[j] -= change * (l2_ * square(own.scale));
     w_[j] = next;
   }
@@ -197,8 +193,8 @@ void ActiveSet<Scalar>::minimise(double l1, double l2) {
     findGradient();
   }
   // Ties that rounding breaks now one way and now the other could go on for ever. So the tolerance
-  // grows while all that is left is within kMostLeeway times the gradient's error.
-  constexpr double kMostLeeway = 4096;
+  // grows while all that is left is below this share of the terms.
+  constexpr double kNegligible = 0x1p-36;
   double leeway = 1.0;
   for (Index round = 0; round < 1000 + 10 * size(); ++round) {
     for (Index j = 0; j < size(); ++j) {
@@ -216,9 +212,10 @@ void ActiveSet<Scalar>::minimise(double l1, double l2) {
     }
     const double error = gradientError();
     // A dependent column may be so no longer if another has come to rest.
-    if (worst <= leeway * error && (freeCount() == wereFree || !isDoubtful())) return;
+    if (worst <= leeway * error && (freeCount() == wereFree || !isDoubtful() || leeway > 1000))
+      return;
     descend(leeway * error);
-    if (worst <= kMostLeeway * error) leeway *= 2;
+    if (worst <= kNegligible * error / roundoff_) leeway *= 2;
   }
   refuse(
       "The coefficients did not settle, since the columns are too nearly dependent. Add a ridge "
@@ -244,9 +241,10 @@ typename ActiveSet<Scalar>::Conditioning ActiveSet<Scalar>::conditioning() const
     const Eigen::VectorXd scaled = x.array() / norms;
     for (Index at = 0; at < freeCount(); ++at) {
       const Index j = free_[at];
-      x[at] = (gram_.col(j)(free_).template cast<double>().dot(scaled) +
-               l2_ * square(coordinates_[j].scale) * scaled[at]) /
-              norms[at];
+      double sum = 0.0;
+      for (Index k = 0; k < freeCount(); ++k)
+        sum += static_cast<double>(gram_(free_[k], j)) * scaled[k];
+      x[at] = (sum + l2_ * square(coordinates_[j].scale) * scaled[at]) / norms[at];
     }
   });
   return {std::max(1.0, inverseNorm), std::sqrt(std::max(1.0, norm * inverseNorm))};

@@ -35,12 +35,12 @@ QuadraticOfColumns::QuadraticOfColumns(const WideData& data, Eigen::ArrayXd coun
   data.store.addMultiple(0, 1.0, roots_.data());
   weight = (counts_ * roots_.square()).sum();
   roundoff = roundoffOf(Precision::Double);
-  const Eigen::VectorXd means = data.store.multiplyAll(counts_ * roots_, workers) / weight;
-  origins_ = equations.intercept ? means : Eigen::VectorXd::Zero(means.size());
   coordinates = coordinatesOf(equations, options);
   targetNorms.resize(equations.targets());
   // Those are of all rows. A fold has its own lengths and units.
   const bool isFold = (counts_ != 1).any();
+  const Eigen::VectorXd means =
+      isFold ? data.store.multiplyAll(counts_ * roots_ / weight, workers) : Eigen::VectorXd();
   for (Index i = 0; isFold && i < equations.size(); ++i) {
     const double squares = data.store.sumOfSquares(inZ(i), counts_);
     const double centred = squares - weight * square(means[inZ(i)]),
@@ -70,14 +70,15 @@ Eigen::MatrixXd QuadraticOfColumns::products(const std::vector<Index>& members, 
                     const Index end = some.first + some.count;
                     const Packed columns(rows, some.count), sums(some.count, end);
                     for (Index k = 0; k < some.count; ++k) {
-                      const Index j = inZ(members[some[k]]);
-                      data_.store.addMultiple(j, 1.0, columns.hi(k));
-                      valuesOf(columns.panel(), k, rows) =
-                          (valuesOf(columns.panel(), k, rows) - origins_[j] * roots_) * counts_;
+                      data_.store.addMultiple(inZ(members[some[k]]), 1.0, columns.hi(k));
+                      auto column = valuesOf(columns.panel(), k, rows);
+                      centre(column);
+                      column *= counts_;
                     }
+                    std::vector<Index> earlier(end);
+                    for (Index i = 0; i < end; ++i) earlier[i] = inZ(members[i]);
+                    data_.store.multiply(earlier, columns.panel(), sums.panel());
                     for (Index i = 0; i < end; ++i) {
-                      data_.store.multiply(inZ(members[i]), columns.panel(),
-                                           slice(sums.panel(), i, 1));
                       for (Index k = std::max<Index>(0, i - some.first); k < some.count; ++k) {
                         block(i, some[k] - first) = sums.hi(i)[k];
                         if (i >= first) block(some[k], i - first) = sums.hi(i)[k];
@@ -94,8 +95,12 @@ Eigen::ArrayXd QuadraticOfColumns::residuals(const std::vector<Index>& members,
   for (Index k = 0; k < w.size(); ++k) {
     if (w[k] != 0) data_.store.addMultiple(inZ(members[k]), -w[k], left.data());
   }
-  if (data_.equations.intercept) left -= roots_ * ((left * roots_ * counts_).sum() / weight);
+  centre(left);
   return left;
+}
+
+void QuadraticOfColumns::centre(Eigen::Ref<Eigen::ArrayXd> column) const {
+  if (data_.equations.intercept) column -= roots_ * ((column * roots_ * counts_).sum() / weight);
 }
 
 Eigen::VectorXd QuadraticOfColumns::gradient(const std::vector<Index>& members,

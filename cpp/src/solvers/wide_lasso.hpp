@@ -38,10 +38,10 @@ class QuadraticOfColumns : public Quadratic<double> {
 
  private:
   Index inZ(Index unknown) const { return 1 + data_.equations.column(unknown); }
+  void centre(Eigen::Ref<Eigen::ArrayXd> column) const;  // if there is an intercept
 
   const WideData& data_;
   Eigen::ArrayXd counts_, roots_;
-  Eigen::VectorXd origins_;  // for each column of Z its mean, or 0 with no intercept
 };
 
 }  // namespace fastols

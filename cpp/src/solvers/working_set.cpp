@@ -61,14 +61,15 @@ bool WorkingSet<Scalar>::admitPulled(double l1, double tolerance) {
 // The gradient seldom moves faster than the penalty does, which foretells who will be needed
 // (Tibshirani and others 2012, "Strong rules for discarding predictors in lasso-type problems").
 template <class Scalar>
-void WorkingSet<Scalar>::minimise(double l1, double l2) {
+void WorkingSet<Scalar>::moveTo(double l1, double l2) {
   if (!hasAll()) admitPulled(std::clamp(2 * l1 - l1_, 0.8 * l1, l1), solver_.gradientError());
-  l1_ = l1;
-  do {
-    solver_.minimise(l1, l2);
-    if (hasAll()) return;
-    gradient_ = quadratic_.gradient(members_, solver_.coef(), target_, workers_);
-  } while (admitPulled(l1, solver_.gradientError()));
+  solve(l1_ = l1, l2);
+}
+
+template <class Scalar>
+void WorkingSet<Scalar>::solve(double l1, double l2) {
+  solver_.minimise(l1, l2);
+  if (!hasAll()) gradient_ = quadratic_.gradient(members_, solver_.coef(), target_, workers_);
 }
 
 // From far away, halving the penalty frees few coefficients that would only come to rest again.
@@ -76,9 +77,9 @@ template <class Scalar>
 void WorkingSet<Scalar>::minimise(const Options& options) {
   constexpr int kMostHalvings = 16;
   const double l1 = l1Of(options, quadratic_.weight), l2 = l2Of(options, quadratic_.weight);
-  for (int count = 0; l1 > 0 && l1_ > 2 * l1 && count < kMostHalvings; ++count)
-    minimise(l1_ / 2, l2);
-  minimise(l1, l2);
+  for (int count = 0; l1 > 0 && l1_ > 2 * l1 && count < kMostHalvings; ++count) moveTo(l1_ / 2, l2);
+  moveTo(l1, l2);
+  while (!hasAll() && admitPulled(l1, solver_.gradientError())) solve(l1, l2);
 }
 
 template class WorkingSet<double>;

@@ -52,7 +52,8 @@ class WorkingSet {
   bool hasAll() const { return members_.size() == quadratic_.coordinates.size(); }
   void admit(const std::vector<Index>& more);
   bool admitPulled(double l1, double tolerance);
-  void minimise(double l1, double l2);
+  void moveTo(double l1, double l2);
+  void solve(double l1, double l2);
 
   const Quadratic<Scalar>& quadratic_;
   Index target_;
