@@ -181,3 +181,23 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         LinearRegression().fit(*problem(9, 1)).save(tmp_path / "model")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+V3 = {
+    "v3_effects": (LinearRegression(), "price ~ [size ~ weight] | town"),
+    "v3_lasso": (
+        fastols.LassoCV(alphas=5, cv=2, bounds={"size": (0, None)}),
+        "price ~ size + town",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", V3)
+def test_version_3_opens(name):
+    estimator, formula = V3[name]
+    rows = ROWS.dropna()
+    fresh = estimator.set_params(unseen="nan").fit(rows, formula)
+    pickled = pickle.loads((FIXTURES / f"{name}.pickle").read_bytes())
+    for model in (fastols.load(FIXTURES / f"{name}.fastols"), pickled):
+        np.testing.assert_allclose(model.predict(rows), fresh.predict(rows), 1e-11)
+        assert str(model.summary()) == str(fresh.summary())
