@@ -83,7 +83,8 @@ template <class Scalar>
 void ActiveSet<Scalar>::free(Index j) {
   for (;;) {
     Vector<Scalar> row = gram_.col(j)(free_);
-    const Scalar pivot = ldlt_.reduce(row, diagonal(j));
+    const Scalar pivot =
+        ldlt_.reduce(row, gram_(j, j) + l2Factored_ * square(coordinates_[j].scale));
     const auto left = static_cast<double>(pivot);
     Vector<Scalar> regression;
     double slack = coordinates_[j].slack;
@@ -132,13 +133,34 @@ bool ActiveSet<Scalar>::slide(Index j, Vector<Scalar> direction, double pivot) {
   return isOther && !isAtKink(j);
 }
 
+// The factor may be that of a nearby l2. The difference then goes to the right side, and each round
+// leaves at most its share of l2 of the error.
+template <class Scalar>
+Vector<Scalar> ActiveSet<Scalar>::stepFor(const Vector<Scalar>& downhill) {
+  Vector<Scalar> step = downhill;
+  ldlt_.solve(step);
+  if (l2_ == l2Factored_) return step;
+  const Eigen::ArrayXd scales = Eigen::ArrayXd::NullaryExpr(
+      freeCount(), [&](Index at) { return coordinates_[free_[at]].scale; });
+  const auto lengthOf = [&](const Vector<Scalar>& v) {
+    return (v.template cast<double>().array() * scales).matrix().stableNorm();
+  };
+  const double enough = roundoff_ * lengthOf(step);
+  Vector<Scalar> more = step;
+  for (int round = 0; round < 100 && lengthOf(more) > enough; ++round, ++extraSolves_) {
+    more.array() *= ((l2Factored_ - l2_) * scales.square()).template cast<Scalar>();
+    ldlt_.solve(more);
+    step += more;
+  }
+  return step;
+}
+
 template <class Scalar>
 void ActiveSet<Scalar>::solveForFree() {
   Vector<Scalar> downhill =
       Vector<Scalar>::NullaryExpr(freeCount(), [&](Index at) { return slope(free_[at]); });
   while (freeCount() > 0) {
-    Vector<Scalar> step = downhill;
-    ldlt_.solve(step);
+    const Vector<Scalar> step = stepFor(downhill);
     const Stop stop = firstKink(free_, step);
     for (Index at = 0; at < step.size(); ++at) w_[free_[at]] += step[at] * std::min(1.0, stop.step);
     if (stop.step > 1) break;
@@ -187,10 +209,17 @@ void ActiveSet<Scalar>::minimise(double l1, double l2) {
   l1_ = l1;
   if (l2 != l2_) {
     l2_ = l2;
+    findGradient();
+  }
+  // A new factor costs as much as a solve for every sixth free coefficient.
+  const bool isNear =
+      std::abs(l2 - l2Factored_) < 0.4 * l2Factored_ && 6 * (extraSolves_ + 10) < freeCount();
+  if (l2 != l2Factored_ && !isNear) {
+    l2Factored_ = l2;
+    extraSolves_ = 0;
     ldlt_.clear();
     free_.clear();
     states_.assign(size(), State::Resting);
-    findGradient();
   }
   // Ties that rounding breaks now one way and now the other could go on for ever. So the tolerance
   // grows while all that is left is below this share of the terms.

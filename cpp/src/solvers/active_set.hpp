@@ -76,6 +76,7 @@ class ActiveSet {
   void rest(Index at, double kink);
   void free(Index j);
   bool slide(Index j, Vector<Scalar> direction, double pivot);
+  Vector<Scalar> stepFor(const Vector<Scalar>& downhill);
   void solveForFree();
   void findGradient();
   void descend(double tolerance);
@@ -88,6 +89,8 @@ class ActiveSet {
   Vector<Scalar> c_, w_, g_;  // g = c − GW − l2·W
   std::vector<Index> free_;   // in the order of the factor
   UpdatedLdlt<Scalar> ldlt_;
+  double l2Factored_ = 0.0;
+  Index extraSolves_ = 0;  // that this has cost, by differing from l2_
 };
 
 }  // namespace fastols

@@ -41,6 +41,8 @@ QuadraticOfMoments<Scalar>::QuadraticOfMoments(const Moments& moments, std::vect
   });
   this->targetNorms = equations.norms().tail(moments.targets);
   this->weight = moments.weight.hi;
+  // They are, unless a large category keeps the moments far smaller than their square.
+  this->isAtHand = size * size <= std::max<Index>(1 << 16, 4 * moments.startOf(moments.features()));
   this->roundoff = std::max(roundoffOf(kPrecisionOf<Scalar>), roundoffOf(moments.precision));
 }
 

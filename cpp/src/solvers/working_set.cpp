@@ -13,11 +13,9 @@ WorkingSet<Scalar>::WorkingSet(const Quadratic<Scalar>& quadratic, Index target,
       isMember_(quadratic.coordinates.size()),
       gradient_(quadratic.withTargets.col(target).template cast<double>()),
       l1_(quadratic.greatestPull(target)) {
-  constexpr Index kMostAtOnce =
-      256;  // with so few, checking the others would cost more than they do
   std::vector<Index> first;
   for (Index j = 0; j < gradient_.size(); ++j) {
-    if (gradient_.size() <= kMostAtOnce || quadratic.coordinates[j].home() != 0) first.push_back(j);
+    if (quadratic.isAtHand || quadratic.coordinates[j].home() != 0) first.push_back(j);
   }
   admit(first);
 }

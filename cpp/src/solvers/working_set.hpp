@@ -23,6 +23,7 @@ struct Quadratic {
   Matrix<Scalar> withTargets;  ///< Xᵀy
   Eigen::VectorXd targetNorms;
   double weight = 0.0, roundoff = 0.0;
+  bool isAtHand = false;  ///< whether all products cost less than checking the gradient would
 
   /// The least penalty on |W| that leaves all coefficients of a target at 0.
   double greatestPull(Index target) const {

@@ -129,7 +129,7 @@ def _numbers(value: Any, name: str) -> list[float]:
         raise ValueError(
             f"The {name!r} parameter must be a number or a list of numbers. Got {value!r} instead."
         )
-    return values.astype(float).tolist()
+    return list(map(float, values))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -33,7 +33,7 @@ def _rows_of(batch: Inputs, first: int, end: int) -> Inputs:
         is_named = value is None or named_columns(value)
         return value if is_named else getattr(value, "iloc", value)[first:end]
 
-    return Inputs(*map(part, batch[:3]), first_row=batch.first_row + first)
+    return Inputs(*map(part, batch[:3]))._replace(first_row=batch.first_row + first)
 
 
 def _pieces(batch: Inputs, starts: list[int]) -> Iterator[tuple[int, Inputs]]:
