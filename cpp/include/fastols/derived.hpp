@@ -15,7 +15,7 @@ enum class Operation {
   Multiply,
   Divide,
   Power,
-  IsLevel,  ///< 1 if the first operand is this code, 0 for another, and missing if it is negative
+  IsLevel,  ///< whether a code equals a constant; missing if it is negative
   Less,
   LessEqual,
   Equal,

@@ -25,7 +25,7 @@ BlockValues apply(Operation operation, const BlockValues& a, const BlockValues& 
       if ((b == 2).all()) return a * a;
       return a.binaryExpr(b, [](double x, double y) { return std::pow(x, y); });
     case Operation::IsLevel:
-      return (a == b).cast<double>();
+      break;  // see indicate
     case Operation::Less:
       return (a < b).cast<double>();
     case Operation::LessEqual:
@@ -82,6 +82,16 @@ void shiftLongOperands(const Derivation& derivation, Rows rows, BlockValues& a, 
   b = (b - shift) + low[1];
 }
 
+/// A fit may have many of these, so they are spared the checks of the other operations.
+void indicate(const Derivation& derivation, Rows rows, double* out) {
+  BlockValues level(1);
+  decode(derivation.operands.back(), {0, 1}, level.data());
+  decode(derivation.operands.front(), rows, out);
+  const double code = level[0];
+  for (Index r = 0; r < rows.count; ++r)
+    out[r] = (out[r] == code ? 1.0 : 0.0) + (out[r] >= 0 ? 0.0 : NAN);
+}
+
 }  // namespace
 
 Column computed(Operation operation, std::vector<Column> operands) {
@@ -98,19 +108,23 @@ Column computed(Operation operation, std::vector<Column> operands) {
 }
 
 void compute(const Derivation& derivation, Rows rows, double* out) {
+  if (derivation.operation == Operation::IsLevel) return indicate(derivation, rows, out);
   for (Index first = 0; first < rows.count; first += kBlockRows) {
     const Rows some = rows.from(first, kBlockRows);
-    BlockValues a(some.count), b = BlockValues::Zero(some.count);
+    BlockValues a(some.count), b(some.count);
     decode(derivation.operands.front(), some, a.data());
-    if (isBinary(derivation.operation)) decode(derivation.operands.back(), some, b.data());
-    if (derivation.operation == Operation::IsLevel && a.minCoeff<Eigen::PropagateNumbers>() < 0)
-      a = (a < 0).select(NAN, a);
+    isBinary(derivation.operation) ? decode(derivation.operands.back(), some, b.data())
+                                   : void(b = 0.0);
+
     if (isComparison(derivation.operation)) {
       roundConstant(derivation.operands[0], derivation.operands[1], a);
       roundConstant(derivation.operands[1], derivation.operands[0], b);
     }
     shiftLongOperands(derivation, some, a, b);
     auto result = Eigen::ArrayXd::Map(out + first, some.count);
+    // Products are the most frequent, and any flaw of their operands shows in them.
+    if (derivation.operation == Operation::Multiply && std::isfinite((result = a * b).sum()))
+      continue;
     result = apply(derivation.operation, a, b);
     if (std::isfinite((a + b + result).sum())) continue;
     result = (a.isFinite() && b.isFinite() && result.isFinite()).select(result, HUGE_VAL);

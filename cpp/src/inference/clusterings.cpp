@@ -10,16 +10,26 @@ namespace {
 
 constexpr std::size_t kMostWays = 6;  // each doubles the work
 
+/// The labels that keyOf(row) gives, and their codes.
+template <class KeyOf>
+std::pair<Labels, std::vector<std::int32_t>> numbered(const ScorePass& pass, KeyOf keyOf) {
+  const Index rows = pass.rows.count;
+  std::vector<std::int64_t> keys(rows);
+  for (Index r = 0; r < rows; ++r) keys[r] = keyOf(r);
+  std::vector<std::int32_t> codes(rows);
+  Labels labels = *Labels::of({Type::Int64, keys.data(), rows, sizeof(std::int64_t)}, codes.data(),
+                              pass.model.options());
+  return {std::move(labels), std::move(codes)};
+}
+
 /// A batch of a long stream has few of all clusters. Number those from 0, and give what they were.
-std::vector<Index> renumberIfFew(Codes& clusters, Workers& workers) {
+std::vector<Index> renumberIfFew(Codes& clusters, const ScorePass& pass) {
   if (clusters.end() <= clusters.rows()) return {};
-  PairNumbering numbering;
-  std::vector<std::int32_t> codes(clusters.rows());
-  for (Index r = 0; r < clusters.rows(); ++r)
-    codes[r] = static_cast<std::int32_t>(clusters[r] < 0 ? -1 : numbering(0, clusters[r]));
-  clusters = Codes(std::move(codes), workers);
+  auto [labels, codes] =
+      numbered(pass, [&](Index r) { return clusters[r] < 0 ? kNoLabel : clusters[r]; });
+  clusters = Codes(std::move(codes), pass.workers);
   std::vector<Index> numbers;
-  for (Index code = 0; code < numbering.size(); ++code) numbers.push_back(numbering.second(code));
+  for (Index code = 0; code < labels.size(); ++code) numbers.push_back(labels.number(code));
   return numbers;
 }
 
@@ -113,19 +123,21 @@ Fingerprint score(const std::vector<ScorePass>& stages, const std::vector<Codes>
 }  // namespace
 
 /// After each way come the earlier sets crossed with it.
-void Clusterings::addCrossings(std::vector<Codes>& sets, Workers& workers) {
+void Clusterings::addCrossings(std::vector<Codes>& sets, const ScorePass& pass) {
   for (const Codes& way : std::exchange(sets, {})) {
     const std::size_t earlier = sets.size();
     sets.push_back(way);
     for (std::size_t set = 0; set < earlier; ++set) {
-      PairNumbering& numbering = numberings_[sets.size()];
-      std::vector<std::int32_t> pairs(way.rows());
-      for (Index r = 0; r < way.rows(); ++r) {
-        const Index other = sets[set][r];
-        pairs[r] =
-            static_cast<std::int32_t>(other < 0 || way[r] < 0 ? -1 : numbering(other, way[r]));
+      auto [labels, codes] = numbered(pass, [&other = sets[set], &way](Index r) {
+        return other[r] < 0 || way[r] < 0 ? kNoLabel : other[r] << 32 | way[r];
+      });
+      Labels& known = numberings_[sets.size()];
+      if (known.size() == 0) {
+        known = std::move(labels);
+      } else {
+        recode(codes.data(), way.rows(), known.codesOf(labels, true));
       }
-      sets.emplace_back(std::move(pairs), workers);
+      sets.emplace_back(std::move(codes), pass.workers);
     }
   }
 }
@@ -137,13 +149,12 @@ Fingerprint Clusterings::add(const std::vector<ScorePass>& stages, std::vector<C
   if (!scores_.empty() && numberings_.size() != count)
     refuse("All batches must be clustered in as many ways.");
   numberings_.resize(count);
-  Workers& workers = stages.front().workers;
-  addCrossings(sets, workers);
+  addCrossings(sets, stages.front());
   std::vector<Index> ends;
   std::vector<std::vector<Index>> numbers(count);
   for (std::size_t set = 0; set < count; ++set) {
     ends.push_back(sets[set].end());
-    if (!scores_.empty()) numbers[set] = renumberIfFew(sets[set], workers);
+    if (!scores_.empty()) numbers[set] = renumberIfFew(sets[set], stages.front());
   }
   std::vector<ClusterScores> batch;
   Fingerprint fingerprint = score(stages, sets, batch);

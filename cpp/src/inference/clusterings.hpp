@@ -4,8 +4,8 @@
 #pragma once
 
 #include "data/codes.hpp"
+#include "fastols/labels.hpp"
 #include "inference/cluster_scores.hpp"
-#include "inference/numbering.hpp"
 #include "inference/score_pass.hpp"
 
 namespace fastols {
@@ -20,12 +20,12 @@ class Clusterings {
   Meat meat(std::size_t stage, const Whitening& whitening, Workers& workers) const;
 
  private:
-  void addCrossings(std::vector<Codes>& sets, Workers& workers);
+  void addCrossings(std::vector<Codes>& sets, const ScorePass& pass);
 
   // For each set of ways, at its bit mask less one. The scores have those of one stage after the
   // other.
   std::vector<ClusterScores> scores_;
-  std::vector<PairNumbering> numberings_;
+  std::vector<Labels> numberings_;
 };
 
 }  // namespace fastols

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "data/forms.hpp"
-#include "inference/numbering.hpp"
+#include "fastols/labels.hpp"
 
 namespace fastols {
 
@@ -175,7 +175,7 @@ class SeriesScores::Smoother {
 void SeriesScores::addBetweenGroups(const std::vector<Row>& rows, Index lags, Meat& meat,
                                     Workers& workers) {
   const Index dense = meat.dense.cols();
-  PairNumbering pairs;
+  Labels pairs;  // each has one group in its upper half, and the other in its lower
   std::vector<double> sums;
   for (auto row = rows.begin(); row != rows.end(); ++row) {
     const auto g = static_cast<Index>(row->score[dense + 1]);
@@ -192,7 +192,7 @@ void SeriesScores::addBetweenGroups(const std::vector<Row>& rows, Index lags, Me
         meat.ofGroups[g] += 2 * product;
         continue;
       }
-      const Index pair = pairs(std::min(g, h), std::max(g, h));
+      const Index pair = pairs.add(std::min(g, h) << 32 | std::max(g, h));
       sums.resize(pairs.size());
       sums[pair] += product;
     }
@@ -203,8 +203,8 @@ void SeriesScores::addBetweenGroups(const std::vector<Row>& rows, Index lags, Me
   entries.reset(pairs.size(), 2);
   entries.allocate();
   for (Index pair = 0; pair < pairs.size(); ++pair) {
-    entries.add(pair, pairs.first(pair), 1.0);
-    entries.add(pair, pairs.second(pair), 1.0);
+    entries.add(pair, pairs.number(pair) >> 32, 1.0);
+    entries.add(pair, pairs.number(pair) & 0xFFFFFFFF, 1.0);
   }
   meat.links.push_back({std::move(entries), Eigen::VectorXd::Map(sums.data(), pairs.size())});
 }
