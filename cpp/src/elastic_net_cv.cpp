@@ -85,20 +85,19 @@ class Search {
                  [](const auto& errors) { return errors.size() > 0; });
   }
 
-  /// The options with the least mean error, and that error.
-  std::pair<Options, double> best() {
+  /// The options with the least mean error, and that error. This completes the paths.
+  std::pair<Options, double> best(Workers& workers) {
     if (mse_.empty()) refuseUnusableSplits();
     Eigen::ArrayXXd sum = mse_.front();
     for (std::size_t split = 1; split < mse_.size(); ++split) sum += mse_[split];
     const Index at = std::min_element(sum.data(), sum.data() + sum.size()) - sum.data();
-    Options options = optionsOf(bestRatio_ = at / sum.rows());
+    Options options = optionsOf(at / sum.rows());
+    if (paths_.empty()) followAllRows(at / sum.rows(), workers);
     options.alpha = alphas_.data()[at];
     return {options, sum.data()[at] / static_cast<double>(mse_.size())};
   }
 
-  ElasticNetSelection selection(Fit fit, const Options& chosen, const Equations& equations,
-                                Workers& workers) {
-    if (paths_.empty()) followAllRows(bestRatio_, workers);
+  ElasticNetSelection selection(Fit fit, const Options& chosen, const Equations& equations) {
     ElasticNetSelection result{
         {alphas_.data(), alphas_.data() + alphas_.size()}, {}, std::move(paths_), Model(chosen)};
     for (Index at = 0; at < alphas_.size(); ++at) {
@@ -140,7 +139,6 @@ class Search {
   Eigen::ArrayXXd alphas_;
   std::vector<Eigen::ArrayXXd> mse_;
   std::vector<Path> paths_;  // whose columns are still the numbers of unknowns
-  Index bestRatio_ = 0;
   std::atomic<bool> isDoubtful_{false};
 };
 
@@ -172,37 +170,40 @@ std::optional<ElasticNetSelection> selectByMoments(const Validation& validation,
     return true;
   });
   workOff();
-  const auto [chosen, least] = search.best();
+  const auto [chosen, least] = search.best(workers);
   const double doubt =
       all.equations.noise().tail(search.targets()).cwiseAbs2().maxCoeff() / all.weight;
   if (kPrecisionOf<Scalar> == Precision::Double && (search.isDoubtful() || doubt > 1e-8 * least))
     return std::nullopt;
   std::optional<Fit> fit = validation.fit(folds, chosen, workers);
   if (!fit) return std::nullopt;
-  return search.selection(std::move(*fit), chosen, all.equations, workers);
+  return search.selection(std::move(*fit), chosen, all.equations);
 }
 
-ElasticNetSelection selectByColumns(const Table& table, const Folds& folds, const Grid& grid,
-                                    const Options& options, Workers& workers) {
-  const WideData data(table, options, workers);
-  const QuadraticOfColumns all(data, Eigen::ArrayXd::Ones(folds.all.count), options, workers);
-  Search<double> search(all, grid, options);
+template <class Scalar>
+std::optional<ElasticNetSelection> selectByColumns(const WideData& data, const Folds& folds,
+                                                   const Grid& grid, const Options& options,
+                                                   Workers& workers) {
+  const QuadraticOfColumns<Scalar> all(data, Eigen::ArrayXd::Ones(folds.all.count), options,
+                                       workers);
+  Search<Scalar> search(all, grid, options);
   search.addSplits(static_cast<Index>(folds.test.size()), 1e6, workers,
                    [&](Index split, Workers& own) -> Eigen::ArrayXXd {
                      const Rows test = folds.test[split];
                      Eigen::ArrayXd counts = Eigen::ArrayXd::Zero(folds.all.count);
-                     for (Index row : folds.train(split)) ++counts[row];
+                     for (Index row : folds.train(split)) counts[row] += all.rootOf(row) > 0;
                      bool canTest = false;
-                     for (Index r = 0; r < test.count; ++r) canTest |= all.roots()[test[r]] > 0;
-                     if (!canTest || (counts * all.roots()).isZero(0.0)) return {};
-                     const QuadraticOfColumns train(data, std::move(counts), options, own);
+                     for (Index r = 0; r < test.count; ++r) canTest |= all.rootOf(test[r]) > 0;
+                     if (!canTest || counts.sum() == 0) return {};
+                     const QuadraticOfColumns<Scalar> train(data, counts, options, own);
                      return search.errors(train, own,
-                                          [&](const Solutions<double>& solutions, Index target) {
+                                          [&](const Solutions<Scalar>& solutions, Index target) {
                                             return heldOutErrors(solutions, train, test, target);
                                           });
                    });
-  const Options chosen = search.best().first;
-  return search.selection(data.fit(chosen, workers), chosen, data.equations, workers);
+  const Options chosen = search.best(workers).first;
+  if (search.isDoubtful()) return std::nullopt;
+  return search.selection(data.fit(chosen, workers), chosen, data.equations);
 }
 
 ElasticNetSelection select(const Validation& validation, const Grid& grid, Options options) {
@@ -210,8 +211,12 @@ ElasticNetSelection select(const Validation& validation, const Grid& grid, Optio
   options.alpha = 1.0;  // which says that there is a penalty
   options.singular = Singular::Drop;
   Workers workers(options);
-  if (validation.data && suitsColumns(*validation.data, validation.folds.all))
-    return selectByColumns(*validation.data, validation.folds, grid, options, workers);
+  if (validation.data && suitsColumns(*validation.data, validation.folds.all)) {
+    const WideData data(*validation.data, options, workers);
+    auto found = selectByColumns<double>(data, validation.folds, grid, options, workers);
+    return found ? std::move(*found)
+                 : *selectByColumns<DoubleDouble>(data, validation.folds, grid, options, workers);
+  }
   return validation.run(options, workers, [&](const FoldMoments& folds, Precision precision) {
     auto found = selectByMoments<double>(validation, folds, grid, options, workers);
     return found || precision == Precision::Double

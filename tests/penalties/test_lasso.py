@@ -250,3 +250,26 @@ def test_saving(frame, kind, tmp_path):
         assert type(again) is kind
         assert (again.predict(frame) == model.predict(frame)).all()
         assert np.array_equal(getattr(again, "coef_path_", 0), getattr(model, "coef_path_", 0))
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("gap", [1e-4, 1e-5, 1e-6])
+@pytest.mark.parametrize("shape", [(30, 300), (8, 1100), (30, 100)])
+def test_nearly_collinear_columns_and_hardly_any_penalty(seed, gap, shape):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(shape[0], 3)) @ rng.normal(size=(3, shape[1])) + gap * rng.normal(
+        size=shape
+    )
+    y = rng.normal(size=len(X))
+    assert violation(Lasso(1e-8).fit(X, y), X, y, None, 1e-8, 0) < 1e-9
+    assert LinearRegression(positive=True).fit(X, y).score(X, y) > 1 - 1e-12
+    selected = fastols.LassoCV(alphas=[1e-7, 1e-8], cv=2).fit(X, y)
+    half = len(y) // 2
+    errors = Lasso(1e-8).fit(X[half:], y[half:]).predict(X[:half]) - y[:half]
+    assert_allclose(selected.mse_path_[1, 0], np.mean(errors**2), 1e-6)
+
+
+def test_one_column_of_targets_is_flat_as_in_scikit_learn():
+    X, y = problem(50, 3)
+    for name in ("Lasso", "LassoCV"):
+        assert getattr(fastols, name)().fit(X, y[:, None]).predict(X).shape == (50,)

@@ -62,6 +62,24 @@ void ColumnStore::addMultiple(Index column, double factor, double* out) const {
   Combination<double>(out, rows_).add(packed_.hi(place), factor);
 }
 
+template <class Visit>
+void ColumnStore::forEachValue(Index column, Visit visit) const {
+  const Index place = layout_.placeOf(column);
+  if (place < 0)
+    return forEachEntry(entriesAt(place), [&](Index, Index r, double value) { visit(r, value); });
+  for (Index r = 0; r < rows_; ++r) visit(r, packed_.hi(place)[r]);
+}
+
+void ColumnStore::addMultiple(Index column, DoubleDouble factor, DoubleDouble* out) const {
+  forEachValue(column, [&](Index r, double value) { out[r] += factor * value; });
+}
+
+DoubleDouble ColumnStore::dot(Index column, const DoubleDouble* v) const {
+  DoubleDouble sum;
+  forEachValue(column, [&](Index r, double value) { sum += v[r] * value; });
+  return sum;
+}
+
 double ColumnStore::sumOfSquares(Index column, const Eigen::ArrayXd& factors) const {
   const Index place = layout_.placeOf(column);
   if (place >= 0) return (factors * valuesOf(packed_.panel(), place, rows_).square()).sum();

@@ -23,7 +23,13 @@ class ColumnStore {
   /// Zᵀv
   Eigen::VectorXd multiplyAll(const Eigen::ArrayXd& v, Workers& workers) const;
 
+  // The same in twice the precision, at a fraction of the speed.
+  void addMultiple(Index column, DoubleDouble factor, DoubleDouble* out) const;
+  DoubleDouble dot(Index column, const DoubleDouble* v) const;
+
  private:
+  template <class Visit>
+  void forEachValue(Index column, Visit visit) const;
   EntryRows entriesAt(Index place) const { return slice(entries_.all(), ~place, 1); }
 
   std::vector<double> shift_;

@@ -206,6 +206,9 @@ void ActiveSet<Scalar>::descend(double tolerance) {
 
 template <class Scalar>
 void ActiveSet<Scalar>::minimise(double l1, double l2) {
+  constexpr bool isTwice = kPrecisionOf<Scalar> == Precision::Twice;
+  constexpr double kMostError = 1e-10;  // of the gradient, beside that with no coefficients
+  if (isDoubtful()) return;
   l1_ = l1;
   if (l2 != l2_) {
     l2_ = l2;
@@ -225,7 +228,7 @@ void ActiveSet<Scalar>::minimise(double l1, double l2) {
   // grows while all that is left is below this share of the terms.
   constexpr double kNegligible = 0x1p-36;
   double leeway = 1.0;
-  for (Index round = 0; round < 1000 + 10 * size(); ++round) {
+  for (Index round = 0; round < (isTwice ? 1000 + 10 * size() : 200 + size()); ++round) {
     for (Index j = 0; j < size(); ++j) {
       if (states_[j] == State::Free) continue;
       isAtKink(j) ? void(states_[j] = State::Resting) : free(j);
@@ -240,19 +243,24 @@ void ActiveSet<Scalar>::minimise(double l1, double l2) {
         worst = std::max(worst, pull(j) / coordinates_[j].norm);
     }
     const double error = gradientError();
+    if (!isTwice && !(error <= kMostError * targetNorm_)) break;
     // A dependent column may be so no longer if another has come to rest.
-    if (worst <= leeway * error && (freeCount() == wereFree || !isDoubtful() || leeway > 1000))
+    if (worst <= leeway * error && (freeCount() == wereFree || !hasDependent() || leeway > 1000)) {
+      isDoubtful_ |= hasDependent() || worst > kMostError * targetNorm_;
       return;
+    }
     descend(leeway * error);
     if (worst <= kNegligible * error / roundoff_) leeway *= 2;
   }
-  refuse(
-      "The coefficients did not settle, since the columns are too nearly dependent. Add a ridge "
-      "penalty.");
+  isDoubtful_ = true;
+  if (isTwice)
+    refuse(
+        "The coefficients did not settle, since the columns are too nearly dependent. Add a ridge "
+        "penalty.");
 }
 
 template <class Scalar>
-bool ActiveSet<Scalar>::isDoubtful() const {
+bool ActiveSet<Scalar>::hasDependent() const {
   return std::find(states_.begin(), states_.end(), State::Dependent) != states_.end();
 }
 

@@ -52,8 +52,9 @@ class ActiveSet {
   /// The error of the gradient, for a column of length 1.
   double gradientError() const;
 
-  /// Whether a column was taken for dependent where more precision might find otherwise.
-  bool isDoubtful() const;
+  /// Whether doubles have proved too short. It has then given up, and its coefficients mean
+  /// nothing.
+  bool isDoubtful() const { return isDoubtful_ && kPrecisionOf<Scalar> == Precision::Double; }
 
   struct Conditioning {
     double inverseNorm = 1.0, condition = 1.0;  ///< as in Factored, of the free columns
@@ -72,6 +73,7 @@ class ActiveSet {
   Scalar slope(Index j) const;
   double pull(Index j) const { return coordinates_[j].pull(g_[j], valueOf(j), l1_); }
   bool isAtKink(Index j) const;
+  bool hasDependent() const;
   Stop firstKink(const std::vector<Index>& moved, const Vector<Scalar>& direction) const;
   void rest(Index at, double kink);
   void free(Index j);
@@ -89,6 +91,7 @@ class ActiveSet {
   Vector<Scalar> c_, w_, g_;  // g = c − GW − l2·W
   std::vector<Index> free_;   // in the order of the factor
   UpdatedLdlt<Scalar> ldlt_;
+  bool isDoubtful_ = false;
   double l2Factored_ = 0.0;
   Index extraSolves_ = 0;  // that this has cost, by differing from l2_
 };

@@ -14,9 +14,7 @@ std::optional<Solution> solveIn(const Moments& moments, const Options& options, 
       moments, columnsToFit(moments, options.fitIntercept, options.isPenalised()), options);
   const Equations& equations = quadratic.equations;
   auto [coef, solution, isDoubtful] = findKinkedOptimum(quadratic, equations, options, workers);
-  if (kPrecisionOf<Scalar> == Precision::Double &&
-      (isDoubtful || !(solution.digits >= kPromisedKinkedDigits)))
-    return std::nullopt;
+  if (isDoubtful) return std::nullopt;
   setCoefficients(coef, bestIntercepts(coef, equations), equations, solution);
   for (Index t = 0; t < moments.targets; ++t) {
     solution.rss.push_back(sumOfSquaredErrors(moments, solution, t, workers));
@@ -35,7 +33,8 @@ QuadraticOfMoments<Scalar>::QuadraticOfMoments(const Moments& moments, std::vect
                                                const Options& options)
     : equations(moments, std::move(unknowns), options.fitIntercept, 0.0, kPrecisionOf<Scalar>) {
   const Index size = equations.size();
-  this->coordinates = coordinatesOf(equations, options);
+  this->noise = equations.noise();
+  this->coordinates = coordinatesOf(equations, this->noise, options);
   this->withTargets = Matrix<Scalar>::NullaryExpr(size, moments.targets, [&](Index i, Index t) {
     return static_cast<Scalar>(equations.product(i, size + t));
   });
@@ -85,22 +84,24 @@ KinkedOptimum findKinkedOptimum(const Quadratic<Scalar>& quadratic, const Equati
     WorkingSet<Scalar> set(quadratic, t, workers);
     set.minimise(options);
     optimum.coef.col(t)(set.members()) = set.solver().coef().template cast<DoubleDouble>();
-    optimum.isDoubtful |= set.solver().isDoubtful();
+    if ((optimum.isDoubtful = set.solver().isDoubtful())) break;
     const auto [inverseNorm, condition] = set.solver().conditioning();
     const Eigen::ArrayXd w = optimum.coef.col(t).template cast<double>().cwiseAbs();
     const Eigen::ArrayXd norms = equations.norms().head(w.size()),
-                         noise = equations.noise().head(w.size());
+                         noise = quadratic.noise.head(w.size());
     const double worstNoise =
         w.size() > 0 ? (w * norms > 0).select(noise / norms, 0.0).maxCoeff() : 0.0;
     const double error =
         inverseNorm * worstNoise *
-        std::hypot(equations.noise()[w.size() + t], (w * noise).matrix().stableNorm());
+        std::hypot(quadratic.noise[w.size() + t], (w * noise).matrix().stableNorm());
     solution.condition = std::max(solution.condition, condition);
     solution.digits = std::min(
         solution.digits,
         digitsOf(error, std::max(quadratic.targetNorms[t],
                                  (w * norms).matrix().template lpNorm<Eigen::Infinity>())));
   }
+  optimum.isDoubtful |=
+      kPrecisionOf<Scalar> == Precision::Double && !(solution.digits >= kPromisedKinkedDigits);
   return optimum;
 }
 
@@ -115,6 +116,8 @@ std::optional<Solution> solveWithKinks(const Moments& moments, const Options& op
 
 template class QuadraticOfMoments<double>;
 template class QuadraticOfMoments<DoubleDouble>;
+template KinkedOptimum findKinkedOptimum(const Quadratic<DoubleDouble>&, const Equations&,
+                                         const Options&, Workers&);
 template KinkedOptimum findKinkedOptimum(const Quadratic<double>&, const Equations&, const Options&,
                                          Workers&);
 

@@ -25,7 +25,7 @@ class QuadraticOfMoments : public Quadratic<Scalar> {
 struct KinkedOptimum {
   Matrix<DoubleDouble> coef;  ///< unknowns × targets
   Solution solution;          ///< but for the coefficients and the residuals
-  bool isDoubtful = false;
+  bool isDoubtful = false;    ///< if so, it must be found again in twice the precision
 };
 
 /// `equations` are those whose unknowns the quadratic has.

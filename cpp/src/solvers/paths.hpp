@@ -17,12 +17,10 @@ Solutions<Scalar> follow(const Quadratic<Scalar>& quadratic, Index target, Optio
                          const Eigen::ArrayXd& alphas, Workers& workers) {
   WorkingSet<Scalar> set(quadratic, target, workers);
   std::vector<Vector<Scalar>> steps;
-  bool isDoubtful = false;
   for (double alpha : alphas) {
     options.alpha = alpha;
     set.minimise(options);
     steps.push_back(set.solver().coef());
-    isDoubtful |= set.solver().isDoubtful();
     workers.poll();
   }
   Matrix<Scalar> all = Matrix<Scalar>::Zero(set.solver().size(), alphas.size());
@@ -33,7 +31,7 @@ Solutions<Scalar> follow(const Quadratic<Scalar>& quadratic, Index target, Optio
     used.push_back(at);
     members.push_back(set.members()[at]);
   }
-  return {std::move(members), all(used, Eigen::placeholders::all), isDoubtful};
+  return {std::move(members), all(used, Eigen::placeholders::all), set.solver().isDoubtful()};
 }
 
 /// The mean squared error of each solution on the rows of `test`.
@@ -61,14 +59,15 @@ Eigen::ArrayXd heldOutErrors(const Solutions<Scalar>& solutions, const Equations
          (factors.transpose() * offsets).template cast<double>().array().square();
 }
 
-inline Eigen::ArrayXd heldOutErrors(const Solutions<double>& solutions,
-                                    const QuadraticOfColumns& train, Rows test, Index target) {
+template <class Scalar>
+Eigen::ArrayXd heldOutErrors(const Solutions<Scalar>& solutions,
+                             const QuadraticOfColumns<Scalar>& train, Rows test, Index target) {
   Eigen::ArrayXd errors = Eigen::ArrayXd::Zero(solutions.coef.cols());
   double weight = 0.0;
-  for (Index r = 0; r < test.count; ++r) weight += square(train.roots()[test[r]]);
+  for (Index r = 0; r < test.count; ++r) weight += square(train.rootOf(test[r]));
   for (Index k = 0; k < errors.size(); ++k) {
     const Eigen::ArrayXd residuals =
-        train.residuals(solutions.members, solutions.coef.col(k), target);
+        train.residuals(solutions.members, solutions.coef.col(k), target).template cast<double>();
     for (Index r = 0; r < test.count; ++r) errors[k] += square(residuals[test[r]]);
   }
   return errors / weight;

@@ -14,7 +14,8 @@ double unitOf(const Design& design, Index column, double variance, const Options
   return isIndicator ? 1.0 : std::sqrt(variance);
 }
 
-std::vector<Coordinate> coordinatesOf(const Equations& equations, const Options& options) {
+std::vector<Coordinate> coordinatesOf(const Equations& equations, const Eigen::VectorXd& noise,
+                                      const Options& options) {
   const Moments& moments = equations.moments;
   std::vector<Bound> ranges(moments.features());
   for (const auto& [low, high, column] : options.bounds) {
@@ -24,7 +25,8 @@ std::vector<Coordinate> coordinatesOf(const Equations& equations, const Options&
          ++j)
       ranges[j] = {std::max(ranges[j].low, low), std::min(ranges[j].high, high)};
   }
-  const Tolerance tolerance(equations);
+  Tolerance tolerance(equations.norms().head(equations.size()), noise);
+  tolerance.rounding = Tolerance(equations).rounding;
   std::vector<Coordinate> coordinates;
   coordinates.reserve(equations.size());
   for (Index i = 0; i < equations.size(); ++i) {

@@ -29,7 +29,8 @@ inline Options asRidge(Options options, double weight) {
 /// With Options::standardize, the standard deviation of a number that varies, and otherwise 1.
 double unitOf(const Design& design, Index column, double variance, const Options& options);
 
-/// Those of the equations' unknowns.
-std::vector<Coordinate> coordinatesOf(const Equations& equations, const Options& options);
+/// Those of the equations' unknowns, whose products have this noise.
+std::vector<Coordinate> coordinatesOf(const Equations& equations, const Eigen::VectorXd& noise,
+                                      const Options& options);
 
 }  // namespace fastols

@@ -4,8 +4,32 @@
 #include "moments/measure.hpp"
 #include "moments/shift.hpp"
 #include "solvers/coefficients.hpp"
+#include "solvers/error_estimate.hpp"
 
 namespace fastols {
+namespace {
+
+template <class Scalar>
+std::optional<Fit> fitIn(const WideData& data, const Options& options, Workers& workers) {
+  const Equations& equations = data.equations;
+  const QuadraticOfColumns<Scalar> quadratic(data, Eigen::ArrayXd::Ones(data.store.rows()), options,
+                                             workers);
+  auto [coef, solution, isDoubtful] = findKinkedOptimum(quadratic, equations, options, workers);
+  if (isDoubtful) return std::nullopt;
+  setCoefficients(coef, bestIntercepts(coef, equations), equations, solution);
+  // The copy of the columns is rounded.
+  solution.digits = std::min(solution.digits, digitsOf(0x1p-51 * solution.condition, 1.0));
+  std::vector<Index> all(equations.size());
+  std::iota(all.begin(), all.end(), 0);
+  for (Index t = 0; t < equations.targets(); ++t)
+    solution.rss.push_back(quadratic.residuals(all, coef.col(t).template cast<Scalar>(), t)
+                               .template cast<double>()
+                               .squaredNorm());
+  solution.rssError.resize(equations.targets());
+  return Fit{data.moments, std::move(solution)};
+}
+
+}  // namespace
 
 WideData::WideData(const Table& data, const Options& options, Workers& workers)
     : moments(measureColumns(data, checkedRows(data), options.missing, workers)),
@@ -17,98 +41,142 @@ WideData::WideData(const Table& data, const Options& options, Workers& workers)
           missingRuleOf(moments), workers) {}
 
 Fit WideData::fit(const Options& options, Workers& workers) const {
-  const QuadraticOfColumns quadratic(*this, Eigen::ArrayXd::Ones(store.rows()), options, workers);
-  auto [coef, solution, isDoubtful] = findKinkedOptimum(quadratic, equations, options, workers);
-  setCoefficients(coef, bestIntercepts(coef, equations), equations, solution);
-  std::vector<Index> all(equations.size());
-  std::iota(all.begin(), all.end(), 0);
-  for (Index t = 0; t < moments.targets; ++t)
-    solution.rss.push_back(quadratic.residuals(all, coef.col(t).cast<double>(), t).square().sum());
-  solution.rssError.resize(moments.targets);
-  return {moments, std::move(solution)};
+  std::optional<Fit> found = fitIn<double>(*this, options, workers);
+  return found ? std::move(*found) : *fitIn<DoubleDouble>(*this, options, workers);
 }
 
-QuadraticOfColumns::QuadraticOfColumns(const WideData& data, Eigen::ArrayXd counts,
-                                       const Options& options, Workers& workers)
-    : data_(data), counts_(std::move(counts)), roots_(Eigen::ArrayXd::Zero(counts_.size())) {
+template <class Scalar>
+QuadraticOfColumns<Scalar>::QuadraticOfColumns(const WideData& data, const Eigen::ArrayXd& counts,
+                                               const Options& options, Workers& workers)
+    : data_(data), counts_(counts.cast<Scalar>()), roots_(Vector<Scalar>::Zero(counts.size())) {
   const Equations& equations = data.equations;
-  data.store.addMultiple(0, 1.0, roots_.data());
-  weight = (counts_ * roots_.square()).sum();
-  roundoff = roundoffOf(Precision::Double);
-  coordinates = coordinatesOf(equations, options);
-  targetNorms.resize(equations.targets());
-  // Those are of all rows. A fold has its own lengths and units.
-  const bool isFold = (counts_ != 1).any();
-  const Eigen::VectorXd means =
-      isFold ? data.store.multiplyAll(counts_ * roots_ / weight, workers) : Eigen::VectorXd();
-  for (Index i = 0; isFold && i < equations.size(); ++i) {
-    const double squares = data.store.sumOfSquares(inZ(i), counts_);
-    const double centred = squares - weight * square(means[inZ(i)]),
-                 left = equations.intercept ? centred : squares;
-    Coordinate& own = coordinates[i];
-    own.norm = own.norm > 0 && left > 1024 * roundoff * squares ? std::sqrt(left) : 0.0;
-    own.scale = unitOf(equations.moments.design, equations.column(i),
-                       centred > 1024 * roundoff * squares ? centred / weight : 0.0, options);
-  }
-  withTargets.resize(equations.size(), equations.targets());
+  data.store.addMultiple(0, Scalar(1.0), roots_.data());
+  chosenRoots_ = roots_.cwiseProduct(counts_);
+  this->weight = static_cast<double>(weight_ = chosenRoots_.cwiseProduct(roots_).sum());
+  this->roundoff = roundoffOf(kPrecisionOf<Scalar>);
+  this->noise = equations.noise() * std::sqrt(this->roundoff / roundoffOf(Precision::Double));
+  this->coordinates = coordinatesOf(equations, this->noise, options);
+  if ((counts != 1).any()) measureFold(options, workers);
+  this->withTargets.resize(equations.size(), equations.targets());
+  this->targetNorms.resize(equations.targets());
   for (Index t = 0; t < equations.targets(); ++t) {
-    withTargets.col(t) = QuadraticOfColumns::gradient({}, {}, t, workers);
-    targetNorms[t] = std::sqrt((counts_ * residuals({}, {}, t).square()).sum());
+    const Vector<Scalar> y = residuals({}, {}, t), chosen = y.cwiseProduct(counts_);
+    this->withTargets.col(t) = productsWith(chosen, workers);
+    this->targetNorms[t] = std::sqrt(static_cast<double>(y.cwiseProduct(chosen).sum()));
   }
 }
 
-// The new columns are centred, so the others need not be.
-Eigen::MatrixXd QuadraticOfColumns::products(const std::vector<Index>& members, Index first,
-                                             Workers& workers) const {
+/// A fold has its own lengths and units.
+template <class Scalar>
+void QuadraticOfColumns<Scalar>::measureFold(const Options& options, Workers& workers) {
+  const Equations& equations = data_.equations;
+  const Eigen::ArrayXd counts = counts_.template cast<double>();
+  const Eigen::VectorXd sums =
+      data_.store.multiplyAll(chosenRoots_.template cast<double>(), workers);
+  for (Index i = 0; i < equations.size(); ++i) {
+    const double squares = data_.store.sumOfSquares(inZ(i), counts);
+    double centred = squares - sums[inZ(i)] * (sums[inZ(i)] / this->weight);
+    if (centred <= 1024 * roundoffOf(Precision::Double) * squares) centred = 0.0;
+    Coordinate& own = this->coordinates[i];
+    if (own.norm > 0) own.norm = std::sqrt(equations.intercept ? centred : squares);
+    own.scale =
+        unitOf(equations.moments.design, equations.column(i), centred / this->weight, options);
+  }
+}
+
+template <class Scalar>
+void QuadraticOfColumns<Scalar>::centre(Vector<Scalar>& column) const {
+  if (data_.equations.intercept)
+    column -= roots_ * (column.cwiseProduct(chosenRoots_).sum() / weight_);
+}
+
+/// The column centred and times the counts, so that the others in a product need be neither.
+template <class Scalar>
+Vector<Scalar> QuadraticOfColumns<Scalar>::chosenOf(Index unknown) const {
+  Vector<Scalar> column = Vector<Scalar>::Zero(counts_.size());
+  data_.store.addMultiple(inZ(unknown), Scalar(1.0), column.data());
+  centre(column);
+  return column.cwiseProduct(counts_);
+}
+
+template <class Scalar>
+Vector<Scalar> QuadraticOfColumns<Scalar>::productsWith(const Vector<Scalar>& v,
+                                                        Workers& workers) const {
+  const Index size = data_.equations.size();
+  if constexpr (kPrecisionOf<Scalar> == Precision::Double) {
+    const Eigen::VectorXd all = data_.store.multiplyAll(v, workers);
+    return Eigen::VectorXd::NullaryExpr(size, [&](Index i) { return all[inZ(i)]; });
+  } else {
+    Vector<Scalar> all(size);
+    workers.forEach(piecesOf(size, kPanelColumns), 20.0 * static_cast<double>(size * v.size()),
+                    [&](Index task) {
+                      for (Index i = task * kPanelColumns;
+                           i < std::min(size, (task + 1) * kPanelColumns); ++i)
+                        all[i] = data_.store.dot(inZ(i), v.data());
+                    });
+    return all;
+  }
+}
+
+template <class Scalar>
+Matrix<Scalar> QuadraticOfColumns<Scalar>::products(const std::vector<Index>& members, Index first,
+                                                    Workers& workers) const {
   const auto count = static_cast<Index>(members.size());
   const Index rows = counts_.size(),
               atOnce = std::clamp<Index>((1 << 17) / rows / kLine, 1, 3) * kLine;
-  Eigen::MatrixXd block(count, count - first);
+  Matrix<Scalar> block(count, count - first);
   workers.forEach(piecesOf(count - first, atOnce), 0.2 * static_cast<double>(block.size() * rows),
                   [&](Index task) {
                     const Rows some = Rows{first, count - first}.from(task * atOnce, atOnce);
-                    const Index end = some.first + some.count;
-                    const Packed columns(rows, some.count), sums(some.count, end);
-                    for (Index k = 0; k < some.count; ++k) {
-                      data_.store.addMultiple(inZ(members[some[k]]), 1.0, columns.hi(k));
-                      auto column = valuesOf(columns.panel(), k, rows);
-                      centre(column);
-                      column *= counts_;
-                    }
-                    std::vector<Index> earlier(end);
-                    for (Index i = 0; i < end; ++i) earlier[i] = inZ(members[i]);
-                    data_.store.multiply(earlier, columns.panel(), sums.panel());
-                    for (Index i = 0; i < end; ++i) {
-                      for (Index k = std::max<Index>(0, i - some.first); k < some.count; ++k) {
-                        block(i, some[k] - first) = sums.hi(i)[k];
-                        if (i >= first) block(some[k], i - first) = sums.hi(i)[k];
+                    std::vector<Index> earlier(some.first + some.count);
+                    for (std::size_t i = 0; i < earlier.size(); ++i) earlier[i] = inZ(members[i]);
+                    const auto setColumn = [&](Index k, auto productOf) {
+                      for (Index i = 0; i <= some[k]; ++i) {
+                        block(i, some[k] - first) = productOf(i);
+                        if (i >= first) block(some[k], i - first) = block(i, some[k] - first);
+                      }
+                    };
+                    if constexpr (kPrecisionOf<Scalar> == Precision::Double) {
+                      const Packed columns(rows, some.count),
+                          sums(some.count, static_cast<Index>(earlier.size()));
+                      for (Index k = 0; k < some.count; ++k)
+                        valuesOf(columns.panel(), k, rows) = chosenOf(members[some[k]]);
+                      data_.store.multiply(earlier, columns.panel(), sums.panel());
+                      for (Index k = 0; k < some.count; ++k)
+                        setColumn(k, [&](Index i) { return sums.hi(i)[k]; });
+                    } else {
+                      for (Index k = 0; k < some.count; ++k) {
+                        const Vector<Scalar> column = chosenOf(members[some[k]]);
+                        setColumn(
+                            k, [&](Index i) { return data_.store.dot(earlier[i], column.data()); });
                       }
                     }
                   });
   return block;
 }
 
-Eigen::ArrayXd QuadraticOfColumns::residuals(const std::vector<Index>& members,
-                                             const Eigen::VectorXd& w, Index target) const {
-  Eigen::ArrayXd left = Eigen::ArrayXd::Zero(counts_.size());
-  data_.store.addMultiple(inZ(data_.equations.size() + target), 1.0, left.data());
+template <class Scalar>
+Vector<Scalar> QuadraticOfColumns<Scalar>::residuals(const std::vector<Index>& members,
+                                                     const Vector<Scalar>& w, Index target) const {
+  Vector<Scalar> left = Vector<Scalar>::Zero(counts_.size());
+  data_.store.addMultiple(inZ(data_.equations.size() + target), Scalar(1.0), left.data());
   for (Index k = 0; k < w.size(); ++k) {
-    if (w[k] != 0) data_.store.addMultiple(inZ(members[k]), -w[k], left.data());
+    if (static_cast<double>(w[k]) != 0)
+      data_.store.addMultiple(inZ(members[k]), -w[k], left.data());
   }
   centre(left);
   return left;
 }
 
-void QuadraticOfColumns::centre(Eigen::Ref<Eigen::ArrayXd> column) const {
-  if (data_.equations.intercept) column -= roots_ * ((column * roots_ * counts_).sum() / weight);
+template <class Scalar>
+Eigen::VectorXd QuadraticOfColumns<Scalar>::gradient(const std::vector<Index>& members,
+                                                     const Vector<Scalar>& w, Index target,
+                                                     Workers& workers) const {
+  return productsWith(residuals(members, w, target).cwiseProduct(counts_), workers)
+      .template cast<double>();
 }
 
-Eigen::VectorXd QuadraticOfColumns::gradient(const std::vector<Index>& members,
-                                             const Eigen::VectorXd& w, Index target,
-                                             Workers& workers) const {
-  const Eigen::VectorXd all =
-      data_.store.multiplyAll(residuals(members, w, target) * counts_, workers);
-  return Eigen::VectorXd::NullaryExpr(data_.equations.size(), [&](Index i) { return all[inZ(i)]; });
-}
+template class QuadraticOfColumns<double>;
+template class QuadraticOfColumns<DoubleDouble>;
 
 }  // namespace fastols

@@ -1,4 +1,4 @@
-// The lasso, the elastic net and bounds, from the columns themselves. All is in doubles.
+// The lasso, the elastic net and bounds, from the columns themselves.
 #pragma once
 
 #include "data/column_store.hpp"
@@ -20,28 +20,33 @@ class WideData {
 };
 
 /// Of the rows that are chosen, each so many times.
-class QuadraticOfColumns : public Quadratic<double> {
+template <class Scalar>
+class QuadraticOfColumns : public Quadratic<Scalar> {
  public:
-  QuadraticOfColumns(const WideData& data, Eigen::ArrayXd counts, const Options& options,
+  QuadraticOfColumns(const WideData& data, const Eigen::ArrayXd& counts, const Options& options,
                      Workers& workers);
 
-  Eigen::MatrixXd products(const std::vector<Index>& members, Index first,
+  Matrix<Scalar> products(const std::vector<Index>& members, Index first,
+                          Workers& workers) const override;
+  Eigen::VectorXd gradient(const std::vector<Index>& members, const Vector<Scalar>& w, Index target,
                            Workers& workers) const override;
-  Eigen::VectorXd gradient(const std::vector<Index>& members, const Eigen::VectorXd& w,
-                           Index target, Workers& workers) const override;
 
   /// √w·(y − ŷ) for all rows, with the intercept of those that are chosen.
-  Eigen::ArrayXd residuals(const std::vector<Index>& members, const Eigen::VectorXd& w,
+  Vector<Scalar> residuals(const std::vector<Index>& members, const Vector<Scalar>& w,
                            Index target) const;
 
-  const Eigen::ArrayXd& roots() const { return roots_; }
+  double rootOf(Index row) const { return static_cast<double>(roots_[row]); }
 
  private:
   Index inZ(Index unknown) const { return 1 + data_.equations.column(unknown); }
-  void centre(Eigen::Ref<Eigen::ArrayXd> column) const;  // if there is an intercept
+  void measureFold(const Options& options, Workers& workers);
+  void centre(Vector<Scalar>& column) const;  // if there is an intercept
+  Vector<Scalar> chosenOf(Index unknown) const;
+  Vector<Scalar> productsWith(const Vector<Scalar>& v, Workers& workers) const;
 
   const WideData& data_;
-  Eigen::ArrayXd counts_, roots_;
+  Vector<Scalar> counts_, roots_, chosenRoots_;
+  Scalar weight_;
 };
 
 }  // namespace fastols

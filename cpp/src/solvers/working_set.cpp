@@ -44,7 +44,7 @@ bool WorkingSet<Scalar>::admitPulled(double l1, double tolerance) {
   std::vector<std::pair<double, Index>> pulled;
   for (Index j = 0; j < gradient_.size(); ++j) {
     const Coordinate& own = quadratic_.coordinates[j];
-    if (std::abs(gradient_[j]) <= l1 * own.scale || isMember_[j] || own.norm == 0) continue;
+    if (!(std::abs(gradient_[j]) > l1 * own.scale) || isMember_[j] || own.norm == 0) continue;
     const double pull = own.pull(gradient_[j], 0.0, l1) / own.norm;
     if (pull > tolerance) pulled.emplace_back(-pull, j);
   }
@@ -60,6 +60,7 @@ bool WorkingSet<Scalar>::admitPulled(double l1, double tolerance) {
 // (Tibshirani and others 2012, "Strong rules for discarding predictors in lasso-type problems").
 template <class Scalar>
 void WorkingSet<Scalar>::moveTo(double l1, double l2) {
+  if (solver_.isDoubtful()) return;
   if (!hasAll()) admitPulled(std::clamp(2 * l1 - l1_, 0.8 * l1, l1), solver_.gradientError());
   solve(l1_ = l1, l2);
 }
@@ -77,7 +78,8 @@ void WorkingSet<Scalar>::minimise(const Options& options) {
   const double l1 = l1Of(options, quadratic_.weight), l2 = l2Of(options, quadratic_.weight);
   for (int count = 0; l1 > 0 && l1_ > 2 * l1 && count < kMostHalvings; ++count) moveTo(l1_ / 2, l2);
   moveTo(l1, l2);
-  while (!hasAll() && admitPulled(l1, solver_.gradientError())) solve(l1, l2);
+  while (!hasAll() && !solver_.isDoubtful() && admitPulled(l1, solver_.gradientError()))
+    solve(l1, l2);
 }
 
 template class WorkingSet<double>;

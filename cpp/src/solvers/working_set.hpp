@@ -20,8 +20,8 @@ struct Quadratic {
                                    Index target, Workers& workers) const = 0;
 
   std::vector<Coordinate> coordinates;
-  Matrix<Scalar> withTargets;  ///< Xᵀy
-  Eigen::VectorXd targetNorms;
+  Matrix<Scalar> withTargets;          ///< Xᵀy
+  Eigen::VectorXd targetNorms, noise;  ///< the latter as in Equations
   double weight = 0.0, roundoff = 0.0;
   bool isAtHand = false;  ///< whether all products cost less than checking the gradient would
 
