@@ -156,7 +156,8 @@ def read_to_fit(
         categories = _find_categories(sources, names, formula, MANY_LEVELS if is_batch else 0)
     weights = read_weights(inputs, columns)
     named = inputs.sample_weight if weights is None or isinstance(inputs.sample_weight, str) else ""
-    schema = Schema(width, names, categories, target_names, not shape, dates, None, formula, named)
+    is_flat = not shape or (shape == (1,) and getattr(options, "flattens", False))
+    schema = Schema(width, names, categories, target_names, is_flat, dates, None, formula, named)
     if formula:
         table = _formula_table(schema, sources, targets, weights, target_names, inputs.first_row)
         if formula.absorbed and columns:

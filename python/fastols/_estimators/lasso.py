@@ -35,7 +35,8 @@ class _Penalised(Estimator):
     selection: Any = "cyclic"
 
     _not_options: ClassVar[tuple[str, ...]] = _IGNORED
-    _fixed_options: ClassVar[dict[str, Any]] = {"singular": "drop"}  # for an alpha of 0
+    # For an alpha of 0; and a y of one column is 1-D, as it is to scikit-learn's.
+    _fixed_options: ClassVar[dict[str, Any]] = {"singular": "drop", "flattens": True}
 
     @property
     def n_iter_(self) -> int:

@@ -18,6 +18,7 @@ class Options(_core.Options):
         self.bounds = Bounds(parameters.get("bounds"))
         super().__init__(parameters, [*self.bounds.of_all, *ranges])
         self.parameters = parameters
+        self.flattens = parameters.get("flattens", False)
         self.refuses_unseen = parameters.get("unseen", "raise") == "raise"
         # Those that are set, but do nothing unless the solver is gradient descent.
         self.unused = [

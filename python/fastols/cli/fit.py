@@ -77,6 +77,8 @@ def _check_flags(args: Namespace) -> None:
         raise ValueError("--plot-kind loss needs --solver gd.")
     if args.solver == "gd" and (args.lasso is not None or args.ridge == "auto"):
         raise ValueError("--solver gd takes neither --lasso nor --ridge auto.")
+    if args.lasso not in (None, "auto") and not 0 <= args.lasso < math.inf:
+        raise ValueError(f"--lasso takes a number from 0 up, or auto, and not {args.lasso}.")
     if args.standardize and not (args.ridge or args.lasso):
         raise ValueError("--standardize changes only a penalty, so it needs --ridge or --lasso.")
     if args.plot_kind == "path" and args.lasso != "auto":
