@@ -66,6 +66,9 @@ class Design {
     return hasCategories_ ? pairsBefore_[column] : column * (column + 1) / 2;
   }
 
+  /// The first level of a category that has rows.
+  Index baselineOf(Index term, const std::function<bool(Index column)>& hasRows) const;
+
   /// The columns that get a coefficient, which a level with no rows does not. A penalty shrinks all
   /// the levels alike, and so keeps them all. Without one the first level of each category is its
   /// baseline and is left out, except that with no intercept the first category keeps it, as in R.

@@ -148,6 +148,12 @@ Index Design::numberOf(Index term) const {
   return -1;
 }
 
+Index Design::baselineOf(Index term, const std::function<bool(Index)>& hasRows) const {
+  Index level = 0;
+  while (level + 1 < terms_[term].width && !hasRows(terms_[term].first + level)) ++level;
+  return level;
+}
+
 std::vector<Index> Design::columnsToFit(const std::function<bool(Index)>& hasRows, bool intercept,
                                         bool penalised, Role without) const {
   std::vector<Index> columns;
@@ -164,11 +170,7 @@ std::vector<Index> Design::columnsToFit(const std::function<bool(Index)>& hasRow
     }
     const std::vector<Index> categories = categoriesOf(at);
     std::vector<Index> baselines, beyond;
-    for (Index category : categories) {
-      const Term& term = terms_[category];
-      Index& level = baselines.emplace_back(0);
-      while (level + 1 < term.width && !hasRows(term.first + level)) ++level;
-    }
+    for (Index category : categories) baselines.push_back(baselineOf(category, hasRows));
     const auto hasAllBeyond = [&](const auto& term) {
       return std::all_of(beyond.begin(), beyond.end(), [&](Index category) {
         return std::find(term.second.begin(), term.second.end(), category) != term.second.end();

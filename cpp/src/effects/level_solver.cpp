@@ -9,6 +9,8 @@
 namespace fastols {
 namespace {
 
+using Flags = Eigen::Array<bool, Eigen::Dynamic, 1>;
+
 constexpr Index kMostSteps = 200'000;
 
 // As shares of a column's length: where a residual is as small as the rounding of the right side
@@ -23,14 +25,16 @@ class Lanczos {
     diagonal_.push_back(1 / alpha + beta * inverseAlpha_);
     besideSquared_.push_back(beta * square(inverseAlpha_));
     inverseAlpha_ = 1 / alpha;
-    for (; !isAbove(bound) && bound > 0x1p-50; bound /= 2) {
-    }
+    while (!isAbove(bound) && bound > 0x1p-50) bound /= 2;
   }
 
  private:
   /// By the signs of the pivots, which go on from where they were if the bound is the same.
   bool isAbove(double bound) {
-    if (std::exchange(bound_, bound) != bound) done_ = 0, pivot_ = 1.0;
+    if (std::exchange(bound_, bound) != bound) {
+      done_ = 0;
+      pivot_ = 1.0;
+    }
     for (; done_ < diagonal_.size() && pivot_ > 0; ++done_)
       pivot_ = diagonal_[done_] - bound - besideSquared_[done_] / pivot_;
     return pivot_ > 0;
@@ -68,7 +72,7 @@ LevelTable LevelSolver::solve(LevelTable residual, double tolerance, Lengths& le
   LevelTable solution(system_.size(), width), direction = solution, work = solution;
   const Eigen::ArrayXd before = lengths.before.square(), leftAtFirst = lengths.left.square();
   Eigen::ArrayXd explained = Eigen::ArrayXd::Zero(width), size, sizeBefore, least;
-  Eigen::Array<bool, Eigen::Dynamic, 1> isDone = before == 0;
+  Flags isDone = before == 0;
   std::vector<Lanczos> lanczos;
   for (bool isFresh = true;; ++steps_) {
     arrayOf(work) = arrayOf(residual);
@@ -79,11 +83,9 @@ LevelTable LevelSolver::solve(LevelTable residual, double tolerance, Lengths& le
     const Eigen::ArrayXd left = leftAtFirst - explained;
     lengths.left = (left > 1e-10 * before).select(left.max(0.0).sqrt(), 0.0);
     lengths.error = (before > 0).select((size / leastEigenvalue_).sqrt(), 0.0);
-    const Eigen::Array<bool, Eigen::Dynamic, 1> isDoubtful =
-        least < square(kDoubtfulResidual) * before;
-    const Eigen::Array<bool, Eigen::Dynamic, 1> rests = isDone ||
-                                                        lengths.error <= tolerance * lengths.left ||
-                                                        size <= square(kLeastResidual) * before;
+    const Flags isDoubtful = least < square(kDoubtfulResidual) * before;
+    const Flags rests = isDone || lengths.error <= tolerance * lengths.left ||
+                        size <= square(kLeastResidual) * before;
     isDone = isDone || (isDoubtful && size > 100 * least);
     if ((rests || isDone).all()) break;
     if (steps_ >= kMostSteps) {
@@ -106,8 +108,12 @@ LevelTable LevelSolver::solve(LevelTable residual, double tolerance, Lengths& le
     combine(residual, work, -alpha, residual);
     explained += alpha * size;
     for (Index c = 0; c < width; ++c) {
-      if (alpha[c] == 0) size[c] = 0.0, lanczos[c] = {};
-      if (alpha[c] > 0 && !isDoubtful[c]) lanczos[c].add(alpha[c], beta[c], leastEigenvalue_);
+      if (alpha[c] == 0) {
+        size[c] = 0.0;
+        lanczos[c] = {};
+      } else if (!isDoubtful[c]) {
+        lanczos[c].add(alpha[c], beta[c], leastEigenvalue_);
+      }
     }
     isFresh = system_.improveFor(12 / std::sqrt(leastEigenvalue_));  // steps for 10 digits
     if (isFresh) leastEigenvalue_ = kFirstGuess;

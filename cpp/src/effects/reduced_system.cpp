@@ -66,8 +66,10 @@ void ReducedSystem::sortRows(const RowShifts& shifts, const std::optional<Column
       Index own[kBlockRows], places[kBlockRows], found = 0;
       for (Index r = 0; r < some.count; ++r) {
         own[found] = r;
-        found += (least <= groupOf[first + r]) & (groupOf[first + r] < end) &
-                 !shifts.leavesOut(first + r);
+        // One comparison for both ends, since a branch on shuffled rows would be a guess.
+        const bool isOwn = static_cast<std::size_t>(groupOf[first + r] - least) <
+                           static_cast<std::size_t>(end - least);
+        found += !shifts.leavesOut(first + r) && isOwn;
       }
       for (Index k = 0; k < found; ++k)
         Eigen::internal::prefetch(&starts_[groupOf[first + own[k]] + 1]);

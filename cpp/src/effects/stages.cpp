@@ -16,10 +16,8 @@ std::set<Index> baselineCells(const Moments& all) {
   for (const auto& [term, factors] : design.structure().factors) {
     const std::vector<Index> categories = design.categoriesOf(term);
     for (std::size_t k = 0; k < categories.size(); ++k) {
-      const Term& category = design.terms()[categories[k]];
-      Index baseline = 0;
-      while (baseline + 1 < category.width && !(all.mean[category.first + baseline].hi > 0))
-        ++baseline;
+      const Index baseline =
+          design.baselineOf(categories[k], [&](Index j) { return all.mean[j].hi > 0; });
       for (Index cell = 0; cell < design.terms()[term].width; ++cell) {
         if (design.levelsAt(term, cell)[k] == baseline)
           cells.insert(design.terms()[term].first + cell);
