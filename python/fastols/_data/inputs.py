@@ -46,10 +46,9 @@ class Inputs(NamedTuple):
     def names_in_roles(self) -> list[str]:
         """The columns that are named as groups, time or unit."""
         roles = (self.time, self.unit)
-        return [
-            *(part for name in self.group_names for part in (name, *name.split(":"))),
-            *(role for role in roles if isinstance(role, str)),
-        ]
+        columns = (frames.columns_of(self.X) if self.groups is not None else None) or {}
+        groups = (part for name in self.group_names for part in crossed_in(name, columns))
+        return [*groups, *(role for role in roles if isinstance(role, str))]
 
 
 def named_columns(value: Any) -> list[str]:

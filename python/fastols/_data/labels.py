@@ -73,16 +73,17 @@ class Numbering:
         return self._codes(inputs, inputs.unit, "unit", 0)
 
     def _codes(self, inputs: Inputs, way: Any, what: str, at: int) -> Codes:
-        names = [way] if isinstance(way, str) else []
-        if names and way in (inputs.codes or ()):
-            absorbed: Codes = (inputs.codes or {})[way]
-            return absorbed
+        name = way if isinstance(way, str) else ""
+        absorbed: dict[str, Codes] = inputs.codes or {}
+        if name in absorbed:
+            return absorbed[name]
         columns = frames.columns_of(inputs.X) or {}
-        if names and len(names := crossed_in(way, columns)) > 1:
+        if len(names := crossed_in(name, columns)) > 1:
             levels, codes = Levels.of([columns[name] for name in names], self._options)
             if not self._is_batched:
                 return codes
-            labels = Encoded(codes, levels.values())
+            # As text, since a column's labels may be whole numbers in some batches only.
+            labels = Encoded(codes, [tuple(map(str, level)) for level in levels.values()])
         else:
             column = _column_in(inputs, way, what)
             if not self._is_batched and (in_place := numbered_in_place(column, self._options)):

@@ -27,15 +27,13 @@ def parse(text: str, columns: tuple[str, ...], free: tuple[str, ...]) -> tuple[F
         parts = _parts(clauses, stand_ins)
         left, right, tokens = _sides(clauses.main, stand_ins, free)
         targets = tuple(map(_target, left))
-        absorbed = tuple(dict.fromkeys(map(_absorbed, filter(None, parts.pop("absorbed", [])))))
+        absorbed = tuple(dict.fromkeys(map(_absorbed, parts.pop("absorbed", []))))
         if any(token.kind.name == "OPERATOR" and "." in token.token for token in tokens):
-            others = (
-                v for terms in parts.values() for term in terms for f in term for v in f.variables
-            )
+            factors = (factor for terms in parts.values() for term in terms for factor in term)
+            others = (variable for factor in factors for variable in factor.variables)
             used = {*columns_of((*targets, *others)), *itertools.chain(*absorbed)}
-            right = _sides(
-                clauses.main, stand_ins, tuple(name for name in free if name not in used)
-            )[1]
+            free = tuple(name for name in free if name not in used)
+            right = _sides(clauses.main, stand_ins, free)[1]
         names = [stand_ins.restored(t.token, "") for t in tokens if t.kind.name == "NAME"]
         return _formula(text, targets, {"exogenous": right} | parts, absorbed), names
     except (ValueError, RecursionError) as error:
