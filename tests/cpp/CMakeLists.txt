@@ -23,7 +23,8 @@ if(NOT MSVC AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_CXX_FLAGS MATCHES sanitiz
     eight_lanes ${PROJECT_SOURCE_DIR}/cpp/src ${PROJECT_SOURCE_DIR}/cpp/include)
   target_compile_features(eight_lanes PRIVATE cxx_std_17)
   target_compile_definitions(eight_lanes PRIVATE FASTOLS_ISA=baseline)
-  target_compile_options(eight_lanes PRIVATE -O1 -ffp-contract=off)
+  # Optimising it under the sanitizers takes minutes.
+  target_compile_options(eight_lanes PRIVATE -O1 -ffp-contract=off -fno-sanitize=undefined)
   fastols_test(test_api_eight_lanes $<TARGET_OBJECTS:api_checks> $<TARGET_OBJECTS:eight_lanes>)
   set_tests_properties(test_api_eight_lanes PROPERTIES ENVIRONMENT FASTOLS_ISA=baseline)
 endif()
