@@ -175,6 +175,16 @@ def tiny_fits():
         )
 
 
+def slopes_of_panel(frame, terms, factors):
+    """The slopes to expect, and how closely. One factor leaves the others' effects in the error,
+    which biases the slopes, so they are worked out from each worker's means."""
+    if factors != effects.ONE:
+        return np.ones(len(terms)), 0.01
+    values = frame[["y", *terms]]
+    left = values - values.groupby(frame[factors]).transform("mean")
+    return np.linalg.lstsq(left[terms], left.y, rcond=None)[0], 1e-8
+
+
 def panels():
     print("| panel | 1,000,000 rows | 10,000,000 | ratio | then more memory, of the input |")
     print("|---|--:|--:|--:|--:|")
@@ -190,9 +200,11 @@ def panels():
             frame = effects.panel(Maker(0, True), kind, columns, rows, is_messy)
             frame = frame[["y", *terms, *factors.split(" + ")]]
             fit = partial(ols, f"y ~ {' + '.join(terms)} | {factors}", frame, cluster="worker")
-            times.append(seconds(fit, 1)[0])
-        summary, more = with_memory(fit)
-        assert factors == effects.ONE or error_of(summary.coef, np.ones(columns)) < 0.01
+            duration, summary = seconds(fit, 1)
+            expected, tolerance = slopes_of_panel(frame, terms, factors)
+            assert error_of(summary.coef, expected) < tolerance
+            times.append(duration)
+        more = with_memory(fit)[1]
         name = f"{kind}, {columns} column(s), `{factors}`{', shuffled text' * is_messy}"
         share = 1e6 * more / frame.memory_usage(deep=True).sum()
         print(
