@@ -63,10 +63,10 @@ struct Options {
   int threads = 0;  ///< 0 means defaultThreads(); the count never changes a result's bits
   /// Gradient descent calls this every 500 epochs.
   std::function<void(Index epoch, double loss)> progress;
-  /// A long solve for absorbed effects calls this once a second, with the digits reached so far.
-  std::function<void(Index step, double digits)> progressOfEffects;
   /// Long work calls this on the caller's thread, about 20 times a second. Throw to stop the work.
   std::function<void()> poll;
+  /// A long solve for absorbed effects calls this once a second, with the digits reached so far.
+  std::function<void(Index step, double digits)> progressOfEffects = {};
   /// The elastic net minimises Σw(y − ŷ)² / 2Σw + α·ρ‖W‖₁ + α(1 − ρ)‖W‖²/2. With ρ = 1 it is the
   /// lasso.
   double alpha = 0.0, l1Ratio = 1.0;

@@ -70,17 +70,13 @@ Stage firstStageOf(Index endogenous, const FirstStage& first, const Model& sourc
   const Moments& left = ofRows.moments();
   std::vector<Index> columns = first.columns;
   std::sort(columns.begin(), columns.end());
-  Options options = source.options();
-  options = {ClosedForm{},
-             0.0,
-             ofRows.solution().hasIntercept,
-             Singular::Drop,
-             options.missing,
-             options.unseen,
-             options.threads,
-             {},
-             {},
-             options.poll};
+  Options options;
+  options.fitIntercept = ofRows.solution().hasIntercept;
+  options.singular = Singular::Drop;
+  options.missing = source.options().missing;
+  options.unseen = source.options().unseen;
+  options.threads = source.options().threads;
+  options.poll = source.options().poll;
   Stage stage{source, ofRows, Model(options)};
   stage.regression.fit(
       restrictedTo(withTargets(left, std::vector<Index>(left.targets, endogenous)), columns));
