@@ -42,6 +42,10 @@ struct Within {
   Index parameters() const;
 };
 
+inline Index absorbedFactors(const Moments& moments) {
+  return moments.within ? static_cast<Index>(moments.within->factors.size()) : 0;
+}
+
 /// The effect of each level of an absorbed factor on a target, and NaN if it has no fitted row. The
 /// first factor carries the constant, and each other has the mean 0 over the fitted rows.
 std::vector<double> fixedEffects(const Model& model, Index factor, Index target = 0);

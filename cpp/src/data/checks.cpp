@@ -147,8 +147,7 @@ void checkProducts(Index columns, Index products) {
 }
 
 void checkMergeable(const Moments& first, const Moments& second) {
-  const auto factorsOf = [](const Moments& m) { return m.within ? m.within->factors.size() : 0; };
-  if (factorsOf(first) != factorsOf(second))
+  if (absorbedFactors(first) != absorbedFactors(second))
     refuse("Cannot merge a fit that absorbs effects with one that does not.");
   if (first.design == second.design && first.targets == second.targets) return;
   refuse("Cannot merge fits of different columns: one has ", first.features(), " features and ",
@@ -202,8 +201,8 @@ Rows checkedRowsToFit(const Table& data) {
 }
 
 void checkSameColumns(const Table& data, const Moments& moments) {
-  if (const std::size_t factors = moments.within ? moments.within->factors.size() : 0;
-      data.absorbed.size() != factors)
+  if (const Index factors = absorbedFactors(moments);
+      static_cast<Index>(data.absorbed.size()) != factors)
     refuse("The table has ", data.absorbed.size(), " absorbed factor(s), but the model has ",
            factors, ".");
   const Design& design = moments.design;

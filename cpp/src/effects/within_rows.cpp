@@ -119,7 +119,7 @@ void addEffects(const Table& data, const Solution& solution, const Reading& read
 
 std::vector<double> fixedEffects(const Model& model, Index factor, Index target) {
   const Moments& moments = model.moments();
-  const auto count = static_cast<Index>(moments.within ? moments.within->factors.size() : 0);
+  const Index count = absorbedFactors(moments);
   if (factor < 0 || factor >= count || target < 0 || target >= moments.targets)
     refuse("The model has ", count, " absorbed factor(s) and ", moments.targets,
            " target(s), numbered from 0.");

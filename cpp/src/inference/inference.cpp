@@ -84,7 +84,7 @@ Inference::Inference(const Stage& stage, Index target, Weights weights)
       estimability_(stage.source),
       instruments_(stage.instruments) {
   const Moments& all = source_.moments();
-  const bool absorbs = all.within && !all.within->factors.empty();
+  const bool absorbs = absorbedFactors(all) > 0;
   if (absorbs && weights == Weights::Counts && all.within->singletons > 0) {
     refuse(
         "The weights cannot count rows, since singletons were left out whatever their weight. Make "
