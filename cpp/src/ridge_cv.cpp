@@ -18,9 +18,7 @@ std::vector<double> defaultRidges(const Moments& moments, const Options& options
   double least = HUGE_VAL, greatest = 0.0;
   for (Index i = 0; i < equations.size(); ++i) {
     const Index j = equations.column(i);
-    const double norm =
-        equations.norms()[i] /
-        unitOf(moments.design, j, moments.product(j, j).hi / moments.weight.hi, options);
+    const double norm = equations.norms()[i] / unitOf(moments, j, options);
     if (norm > 0) least = std::min(least, square(norm));
     greatest = std::max(greatest, square(norm));
   }

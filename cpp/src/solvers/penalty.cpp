@@ -34,12 +34,11 @@ std::vector<Coordinate> coordinatesOf(const Equations& equations, const Eigen::V
     if (ranges[j].low > ranges[j].high)
       refuse("The bounds leave a coefficient no value: it must be at least ", ranges[j].low,
              " and at most ", ranges[j].high, ".");
-    const double variance = moments.product(j, j).hi / moments.weight.hi,
-                 slack = tolerance.ofColumn(i);
+    const double slack = tolerance.ofColumn(i);
     // A column that is constant but for rounding must not be fitted, least of all in its own units.
     const double norm = equations.norms()[i] > slack ? equations.norms()[i] : 0.0;
     coordinates.push_back(
-        {norm, slack, unitOf(moments.design, j, variance, options), ranges[j].low, ranges[j].high});
+        {norm, slack, unitOf(moments, j, options), ranges[j].low, ranges[j].high});
   }
   return coordinates;
 }

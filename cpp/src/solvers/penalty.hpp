@@ -28,6 +28,9 @@ inline Options asRidge(Options options, double weight) {
 
 /// With Options::standardize, the standard deviation of a number that varies, and otherwise 1.
 double unitOf(const Design& design, Index column, double variance, const Options& options);
+inline double unitOf(const Moments& moments, Index j, const Options& options) {
+  return unitOf(moments.design, j, moments.product(j, j).hi / moments.weight.hi, options);
+}
 
 /// Those of the equations' unknowns, whose products have this noise.
 std::vector<Coordinate> coordinatesOf(const Equations& equations, const Eigen::VectorXd& noise,

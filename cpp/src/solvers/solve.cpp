@@ -9,9 +9,7 @@ namespace {
 std::optional<Solution> solveStandardised(Moments moments, Options options, Precision precision,
                                           Workers& workers) {
   std::vector<double> factors(moments.size(), 1.0);
-  for (Index j = 0; j < moments.features(); ++j)
-    factors[j] =
-        1 / unitOf(moments.design, j, moments.product(j, j).hi / moments.weight.hi, options);
+  for (Index j = 0; j < moments.features(); ++j) factors[j] = 1 / unitOf(moments, j, options);
   for (Index j = 0; j < moments.size(); ++j) {
     for (Index k = 0, last = moments.heightOf(j) - 1; k <= last; ++k)
       (moments.products[moments.startOf(j) + k] *= factors[j]) *= factors[k < last ? k : j];
