@@ -205,7 +205,7 @@ Labels Labels::hashed(bool isText, Index rows, std::int32_t* codes, const Option
       recode(codes + part.first + first, (k + 1) * part.count / threads - first, table);
     });
   }
-  parts[0].slots_ = {};
+  parts[0].slots_ = decltype(slots_)();  // `= {}` would keep the memory
   parts[0].bits_ = 0;
   return std::move(parts[0]);
 }
