@@ -29,6 +29,13 @@ struct Structure {
   std::set<Index> late = {};                    ///< numbers that are eliminated after all others
 };
 
+/// Where a term goes among the terms of another design, and where each of its columns goes in it.
+/// An interaction needs no `columns`, since its cells follow its factors.
+struct Placement {
+  Index term;
+  std::vector<Index> columns;
+};
+
 /// The cells of an interaction whose factors have so many levels, with 0 for the number. It throws
 /// if they make no interaction, or one of too many cells.
 Index cellsOf(const std::vector<Index>& levels);
@@ -59,6 +66,10 @@ class Design {
   std::vector<Index> categoriesOf(Index term) const;
   /// The level that each of them has in the term's column at this place.
   std::vector<Index> levelsAt(Index term, Index place) const;
+
+  /// Where each column of X goes in another design, given a placement for each term.
+  std::vector<Index> positionsIn(const Design& wider,
+                                 const std::vector<Placement>& placements) const;
 
   /// The pairs of columns i ≤ j, with j before this one, that can both be non-zero in a row. Two
   /// levels of one category cannot.

@@ -11,13 +11,6 @@
 
 namespace fastols {
 
-/// Where a term goes among the terms of another design, and where each of its columns goes in it.
-/// An interaction needs no `columns`, since its cells follow its factors.
-struct Placement {
-  Index term;
-  std::vector<Index> columns;
-};
-
 struct Within;
 
 /// All that least squares needs of the data [X y]. Every category level is a column here.
@@ -91,8 +84,6 @@ struct Moments {
 
  private:
   DoubleDouble productOfLevels(Index i, Index j) const;
-  std::vector<Index> positionsIn(const Design& wider, const std::vector<Placement>& placements,
-                                 const std::vector<Index>& targetOrder) const;
   Moments movedTo(Design wider, const std::vector<Index>& position) const;
 };
 

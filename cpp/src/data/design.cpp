@@ -139,6 +139,36 @@ std::vector<Index> Design::levelsAt(Index term, Index place) const {
   return levels;
 }
 
+std::vector<Index> Design::positionsIn(const Design& wider,
+                                       const std::vector<Placement>& placements) const {
+  std::vector<Index> position;
+  Index placed = 0;
+  for (const auto& [term, columns] : placements) {
+    const auto own = placed++;
+    const Index first = wider.terms().at(term).first;
+    if (!structure_.factors.count(own)) {
+      for (Index column : columns) position.push_back(first + column);
+      continue;
+    }
+    const std::vector<Index> categories = categoriesOf(own);
+    for (Index cell = 0; cell < terms_[own].width; ++cell) {
+      const std::vector<Index> levels = levelsAt(own, cell);
+      Index moved = 0;
+      for (std::size_t k = levels.size(); k-- > 0;) {
+        const Placement& factor = placements[categories[k]];
+        moved = moved * wider.terms()[factor.term].width + factor.columns.at(levels[k]);
+      }
+      position.push_back(first + moved);
+    }
+  }
+  const auto outside = [&](Index p) { return p < 0 || p >= wider.width(); };
+  if (static_cast<Index>(position.size()) != width() ||
+      std::any_of(position.begin(), position.end(), outside)) {
+    refuse("Each column of X needs one position among the ", wider.width(), " new ones.");
+  }
+  return position;
+}
+
 /// The position of the number among its factors, or −1.
 Index Design::numberOf(Index term) const {
   if (terms_[term].kind == Term::Kind::Category) return -1;

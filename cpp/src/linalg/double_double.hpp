@@ -43,6 +43,11 @@ inline DoubleDouble& operator-=(DoubleDouble& a, DoubleDouble b) { return a = a 
 inline DoubleDouble& operator*=(DoubleDouble& a, DoubleDouble b) { return a = a * b; }
 inline bool operator==(DoubleDouble a, DoubleDouble b) { return a.hi == b.hi && a.lo == b.lo; }
 
+inline DoubleDouble ifLess(DoubleDouble a, DoubleDouble b, DoubleDouble then,
+                           DoubleDouble otherwise) {
+  return a.hi < b.hi ? then : otherwise;
+}
+
 template <class Scalar>
 using Matrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
 template <class Scalar>

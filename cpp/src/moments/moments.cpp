@@ -6,6 +6,7 @@
 
 #include "data/checks.hpp"
 #include "data/joint_rows.hpp"
+#include "kernels/pooling.hpp"
 #include "linalg/double_double.hpp"
 #include "moments/within.hpp"
 
@@ -36,9 +37,6 @@ std::vector<double> Moments::meansOfNumbers() const {
   return means;
 }
 
-// With δ the difference of the means, the centred products are C = Cₐ + Cᵦ + δδᵀ · WₐWᵦ / W (Chan,
-// Golub and LeVeque 1979, "Updating formulae and a pairwise algorithm for computing sample
-// variances").
 void Moments::merge(const Moments& other) {
   checkHasProducts(*this);
   checkHasProducts(other);
@@ -52,12 +50,12 @@ void Moments::merge(const Moments& other) {
   checkMergeable(*this, other);
   missingRows = allMissing;
   if (other.precision == Precision::Double) precision = Precision::Double;
-  const DoubleDouble share = other.weight / (weight + other.weight);
-  const DoubleDouble ownShare = weight / (weight + other.weight), reducedWeight = weight * share;
+  const Pooling<DoubleDouble> both{weight, other.weight};
   std::vector<DoubleDouble> delta(mean.size());
   for (Index j = 0; j < size(); ++j) {
-    delta[j] = other.mean[j] - mean[j];
-    const DoubleDouble weighted = reducedWeight * delta[j];
+    const auto means = both.of(mean[j], other.mean[j]);
+    delta[j] = means.delta;
+    const DoubleDouble weighted = both.reduced * delta[j];
     const Index first = startOf(j), last = heightOf(j) - 1;
     for (Index at = first; at <= first + last; ++at) products[at] += other.products[at];
     kernels().addMultiple(&products[first], delta.data(), weighted, last);
@@ -68,11 +66,11 @@ void Moments::merge(const Moments& other) {
     error[j] += other.error[j] +
                 std::abs(weighted.hi) * (roundoffOf(Precision::Twice) * std::abs(delta[j].hi) +
                                          0x1p-104 * std::abs(mean[j].hi));
-    mean[j] = share.hi < 0.5 ? mean[j] + delta[j] * share : other.mean[j] - delta[j] * ownShare;
+    mean[j] = means.pooled;
     epsilon[j] = std::max(epsilon[j], other.epsilon[j]);
   }
   rows += other.rows;
-  weight += other.weight;
+  weight = both.weight;
   logWeight += other.logWeight;
 }
 
@@ -80,44 +78,16 @@ Moments Moments::rearranged(Design wider, const std::vector<Placement>& placemen
                             const std::vector<Index>& targetOrder,
                             const std::vector<Index>& levels) const {
   checkHasProducts(*this);
-  const std::vector<Index> position = positionsIn(wider, placements, targetOrder);
+  std::vector<Index> position = design.positionsIn(wider, placements);
+  for (Index target : targetOrder) {
+    if (0 <= target && target < targets) position.push_back(wider.width() + target);
+  }
+  if (position.size() != mean.size()) refuse("Each of the ", targets, " targets needs a position.");
   if (!within) return movedTo(std::move(wider), position);
   Moments moved = within->moments.movedTo(Design(std::vector<Index>(wider.width())), position);
   return described(
       std::make_shared<Within>(rearrangedWithin(*within, std::move(moved), position, levels)),
       std::move(wider));
-}
-
-std::vector<Index> Moments::positionsIn(const Design& wider,
-                                        const std::vector<Placement>& placements,
-                                        const std::vector<Index>& targetOrder) const {
-  const Index width = wider.width() + targets;
-  std::vector<Index> position;
-  Index placed = 0;
-  for (const auto& [term, columns] : placements) {
-    const auto own = placed++;
-    const Index first = wider.terms().at(term).first;
-    if (!design.structure().factors.count(own)) {
-      for (Index column : columns) position.push_back(first + column);
-      continue;
-    }
-    const std::vector<Index> categories = design.categoriesOf(own);
-    for (Index cell = 0; cell < design.terms()[own].width; ++cell) {
-      const std::vector<Index> levels = design.levelsAt(own, cell);
-      Index moved = 0;
-      for (std::size_t k = levels.size(); k-- > 0;) {
-        const Placement& factor = placements[categories[k]];
-        moved = moved * wider.terms()[factor.term].width + factor.columns.at(levels[k]);
-      }
-      position.push_back(first + moved);
-    }
-  }
-  for (Index target : targetOrder) position.push_back(wider.width() + target);
-  const auto outside = [width](Index p) { return p < 0 || p >= width; };
-  if (position.size() != mean.size() || std::any_of(position.begin(), position.end(), outside)) {
-    refuse("Each column of the moments needs one position among the ", width, " new ones.");
-  }
-  return position;
 }
 
 Moments Moments::movedTo(Design wider, const std::vector<Index>& position) const {
