@@ -1,6 +1,7 @@
 // Compiled once per instruction set, with FASTOLS_ISA naming it and Eigen's namespace renamed.
 #include "kernels/codes.hpp"
 #include "kernels/entries.hpp"
+#include "kernels/lane_fits.hpp"
 #include "kernels/levels.hpp"
 #include "kernels/multiply.hpp"
 #include "kernels/residuals.hpp"
@@ -37,6 +38,10 @@ const Kernels table{FASTOLS_NAME(FASTOLS_ISA),
                     addToLevels,
                     subtractLevels,
                     sweepGroups,
+                    sumPieces,
+                    mergeRecords,
+                    solveRecords,
+                    slideWindows,
                     addMultiple,
                     addDot};
 

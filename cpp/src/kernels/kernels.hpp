@@ -8,6 +8,7 @@
 
 #include "fastols/precision.hpp"
 #include "fastols/table.hpp"
+#include "kernels/records.hpp"
 
 namespace fastols {
 
@@ -204,6 +205,23 @@ struct Kernels {
   /// With no `out`, take m from that row.
   void (*sweepGroups)(GroupedRows rows, const double* in, double* ofGroups, double* out,
                       Index stride);
+
+  // These take one fit for each of `lanes`, and roomFor() doubles for each. Those that read rows
+  // return whether any may be infinite, out of range, or of negative weight.
+
+  /// records[i] = the moments of counts[i] rows from firsts[i] on, unless it is null.
+  bool (*sumPieces)(const LaneRows& source, const Index* firsts, const Index* counts,
+                    double widestRange, double* const* records, double* room);
+
+  /// records[i] = the merge of column i of `lists`, which is steps × lanes, unless it is null.
+  void (*mergeRecords)(RecordShape shape, const double* const* lists, Index steps,
+                       double* const* records, double* room);
+
+  void (*solveRecords)(const LaneProblem& problem, const double* const* records, const Index* fits,
+                       double* room);
+
+  bool (*slideWindows)(const LaneRows& source, const LaneProblem& problem,
+                       const LaneWindows& windows, double* room);
 
   /// y += factor · x
   void (*addMultiple)(DoubleDouble* y, const DoubleDouble* x, const DoubleDouble& factor,

@@ -71,6 +71,17 @@ EIGEN_ALWAYS_INLINE double productOf(Vec value) { return simd::predux_mul(value)
 EIGEN_ALWAYS_INLINE Vec squareRoot(Vec a) { return simd::psqrt(a); }
 EIGEN_ALWAYS_INLINE Vec magnitude(Vec a) { return simd::pabs(a); }
 EIGEN_ALWAYS_INLINE Vec eitherBits(Vec a, Vec b) { return simd::por(a, b); }
+EIGEN_ALWAYS_INLINE Vec bothBits(Vec a, Vec b) { return simd::pand(a, b); }
+EIGEN_ALWAYS_INLINE Vec otherBits(Vec a) { return simd::pandnot(simd::ptrue(a), a); }
+EIGEN_ALWAYS_INLINE Vec greater(Vec a, Vec b) { return simd::pmax(a, b); }
+EIGEN_ALWAYS_INLINE Vec lesser(Vec a, Vec b) { return simd::pmin(a, b); }
+EIGEN_ALWAYS_INLINE Vec rounded(Vec a) { return simd::print(a); }
+
+// A mask has all bits set in the lanes for which something holds, and none in the others.
+EIGEN_ALWAYS_INLINE Vec isLess(Vec a, Vec b) { return simd::pcmp_lt(a, b); }
+EIGEN_ALWAYS_INLINE Vec isEqual(Vec a, Vec b) { return simd::pcmp_eq(a, b); }
+EIGEN_ALWAYS_INLINE Vec choose(Vec mask, Vec a, Vec b) { return simd::pselect(mask, a, b); }
+EIGEN_ALWAYS_INLINE bool anyBits(Vec mask) { return simd::predux_any(mask); }
 
 /// The m in [½, 1) of a = m · 2^exponent.
 EIGEN_ALWAYS_INLINE Vec mantissaOf(Vec a, Vec& exponent) { return simd::pfrexp(a, exponent); }
@@ -79,9 +90,7 @@ EIGEN_ALWAYS_INLINE Vec mantissaOf(Vec a, Vec& exponent) { return simd::pfrexp(a
 EIGEN_ALWAYS_INLINE Vec mulAdd(Vec a, Vec b, Vec c) { return simd::pmadd(a, b, c); }
 
 /// 1 where a > 0, and 0 elsewhere.
-EIGEN_ALWAYS_INLINE Vec isPositive(Vec a) {
-  return simd::pand(simd::pcmp_lt(splat(0.0), a), splat(1.0));
-}
+EIGEN_ALWAYS_INLINE Vec isPositive(Vec a) { return bothBits(isLess(splat(0.0), a), splat(1.0)); }
 
 /// sum += a·b. Given the choice of three forms of this instruction, GCC shuffles a tile's sums
 /// between registers and the stack, and loads an operand anew for each product: half the speed.
