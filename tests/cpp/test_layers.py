@@ -14,6 +14,7 @@ LAYERS = [
     "solvers",
     "effects",
     "inference",
+    "many",
 ]
 
 

@@ -1,0 +1,125 @@
+#include "many/fitting.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "data/checks.hpp"
+#include "many/arrays.hpp"
+#include "many/records.hpp"
+#include "moments/measure.hpp"
+#include "moments/within.hpp"
+#include "solvers/rank.hpp"
+
+namespace fastols {
+
+void checkOptionsOfMany(const Options& options) {
+  checkOptions(options);
+  if (std::holds_alternative<ClosedForm>(options.solver) && options.alpha == 0 &&
+      options.bounds.empty() && !options.standardize) {
+    return;
+  }
+  refuse("Groups and windows are fitted by the closed form, with no penalty but plain ridge.");
+}
+
+void checkWidthOfMany(Index columns, Index mostColumns) {
+  if (columns <= mostColumns) return;
+  refuse("X has ", columns, " columns, counting category levels, and the limit for many fits in ",
+         "one call is ", mostColumns, ". Use fewer, or make each fit by itself.");
+}
+
+Rows checkedRowsOfMany(const Table& data, Index mostColumns) {
+  const Rows rows = checkedRowsToFit(data);
+  if (data.y.size() > 1) refuse("Groups and windows take one target. Make a call for each.");
+  if (hasEffectsOrInstruments(data)) {
+    refuse(
+        "Groups and windows take no absorbed effects or instruments. Make a category of a small ",
+        "factor, as in C(month), or make each fit by itself.");
+  }
+  if (std::any_of(data.x.begin(), data.x.end(), [](const Column& x) { return bool(x.sparse); }))
+    refuse("Groups and windows need an X that is not sparse. Convert it to a dense one.");
+  checkWidthOfMany(widthOf(data.x), mostColumns);
+  return rows;
+}
+
+void checkGroups(const Column& groups, Rows rows) {
+  if (!groups.isCategory()) refuse("Groups are a column of codes: set its Column::levels.");
+  if (groups.rows() != rows.count)
+    refuse("X has ", rows.count, " rows, but there are groups for ", groups.rows(), ".");
+}
+
+void refuseBadValues(const Table& data, Rows rows, Workers& workers) {
+  measure(data, rows, Precision::Double, Missing::Drop, workers, Products::None);
+}
+
+std::vector<double> epsilonsOf(const Table& dense) {
+  std::vector<double> epsilon;
+  forEachColumn(dense, [&](const Column& column, Index) { epsilon.push_back(epsilonOf(column)); });
+  return epsilon;
+}
+
+Fitting::Fitting(Index count, const Design& design, std::vector<double> shares,
+                 const std::vector<double>& epsilon, bool fades, const Options& options,
+                 Statistics statistics) {
+  std::vector<Index> columns = design.columnsToFit([&](Index j) { return shares[j] > 0; },
+                                                   options.fitIntercept, options.isPenalised());
+  if (columns.empty())
+    refuse("Nothing is left to fit: X has only categories, and none has rows of two levels.");
+  alone_.threads = 1;
+  // As in Tolerance, a penalty makes the answer unique however the columns were rounded.
+  for (Index j : columns) epsilon_.push_back(options.isPenalised() ? 0.0 : epsilon[j]);
+  epsilon_.push_back(epsilon.back());
+  const bool hasLevels =
+      !std::all_of(columns.begin(), columns.end(), [&](Index j) { return design.isNumber(j); });
+  fits.hasIntercept = options.fitIntercept;
+  fits.shares = std::move(shares);
+  fits.columns = std::move(columns);
+  const auto room = [count](auto& array, Index each) {
+    makeRoom(array, count * each);
+    return each > 0 ? array.data() : nullptr;
+  };
+  const Index stats = statistics == Statistics::Classical;
+  problem = {{static_cast<Index>(epsilon_.size()), fades},
+             options.fitIntercept,
+             options.fitIntercept || hasLevels,
+             options.ridge,
+             epsilon_.data(),
+             kLeastResidual,
+             kWidestRange,
+             [](const void* self, const double* record, double* verdicts) {
+               static_cast<const Fitting*>(self)->judge(record, verdicts);
+             },
+             this,
+             room(fits.coef, fits.terms()),
+             room(fits.observations, 1),
+             room(fits.status, 1),
+             room(fits.standardError, stats * fits.terms()),
+             room(fits.sigma, stats),
+             room(fits.r2, stats)};
+}
+
+// A relation xⱼ = k + Σ cᵢxᵢ can be added to the fit any number of times. So it leaves undetermined
+// the slope of each column in it, and the intercept unless k is 0.
+void Fitting::judge(const double* record, double* verdicts) const {
+  const Moments moments = momentsOfRecord(record, epsilon_);
+  std::vector<Index> unknowns(moments.features());
+  std::iota(unknowns.begin(), unknowns.end(), 0);
+  const Equations equations(moments, std::move(unknowns), problem.intercept, problem.ridge);
+  Workers workers(alone_);
+  const Ldlt<DoubleDouble> ldlt = factorPrecisely(equations, workers).ldlt;
+  const Tolerance tolerance(equations);
+  std::fill_n(verdicts, moments.size(), kEstimable);
+  for (Index j : ldlt.dependent()) {
+    const Vector<DoubleDouble> c = combinationOf(j, ldlt, equations);
+    DoubleDouble k = equations.mean(j);
+    for (Index i = 0; i < j; ++i) {
+      if (c[i].hi != 0) verdicts[i] = kUndetermined;
+      k -= c[i] * equations.mean(i);
+    }
+    verdicts[j] = kDropped;
+    const double length = std::abs(k.hi) * std::sqrt(moments.weight.hi);
+    if (problem.intercept && length > tolerance.ofCombination(c.cast<double>()))
+      verdicts[equations.size()] = kUndetermined;
+  }
+}
+
+}  // namespace fastols

@@ -1,0 +1,45 @@
+// What groups and windows share: their checks, their columns, and the problem that the lanes solve.
+#pragma once
+
+#include "data/columns.hpp"
+#include "fastols/many_fits.hpp"
+#include "system/threads.hpp"
+
+namespace fastols {
+
+void checkOptionsOfMany(const Options& options);
+
+/// All rows of a table that can be fitted many times, with at most so many columns.
+Rows checkedRowsOfMany(const Table& data, Index mostColumns);
+
+void checkWidthOfMany(Index columns, Index mostColumns);
+
+/// That `groups` is a category with a code for each row.
+void checkGroups(const Column& groups, Rows rows);
+
+/// Throw what a single fit of all the rows would, for values that the lanes found suspect.
+void refuseBadValues(const Table& data, Rows rows, Workers& workers);
+
+/// That of each column of [X y].
+std::vector<double> epsilonsOf(const Table& dense);
+
+/// Fits that are yet to be solved, and the problem that writes them.
+class Fitting {
+ public:
+  /// Columns get coefficients as in a single fit of all rows. `epsilon` is that of each of [X y].
+  Fitting(Index count, const Design& design, std::vector<double> shares,
+          const std::vector<double>& epsilon, bool fades, const Options& options,
+          Statistics statistics);
+  Fitting(const Fitting&) = delete;
+
+  Fits fits;
+  LaneProblem problem;
+
+ private:
+  void judge(const double* record, double* verdicts) const;
+
+  std::vector<double> epsilon_;
+  Options alone_;  // for work inside a lane
+};
+
+}  // namespace fastols
