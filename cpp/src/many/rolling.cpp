@@ -1,0 +1,219 @@
+// A fit for each row's window. No row is ever subtracted, or an outlier would stay in the sums
+// after it had left. Consecutive windows make a run, and each is the merge of three parts:
+//
+//   rows that leave during the run | rows that stay throughout | rows that enter during it
+//
+// The first is summed backwards and the last forwards, so a row costs the same whatever the window.
+#include <algorithm>
+#include <atomic>
+
+#include "data/checks.hpp"
+#include "data/dense_table.hpp"
+#include "many/fitting.hpp"
+#include "many/series.hpp"
+#include "many/stretches.hpp"
+#include "moments/measure.hpp"
+
+namespace fastols {
+namespace {
+
+struct Run {
+  Rows rows;          // at which its windows end
+  Index seriesFirst;  // the first row of their series
+  Index firstStart;   // of its first window
+  Rows staying;
+};
+
+/// The longest runs in which at most kLongestPiece rows enter and as many leave, and none does
+/// both.
+std::vector<Run> runsOf(const Series& series) {
+  std::vector<Run> runs;
+  for (const Rows each : series.all()) {
+    for (Index done = 0; done < each.count; done += runs.back().rows.count) {
+      const Index first = each[done], start = series.startOf(first, each.first);
+      const Index latestStart = std::min(first, start + kLongestPiece);
+      Index count = 1;
+      for (Index step = kLongestPiece / 2; step > 0; step /= 2) {
+        const Index last = first + count + step - 1;
+        if (done + count + step <= each.count && series.startOf(last, each.first) <= latestStart)
+          count += step;
+      }
+      const Index lastStart = series.startOf(first + count - 1, each.first);
+      runs.push_back({{first, count}, each.first, start, {lastStart, first - lastStart}});
+    }
+  }
+  return runs;
+}
+
+/// Where the staying rows of any run begin or end, and enough places between.
+std::vector<Index> cutsOf(const std::vector<Run>& runs) {
+  std::vector<Index> firsts, ends, cuts;
+  for (const Run& run : runs) {
+    ends.push_back(run.rows.first);
+    if (run.staying.count > 0) firsts.push_back(run.staying.first);
+  }
+  if (firsts.empty()) return {};
+  std::set_union(firsts.begin(), firsts.end(), ends.begin(), ends.end(), std::back_inserter(cuts));
+  cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
+  return cuts;
+}
+
+/// What all threads share.
+struct Job {
+  const Series& series;
+  const Stretches& stretches;
+  LaneRows source;
+  const LaneProblem& problem;
+  double leastRows;
+  double leastReach;  // a window that has fewer places than this is not fitted
+};
+
+/// One thread's work: a run in each lane.
+class Slider {
+ public:
+  Slider(const Job& job, Index mostSteps)
+      : job_(job),
+        lanes_(kernels().lanes),
+        work_(job.source.shape, mostSteps),
+        staying_(lanes_ * lengthOf(job.source.shape)),
+        entering_(lanes_ * mostSteps),
+        leaving_(entering_.size()),
+        fits_(entering_.size()),
+        leastRows_(entering_.size()) {}
+
+  /// Returns as Kernels::slideWindows.
+  bool slide(const Run* runs, Index count) {
+    Index steps[kLine] = {};
+    const double* staying[kLine];
+    bool anyStay = false, anyLeave = false;
+    for (Index lane = 0; lane < lanes_; ++lane) {
+      staying[lane] = work_.empty();
+      if (lane >= count) continue;
+      const Run& run = runs[lane];
+      steps[lane] = schedule(run, lane);
+      anyLeave |= run.staying.first > run.firstStart;
+      if (run.staying.count == 0) continue;
+      anyStay = true;
+      double* const record = &staying_[lane * lengthOf(job_.source.shape)];
+      staying[lane] = record;
+      work_.startMerge(record);
+      job_.stretches.addTo(work_, run.staying);
+    }
+    work_.finishMerges();
+    const Index most = *std::max_element(steps, steps + lanes_);
+    for (Index lane = 0; lane < lanes_; ++lane) {
+      for (Index step = steps[lane]; step < most; ++step) set(step * lanes_ + lane, kIdle, kIdle);
+    }
+    return kernels().slideWindows(
+        job_.source, job_.problem,
+        {most, anyStay ? staying : nullptr, entering_.data(), anyLeave ? leaving_.data() : nullptr,
+         fits_.data(), leastRows_.data()},
+        work_.room());
+  }
+
+ private:
+  void set(Index at, Index entering, Index leaving, Index fit = kIdle,
+           double leastRows = HUGE_VAL) {
+    entering_[at] = entering;
+    leaving_[at] = leaving;
+    fits_[at] = fit;
+    leastRows_[at] = leastRows;
+  }
+
+  /// Returns its steps. A row at which several leave takes one for each.
+  Index schedule(const Run run, Index lane) {
+    const Job job = job_;
+    const Index lanes = lanes_;
+    Index at = lane, start = run.firstStart;
+    for (Index row = run.rows.first; row < run.rows.first + run.rows.count; ++row, at += lanes) {
+      const Index next = job.series.startOf(row, run.seriesFirst);
+      for (; start + 1 < next; at += lanes) set(at, kIdle, start++);
+      const bool isFull = static_cast<double>(row + 1 - next) >= job.leastReach;
+      set(at, row, start < next ? start : kIdle, job.series.originOf(row),
+          isFull ? job.leastRows : HUGE_VAL);
+      start = next;
+    }
+    return at / lanes;
+  }
+
+  const Job& job_;
+  Index lanes_;
+  RecordWork work_;
+  std::vector<double> staying_;
+  Array<Index> entering_, leaving_, fits_;
+  Array<double> leastRows_;
+};
+
+std::vector<double> sharesOf(const Table& data, Rows rows, Workers& workers) {
+  if (std::none_of(data.x.begin(), data.x.end(), std::mem_fn(&Column::isCategory))) return {};
+  const Moments all =
+      measure(data, rows, Precision::Double, Missing::Drop, workers, Products::None);
+  return {all.mean.begin(), all.mean.end() - 1};
+}
+
+void leaveUnfitted(Fits& fits, Index fit) {
+  fits.observations[fit] = 0;
+  fits.status[fit] = FitStatus::TooFewRows;
+  for (Array<double>* values : {&fits.coef, &fits.standardError, &fits.sigma, &fits.r2}) {
+    const Index each = static_cast<Index>(values->size()) / fits.size();
+    std::fill_n(values->begin() + fit * each, each, NAN);
+  }
+}
+
+}  // namespace
+
+Fits rolling(const Table& data, const Window& window, const Options& options,
+             Statistics statistics) {
+  checkOptionsOfMany(options);
+  const Rows rows = checkedRowsOfMany(data, kMaxColumnsInWindows);
+  if (rows.count == 0) checkNotEmpty(Moments());
+  Workers workers(options);
+  const Series series(window, rows, data.firstRow, workers);
+  DenseTable dense(data);
+  Fitting fitting(rows.count, Design(data.x), sharesOf(data, rows, workers),
+                  epsilonsOf(dense.table), bool(window.halflife), options, statistics);
+  Fits& fits = fitting.fits;
+  std::vector<Column> fitted;
+  for (Index j : fits.columns) fitted.push_back(std::move(dense.table.x[j]));
+  dense.table.x = std::move(fitted);
+  LaneTable table(dense.table);
+  table.load(rows, series.places(), workers);
+
+  const LaneRows source = table.rows(series.fading());
+  const std::vector<Run> runs = runsOf(series);
+  const Stretches stretches(source, cutsOf(runs), workers);
+  const bool isOfRows = window.length && window.length->unit == Length::Unit::Rows;
+  const Job job{
+      series,
+      stretches,
+      source,
+      fitting.problem,
+      static_cast<double>(window.leastRows.value_or(options.isPenalised() ? 1 : fits.terms())),
+      isOfRows && !window.leastRows ? window.length->value : 0.0};
+  Index mostSteps = 1;
+  for (const Run& run : runs)
+    mostSteps = std::max(mostSteps, run.rows.count + run.staying.first - run.firstStart);
+
+  const auto count = static_cast<Index>(runs.size());
+  const double cycles =
+      cyclesPerStep(source.shape) * static_cast<double>(4 + source.shape.size / 2);
+  const Index lanes = kernels().lanes;
+  const Index length =
+      lanes * (1 + static_cast<Index>(1e5 / (cycles * static_cast<double>(mostSteps))));
+  const Index tasks = piecesOf(count, length);
+  std::atomic<bool> isSuspect{false};
+  workers.reduce(
+      tasks, workers.threadsFor(tasks, cycles * static_cast<double>(rows.count)),
+      [&] { return Slider(job, mostSteps); },
+      [&](Slider& slider, Index i) {
+        for (Index first = i * length; first < std::min(count, (i + 1) * length); first += lanes) {
+          if (slider.slide(&runs[first], std::min(lanes, count - first))) isSuspect = true;
+        }
+      },
+      [](Slider&) {});
+  if (isSuspect) refuseBadValues(data, rows, workers);
+  for (Index r = 0; r < series.inNone().count; ++r) leaveUnfitted(fits, series.originOf(r));
+  return std::move(fits);
+}
+
+}  // namespace fastols
