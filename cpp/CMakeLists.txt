@@ -67,7 +67,7 @@ if(SKBUILD)
   pybind11_add_module(_core NO_EXTRAS
     bindings/module.cpp bindings/arrow.cpp bindings/table.cpp bindings/model.cpp
     bindings/state.cpp bindings/inference.cpp bindings/options.cpp bindings/errors.cpp
-    bindings/labels.cpp bindings/selection.cpp)
+    bindings/labels.cpp bindings/selection.cpp bindings/many_fits.cpp)
   target_link_libraries(_core PRIVATE fastols)
   target_compile_definitions(_core PRIVATE FASTOLS_VERSION="${SKBUILD_PROJECT_VERSION_FULL}")
   fastols_warnings(_core)

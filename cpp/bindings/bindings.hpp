@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "fastols/design.hpp"
 #include "fastols/labels.hpp"
 #include "fastols/options.hpp"
 #include "fastols/table.hpp"
@@ -46,6 +47,10 @@ std::vector<T> toVector(py::handle values) {
 /// Views of an array of one or two dimensions, a PinnedColumn, or a list of such sources.
 std::vector<Column> columnsIn(py::handle source);
 
+/// A design as docs/file-format.md has it, and back.
+py::object stateOfDesign(const Design& design);
+Design designOf(py::handle state);
+
 /// The chunks of a column of text, with what owns their memory.
 struct PinnedText {
   std::vector<TextChunk> chunks;
@@ -61,5 +66,6 @@ void bindErrors(py::module_& module);
 void bindModel(py::module_& module);
 void bindSelection(py::module_& module);
 void bindInference(py::module_& module);
+void bindManyFits(py::module_& module);
 
 }  // namespace fastols::python

@@ -63,6 +63,9 @@ void bindLabels(py::module_& module) {
       });
   module.def("numbered", &numbered);
   module.def("labels_of", &ofValues);
+  module.def("rows_with", [](const CodeArray& codes, Index levels) {
+    return toArray(rowsWith(codes.data(), codes.size(), levels));
+  });
   module.def(
       "recode",
       [](CodeArray codes, py::handle table) {

@@ -14,6 +14,7 @@ PYBIND11_MODULE(_core, module) {
   bindModel(module);
   bindSelection(module);
   bindInference(module);
+  bindManyFits(module);
   module.def("default_threads", &fastols::defaultThreads);
   module.def("instruction_set", &fastols::instructionSet);
   module.attr("VERSION") = FASTOLS_VERSION;

@@ -87,17 +87,7 @@ py::object toPython(Solution::Kind kind) {
   }
   throw std::logic_error("This kind of solution has no name to be stored under.");
 }
-py::object toPython(const Design& design) {
-  using namespace py::literals;
-  const auto& [factors, unfitted, roles, late] = design.structure();
-  std::map<Role, std::vector<Index>> byRole;
-  for (const auto& [term, role] : roles) byRole[role].push_back(term);
-  return py::dict("levels"_a = design.levels(),
-                  "interactions"_a = std::vector<Factors>(factors.begin(), factors.end()),
-                  "unfitted"_a = std::vector<Index>(unfitted.begin(), unfitted.end()),
-                  "endogenous"_a = byRole[Role::Endogenous],
-                  "instruments"_a = byRole[Role::Instrument]);
-}
+py::object toPython(const Design& design) { return stateOfDesign(design); }
 py::object toPython(Precision precision) { return py::cast(roundoffOf(precision)); }
 py::object toPython(const DoubleDouble& value) { return py::array_t<double>(2, &value.hi); }
 py::object toPython(const std::vector<DoubleDouble>& values) {
@@ -132,16 +122,6 @@ void fromPython(py::handle source, Solution::Kind& kind) {
     if (source.equal(py::str(name))) return void(kind = each);
   }
   throw std::invalid_argument("There is no such kind of solution.");
-}
-Design designOf(py::handle source) {
-  const auto factors = source["interactions"].cast<std::vector<Factors>>();
-  const auto unfitted = source["unfitted"].cast<std::vector<Index>>();
-  Structure structure{{factors.begin(), factors.end()}, {unfitted.begin(), unfitted.end()}};
-  for (py::handle term : source["endogenous"])
-    structure.roles[term.cast<Index>()] = Role::Endogenous;
-  for (py::handle term : source["instruments"])
-    structure.roles[term.cast<Index>()] = Role::Instrument;
-  return Design(toVector<Index>(source["levels"]), std::move(structure));
 }
 void fromPython(py::handle source, Design& design) { design = designOf(source); }
 void fromPython(py::handle source, Precision& precision) {
@@ -213,6 +193,29 @@ const Factor& factorOf(const Moments& moments, std::size_t factor) {
 }
 
 }  // namespace
+
+py::object stateOfDesign(const Design& design) {
+  using namespace py::literals;
+  const auto& [factors, unfitted, roles, late] = design.structure();
+  std::map<Role, std::vector<Index>> byRole;
+  for (const auto& [term, role] : roles) byRole[role].push_back(term);
+  return py::dict("levels"_a = design.levels(),
+                  "interactions"_a = std::vector<Factors>(factors.begin(), factors.end()),
+                  "unfitted"_a = std::vector<Index>(unfitted.begin(), unfitted.end()),
+                  "endogenous"_a = byRole[Role::Endogenous],
+                  "instruments"_a = byRole[Role::Instrument]);
+}
+
+Design designOf(py::handle source) {
+  const auto factors = source["interactions"].cast<std::vector<Factors>>();
+  const auto unfitted = source["unfitted"].cast<std::vector<Index>>();
+  Structure structure{{factors.begin(), factors.end()}, {unfitted.begin(), unfitted.end()}};
+  for (py::handle term : source["endogenous"])
+    structure.roles[term.cast<Index>()] = Role::Endogenous;
+  for (py::handle term : source["instruments"])
+    structure.roles[term.cast<Index>()] = Role::Instrument;
+  return Design(toVector<Index>(source["levels"]), std::move(structure));
+}
 
 void bindState(py::module_& module) {
   py::class_<Placement>(module, "Placement")

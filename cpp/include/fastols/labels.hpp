@@ -74,6 +74,9 @@ class Labels {
   int bits_ = 0;
 };
 
+/// For each of so many codes a row that has it, or −1 if none does.
+std::vector<Index> rowsWith(const std::int32_t* codes, Index rows, Index levels);
+
 /// codes[r] = table[codes[r]], where that is not missing.
 void recode(std::int32_t* codes, Index rows, const std::vector<std::int32_t>& table);
 

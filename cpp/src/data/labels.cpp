@@ -267,6 +267,20 @@ std::optional<Labels> Labels::of(const Column& column, std::int32_t* codes,
   return labels;
 }
 
+// A few rows usually have them all, if those are spread over the column.
+std::vector<Index> rowsWith(const std::int32_t* codes, Index rows, Index levels) {
+  std::vector<Index> found(levels, -1);
+  Index lacking = levels;
+  for (const Index step : {rows / (2 * levels + 1) + 1, Index{1}}) {
+    for (Index r = 0; lacking > 0 && r < rows; r += step) {
+      if (codes[r] < 0 || codes[r] >= levels || found[codes[r]] >= 0) continue;
+      found[codes[r]] = r;
+      --lacking;
+    }
+  }
+  return found;
+}
+
 void recode(std::int32_t* codes, Index rows, const std::vector<std::int32_t>& table) {
   for (Index r = 0; r < rows; ++r) codes[r] = codes[r] < 0 ? -1 : table[codes[r]];
 }
