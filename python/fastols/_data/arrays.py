@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 Source = Any  # what _core.Table takes: see append() in cpp/bindings/table.cpp
 
 READABLE = frozenset("dfe?bhilqBHILQ")  # dtype characters
-_TICKS_PER_DAY = {"D": 1, "h": 24, "m": 1440} | {
+TICKS_PER_DAY = {"D": 1, "h": 24, "m": 1440} | {
     unit: 86_400 * 1000**power for power, unit in enumerate(("s", "ms", "us", "ns"))
 }
 
@@ -21,10 +21,10 @@ _TICKS_PER_DAY = {"D": 1, "h": 24, "m": 1440} | {
 def _times(array: NDArray[Any]) -> tuple[NDArray[Any], int]:
     """Dates or durations as whole ticks, with the number of ticks in a day."""
     unit, count = np.datetime_data(array.dtype)
-    if unit not in _TICKS_PER_DAY or count != 1:
-        unit = unit if unit in _TICKS_PER_DAY else "ns" if unit in ("ps", "fs", "as") else "s"
+    if unit not in TICKS_PER_DAY or count != 1:
+        unit = unit if unit in TICKS_PER_DAY else "ns" if unit in ("ps", "fs", "as") else "s"
         array = array.astype(f"{array.dtype.kind}8[{unit}]")
-    return array.view(np.dtype(np.int64).newbyteorder(array.dtype.byteorder)), _TICKS_PER_DAY[unit]
+    return array.view(np.dtype(np.int64).newbyteorder(array.dtype.byteorder)), TICKS_PER_DAY[unit]
 
 
 def _numbers(array: NDArray[Any], what: str) -> NDArray[Any]:

@@ -57,8 +57,8 @@ def _partitioned_like(X: Any, value: Any, what: str) -> Any:
 
 
 def _batches(whole: Inputs) -> list[Any]:
-    """For each partition a delayed list that holds its Inputs: X, with its own y and weights."""
-    roles = {"y": whole.y, "sample_weight": whole.sample_weight}
+    """For each partition a delayed list that holds its Inputs: X, with its own y and the rest."""
+    roles = {"y": whole.y, "sample_weight": whole.sample_weight, "groups": whole.groups}
     lazy = {"X": whole.X} | {
         what: _partitioned_like(whole.X, value, what)
         for what, value in roles.items()

@@ -83,6 +83,31 @@ def column_of(series: Any) -> Any:
     return series if _is_arrow(series) or _is_pandas_array(series) else None
 
 
+def as_matrix(X: Any) -> Any:
+    """X, or if it is a series or has one dimension, X as its only column."""
+    if hasattr(type(X), "to_frame") and column_of(X) is not None:
+        return X.to_frame()
+    if isinstance(X, list | tuple | range) and len(X) and np.ndim(X[0]) == 0:
+        return [[value] for value in X]
+    return X[:, None] if getattr(X, "ndim", 2) == 1 and not hasattr(X, "to_frame") else X
+
+
+def dtype_of(column: Any) -> Any:
+    return column.dtype if hasattr(column, "dtype") else column.type
+
+
+def values_at(column: Any, rows: Any) -> Any:
+    """A few of a column's values, as a NumPy array."""
+    if is_a(column, "polars", "Series"):
+        return column.gather(rows).to_numpy()
+    if not _is_arrow(column):
+        return np.asarray(column.take(rows))
+    column, pa = _streamable(column), sys.modules["pyarrow"]
+    if column.type == pa.string_view():  # which PyArrow cannot take from
+        column = column.cast(pa.large_string())
+    return column.take(rows).to_numpy(zero_copy_only=False)
+
+
 def _is_arrow(column: Any) -> bool:
     return is_a(column, "polars", "Series") or is_a(column, "pyarrow", "Array", "ChunkedArray")
 
@@ -108,6 +133,8 @@ def numbers_of(column: Any, name: str) -> Source | None:
     """The source for a column of numbers, dates or times; None for text and categories."""
     if type(column) is np.ndarray and column.dtype.char in arrays.READABLE:
         return column
+    if type(column) is np.ndarray and column.dtype.kind in "mM":
+        return arrays.column_source(column, name)
     if (arrow := _streamable(column)) is None:
         return _pandas_numbers(column, name)
     convert = _polars_numbers if is_a(arrow, "polars", "Series") else _arrow_numbers

@@ -13,9 +13,10 @@ from fastols._data.inputs import Inputs, check_paired, crossed_in, pick, read_nu
 from fastols._data.levels import Levels, numbered_in_place
 
 
-class _Column(NamedTuple):
-    """One of a frame."""
+class Framed(NamedTuple):
+    """A column of a frame."""
 
+    name: str
     values: Any
 
 
@@ -30,7 +31,7 @@ def _encode(column: Any) -> Encoded:
 
 
 def _column_in(inputs: Inputs, value: Any, what: str) -> Any:
-    if isinstance(value, _Column):
+    if isinstance(value, Framed):
         return value.values
     check_paired(inputs.labelled, value, what)
     if isinstance(value, str):
@@ -40,14 +41,14 @@ def _column_in(inputs: Inputs, value: Any, what: str) -> Any:
     return column if column is not None else value if is_plain else encode_array(value)
 
 
-def _ways(inputs: Inputs) -> list[Any]:
+def ways_of(inputs: Inputs) -> list[Any]:
     """Each way of grouping the rows: a name, or its labels."""
     groups = inputs.groups
     if inputs.group_names:
         return inputs.group_names
     if columns := frames.columns_of(groups):
         check_paired(inputs.labelled, groups, "groups")
-        return [_Column(column) for column in columns.values()]
+        return [Framed(*each) for each in columns.items()]
     if isinstance(groups, np.ndarray) and groups.ndim == 2:
         return list(groups.T)
     is_several = isinstance(groups, list | tuple) and any(np.ndim(each) for each in groups[:2])
@@ -56,7 +57,7 @@ def _ways(inputs: Inputs) -> list[Any]:
 
 def read_groups(inputs: Inputs) -> list[Encoded]:
     """The labels of each way of grouping the rows."""
-    return [_encode(_column_in(inputs, way, "groups")) for way in _ways(inputs)]
+    return [_encode(_column_in(inputs, way, "groups")) for way in ways_of(inputs)]
 
 
 class Numbering:
@@ -67,7 +68,7 @@ class Numbering:
         self._known: defaultdict[int, dict[Any, int]] = defaultdict(dict)
 
     def of_groups(self, inputs: Inputs) -> list[Codes]:
-        return [self._codes(inputs, way, "groups", at) for at, way in enumerate(_ways(inputs))]
+        return [self._codes(inputs, way, "groups", at) for at, way in enumerate(ways_of(inputs))]
 
     def of_unit(self, inputs: Inputs) -> Codes:
         return self._codes(inputs, inputs.unit, "unit", 0)

@@ -1,15 +1,17 @@
 """The levels of an absorbed factor. There may be millions, so they stay in the core, as whole
 numbers or as text. They are matched as those of a category are: 4, 4.0 and "4 " are one level."""
 
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastols import _core
 from fastols._data import frames
-from fastols._data.categories import Codes, Encoded, label
+from fastols._data.arrays import TICKS_PER_DAY
+from fastols._data.categories import Codes, Encoded, encode_array, label
 
-_UNITS = {1: "D", 86_400: "s", 86_400_000: "ms", 86_400_000_000: "us", 86_400_000_000_000: "ns"}
+_UNITS = {ticks: unit for unit, ticks in TICKS_PER_DAY.items()}
 _LOW_HALF = 2**32 - 1
 
 
@@ -36,9 +38,13 @@ def _numbered(column: Any, options: _core.Options) -> Numbered:
     if frames.is_a(column, "pandas", "Categorical"):
         labels, table = _numbered(frames.column_of(column.categories), options)
         return Numbered(labels, _core.recode(column.codes.astype(np.int32), table))
-    if not (in_place := numbered_in_place(column, options)):
-        return _of_encoded(frames.encode(column))
-    found, ticks_per_day = in_place
+    if isinstance(column, np.ndarray) and column.dtype.kind == "U":
+        found, ticks_per_day = Numbered(*_core.labels_of(column.tolist())), 0
+    elif in_place := numbered_in_place(column, options):
+        found, ticks_per_day = in_place
+    else:
+        needs_no_pandas = isinstance(column, np.ndarray) and "pandas" not in sys.modules
+        return _of_encoded(encode_array(column) if needs_no_pandas else frames.encode(column))
     if ticks_per_day:
         times = np.asarray(found.labels.values()).view(f"M8[{_UNITS[ticks_per_day]}]")
         return found.renamed(np.datetime_as_string(times, unit="auto").tolist())
@@ -104,8 +110,11 @@ class Levels:
             codes = ours.codes_of(distinct, adds)[places]
         return codes
 
+    def copy(self) -> "Levels":
+        return Levels(*([each.copy() for each in part] for part in (self._columns, self._pairs)))
+
     def union(self, other: "Levels") -> "Levels":
-        both = Levels(*([each.copy() for each in part] for part in (self._columns, self._pairs)))
+        both = self.copy()
         both.codes_of(other, adds=True)
         return both
 

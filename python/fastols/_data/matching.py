@@ -42,19 +42,22 @@ def union(first: Schema, second: Schema, rows: int) -> Schema:
     )
 
 
-def rearranged(moments: _core.Moments, own: Schema, wider: Schema) -> _core.Moments:
-    """The moments of the schema `own`, laid out for a union that it is part of."""
-    placements = []
+def placements(own: Schema, wider: Schema) -> list[_core.Placement]:
+    """Where the terms and levels of a schema go in a union that it is part of."""
+    found = []
     for position, term in enumerate(_positions(own.names, wider.names, wider.n_features)):
         category = own.categories.get(position)
         columns = wider.categories[term].codes_of(category.levels) if category else [0]
-        placements.append(_core.Placement(term, columns))
-    design = wider.design()
-    for term in range(wider.n_features, len(design["levels"])):  # products, which stay in place
-        placements.append(_core.Placement(term, [0]))
+        found.append(_core.Placement(term, columns))
+    products = range(wider.n_features, len(wider.design()["levels"]))  # they stay in place
+    return found + [_core.Placement(term, [0]) for term in products]
+
+
+def rearranged(moments: _core.Moments, own: Schema, wider: Schema) -> _core.Moments:
+    """The moments of the schema `own`, laid out for such a union."""
     targets = _positions(own.target_names, wider.target_names, moments.targets)
     levels = wider.levels[0].codes_of(own.levels[0]) if own.levels else ()
-    return moments.rearranged(design, placements, targets, levels)
+    return moments.rearranged(wider.design(), placements(own, wider), targets, levels)
 
 
 def _check_no_identifier(name: str, category: Category, rows: int) -> None:

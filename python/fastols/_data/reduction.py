@@ -9,10 +9,6 @@ from fastols._data.schema import Schema
 from fastols._data.streams import Measured
 
 
-def _levels_of(measured: streams.Mergeable) -> int:
-    return sum(map(len, measured.schema.levels))
-
-
 def count_rows(whole: Inputs) -> list[int]:
     """Those of each batch, for data that is then read again."""
     if streams.is_dask(whole.X):
@@ -42,12 +38,12 @@ def merge_batches(
         from fastols._data import dask  # an optional package
 
         return dask.merge_partitions(whole, lambda partition: measure(partition, known), lengths)
-    # A merge takes as long as its larger side has absorbed levels. So sums wait until they are
-    # half the size of the earlier ones.
+    # A merge takes as long as its bulkier side is large. So sums wait until they are half the size
+    # of the earlier ones.
     waiting: list[Measured] = []
     for batch in streams.split(whole, known):
         waiting.append(measure(batch, known))
-        while len(waiting) > 1 and 2 * _levels_of(waiting[-1]) >= _levels_of(waiting[-2]):
+        while len(waiting) > 1 and 2 * waiting[-1].bulk >= waiting[-2].bulk:
             waiting[-2:] = [waiting[-2].merge(waiting[-1])]
         known = waiting[0].schema
     if not waiting:

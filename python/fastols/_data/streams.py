@@ -23,7 +23,12 @@ _DUCKDB_REORDERS = re.compile(
 class Mergeable(Protocol):
     """What is measured of a batch."""
 
-    schema: Schema
+    @property
+    def schema(self) -> Schema: ...
+
+    @property
+    def bulk(self) -> int:
+        """Its groups or absorbed levels, for each of which a merge takes time."""
 
     def merge(self, other: Self) -> Self: ...
 

@@ -20,6 +20,7 @@ class _Folds:
     def __init__(self, models: dict[int, NamedModel], rows: int) -> None:
         self.models, self.rows = models, rows
         self.schema = next(iter(models.values())).schema
+        self.bulk = 0
 
     def merge(self, other: "_Folds") -> "_Folds":
         both = {

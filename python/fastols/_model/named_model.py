@@ -13,8 +13,7 @@ from fastols._data import frames, matching, reduction, streams, tables
 from fastols._data.arrays import Floats, Source
 from fastols._data.inputs import Inputs, read_formula, read_targets
 from fastols._data.schema import Schema
-from fastols._data.text import check_is_category
-from fastols._model import diagnoses
+from fastols._model import diagnoses, levels
 from fastols._model.options import Options
 
 
@@ -43,7 +42,7 @@ class NamedModel:
 
     def checked(self) -> "NamedModel":
         """Itself, if its solution has all that the formula and the bounds name."""
-        self._check_references()
+        levels.check_references(self.schema, self.shares)
         if self.options.bounds.of_terms:
             self.options.bounds.check_are_fitted(self.schema, self.core.solution.terms.tolist())
         return self
@@ -115,7 +114,7 @@ class NamedModel:
         if self._is_checked or not self.core.solves_on_demand:
             return self
         self.check_text()
-        self._check_references()
+        levels.check_references(self.schema, self.shares)  # the solve's error would mislead
         self._solve(self.core.solve).checked()._is_checked = True
         return self
 
@@ -131,27 +130,14 @@ class NamedModel:
         return self
 
     def check_text(self) -> None:
-        """Whether text is a category is judged on the rows of all batches together."""
-        for position, category in self.schema.categories.items():
-            if category.is_text:
-                name, rows = self.schema.name(position), self.core.moments.rows
-                check_is_category(name, category.labels, self.shares[position], rows)
+        levels.check_text(self.schema, self.shares, self.core.moments.rows)
 
-    def _check_references(self) -> None:
-        for position, category in self.schema.categories.items():
-            if (reference := self.schema.reference(position)) is None:
-                continue
-            shares = self.shares[position]
-            if category.codes_of([reference]) != [0] or not shares[0]:
-                levels = listing(category.levels[code] for code in np.flatnonzero(shares))
-                raise ValueError(
-                    f"No fitted row has the level {reference!r} of {self.schema.name(position)!r}. "
-                    f"Give ref one of {levels}."
-                )
+    @property
+    def bulk(self) -> int:
+        return sum(map(len, self.schema.levels))
 
     @cached_property
-    def shares(self) -> dict[int, Floats]:
-        """For each category, the share of the weight that each level had."""
+    def shares(self) -> levels.Shares:
         return {position: self.core.moments.shares(position) for position in self.schema.categories}
 
     def names_of(self, columns: NDArray[np.int64]) -> list[str]:
@@ -169,10 +155,10 @@ class NamedModel:
     @cached_property
     def fixed_effects(self) -> dict[str, dict[Any, Any]]:
         found = {}
-        for at, (name, levels) in enumerate(self.schema.absorbed.items()):
+        for at, (name, known) in enumerate(self.schema.absorbed.items()):
             by_target = [self.core.fixed_effects(at, t) for t in range(self.core.moments.targets)]
             effects = by_target[0].tolist() if self.schema.flat else np.column_stack(by_target)
-            values, fitted = levels.values(), np.flatnonzero(~np.isnan(by_target[0])).tolist()
+            values, fitted = known.values(), np.flatnonzero(~np.isnan(by_target[0])).tolist()
             found[name] = {
                 values[code]: effects[code] for code in sorted(fitted, key=values.__getitem__)
             }

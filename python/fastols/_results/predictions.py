@@ -1,27 +1,40 @@
 """Predictions and their intervals, for data of any kind."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fastols._common.advice import Message
 from fastols._common.errors import NotEstimableWarning, listing, warn
 from fastols._data import streams
 from fastols._data.arrays import Floats
-from fastols._data.inputs import Inputs
+from fastols._data.inputs import Inputs, named_columns
+from fastols._data.schema import Schema
 from fastols._model.named_model import NamedModel
 
 
-def predict_batches(model: NamedModel, X: object) -> Floats:
-    targets = model.core.moments.targets
-    if streams.is_dask(X):
+def of_batches(
+    whole: Inputs, predict: Callable[[Inputs], Floats], schema: Schema, targets: int = 1
+) -> Floats:
+    """predict(batch) for the batches of any kind of data, joined. Those of Dask stay lazy."""
+    if not streams.is_batched(whole.X):
+        return predict(whole)
+    if streams.is_dask(whole.X):
         from fastols._data import dask  # an optional package
 
+        if whole.groups is not None and not named_columns(whole.groups):
+            raise TypeError("With Dask, by must name columns of X. Put the keys in the frame.")
         lazy: Floats = dask.predict(
-            X, lambda part: model.predict(Inputs(part)), model.schema, targets
+            whole.X, lambda part: predict(whole._replace(X=part)), schema, targets
         )
         return lazy
-    streams.check_order_is_fixed(X)
-    no_rows = np.empty(0 if model.schema.flat else (0, targets))
-    return np.concatenate([no_rows, *map(model.predict, streams.split(Inputs(X), model.schema))])
+    streams.check_order_is_fixed(whole.X)
+    no_rows = np.empty(0 if schema.flat else (0, targets))
+    return np.concatenate([no_rows, *map(predict, streams.split(whole, schema))])
+
+
+def predict_batches(model: NamedModel, X: object) -> Floats:
+    return of_batches(Inputs(X), model.predict, model.schema, model.core.moments.targets)
 
 
 def intervals(
