@@ -13,9 +13,11 @@ if TYPE_CHECKING:
     from fastols import datasets as datasets
     from fastols import plot as plot
     from fastols import reference as reference
+    from fastols._estimators.groups import GroupFits, fit_by
     from fastols._estimators.lasso import ElasticNet, ElasticNetCV, Lasso, LassoCV
     from fastols._estimators.loading import load
     from fastols._estimators.ols import ols
+    from fastols._estimators.rolling import RollingFits, rolling
     from fastols._results.comparison import compare
     from fastols._results.summary import Summary
     from fastols.files import scan as scan
@@ -25,17 +27,21 @@ __all__ = [
     "DivergenceError",
     "ElasticNet",
     "ElasticNetCV",
+    "GroupFits",
     "Lasso",
     "LassoCV",
     "LinearRegression",
     "RidgeCV",
+    "RollingFits",
     "SingularMatrixError",
     "Summary",
     "__version__",
     "compare",
+    "fit_by",
     "load",
     "ols",
     "r2_score",
+    "rolling",
     "show_config",
 ]
 
@@ -44,6 +50,8 @@ _SUBMODULES = ("datasets", "plot", "reference")
 _HOMES = {
     "scan": "files",
     **dict.fromkeys(("Lasso", "ElasticNet", "LassoCV", "ElasticNetCV"), "_estimators.lasso"),
+    **dict.fromkeys(("fit_by", "GroupFits"), "_estimators.groups"),
+    **dict.fromkeys(("rolling", "RollingFits"), "_estimators.rolling"),
     "load": "_estimators.loading",
     "ols": "_estimators.ols",
     "Summary": "_results.summary",

@@ -1,0 +1,143 @@
+"""`fit_by`: a fit for each group."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastols._data import frames, output, streams
+from fastols._data.arrays import Floats
+from fastols._data.inputs import Inputs, named_columns
+from fastols._model import levels
+from fastols._model.groups import Groups
+from fastols._model.options import Options
+from fastols._results.many import Fits, terms_of
+from fastols._results.predictions import of_batches
+from fastols._storage import archive
+
+
+class GroupFits(Fits):
+    """A fit for each group, in the order of the sorted keys.
+
+    Attributes
+    ----------
+    keys : array of shape (groups,)
+        With several keys, each is a tuple.
+    terms : list of str
+        The intercept first.
+    coef : array of shape (groups, terms)
+        NaN for what a group's rows do not determine.
+    n_obs, status : arrays of shape (groups,)
+    stderr, sigma, r2 : arrays, with stats=True
+    """
+
+    __module__ = "fastols"
+    _noun = "group"
+
+    def __init__(
+        self, groups: Groups, options: Options, stats: bool, by: list[str], library: str
+    ) -> None:
+        self._groups, self._options, self._by = groups, options.under(groups.schema), by
+        self._fits = groups.moments.fit(self._options, stats)
+        levels.check_many(groups.schema, self._fits, groups.rows)
+        self._order = groups.keys.order()
+        arrays = {name: values.take(self._order, 0) for name, values in self._fits.arrays().items()}
+        super().__init__(terms_of(self._fits, groups.schema), arrays, library)
+
+    @cached_property
+    def keys(self) -> NDArray[Any]:
+        columns = [values[self._order] for values in self._groups.keys.values.values()]
+        if len(columns) == 1:
+            return columns[0]
+        plain = (column if column.dtype.kind in "mM" else column.tolist() for column in columns)
+        return np.fromiter(zip(*plain, strict=True), object, len(self))
+
+    def predict(self, X: Any, by: Any = None) -> Floats:
+        """Each row's prediction by the fit of its group, of shape (rows,).
+
+        `by` is needed only if X lacks the columns that the fit named. The prediction is NaN for a
+        row that is incomplete, has a new key or level, or is not determined by its group's rows.
+        """
+        if by is None and not self._by:
+            raise ValueError("The fit did not name its keys, so pass those of the rows as by=.")
+        return of_batches(
+            Inputs(frames.as_matrix(X), groups=self._by if by is None else by),
+            lambda batch: self._groups.predict(self._fits, batch, self._options),
+            self._groups.schema._replace(flat=True),
+        )
+
+    def to_frame(self) -> Any:
+        """A row for each group, with its keys first, in the kind of frame that the data were."""
+        keys = self._groups.keys
+        return self._frame(
+            {
+                name: output.Typed(values[self._order], keys.dtypes.get(name))
+                for name, values in keys.values.items()
+            }
+        )
+
+    def _labels(self, shown: NDArray[np.intp]) -> tuple[str, list[str]]:
+        values = self._groups.keys.values
+        cells = (column[self._order[shown]] for column in values.values())
+        return ", ".join(values), [", ".join(map(str, key)) for key in zip(*cells, strict=True)]
+
+    def _notes(self) -> list[str]:
+        left = self._groups.rows - int(self.n_obs.sum())
+        note = f"{left:,} row(s) with a missing value or no weight were left out."
+        return super()._notes() + [note] * (left > 0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        settings = {"stats": "r2" in self._arrays, "by": self._by, "library": self._library}
+        return archive.for_pickle(
+            {"class": "GroupFits", "parameters": self._options.parameters}
+            | self._groups.state()
+            | settings
+        )
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        state = archive.from_pickle(stored)
+        settings = (state[key] for key in ("stats", "by", "library"))
+        GroupFits.__init__(self, Groups.of_state(state), Options(state["parameters"]), *settings)
+
+
+def fit_by(
+    X: Any,
+    y: Any,
+    by: Any,
+    *,
+    sample_weight: Any = None,
+    ridge: float = 0.0,
+    fit_intercept: bool = True,
+    stats: bool = False,
+    n_threads: int | None = None,
+) -> GroupFits:
+    """Fit each group of rows by itself. Incomplete rows are left out, and no group raises.
+
+    Parameters
+    ----------
+    X, y, sample_weight : as in `LinearRegression.fit`, with one target
+        Files, streams and Dask are read once, in memory that grows only with the groups.
+    by : a column's name, a label for each row, or a list of those
+        Keys may be of any type, and rows in any order.
+    ridge, fit_intercept, n_threads : as in `LinearRegression`
+    stats : bool
+        Whether to compute `stderr`, `sigma` and `r2`.
+
+    >>> fits = fit_by([1, 2, 1, 2], [2, 4, 3, 6], by=["a", "a", "b", "b"])
+    >>> fits.keys.tolist(), fits.coef.tolist()
+    (['a', 'b'], [[0.0, 2.0], [0.0, 3.0]])
+    """
+    if by is None:
+        raise ValueError("by must say which rows make a group. For one fit, use LinearRegression.")
+    options = Options({"ridge": ridge, "fit_intercept": fit_intercept, "n_threads": n_threads})
+    inputs = Inputs(frames.as_matrix(X), y, sample_weight, by)
+    groups = Groups.measure(inputs, options)
+    if not groups.bulk:
+        raise ValueError(
+            "There are no groups: " + ("every key is missing." if groups.rows else "X has no rows.")
+        )
+    names = named_columns(by) if streams.is_batched(X) else inputs.group_names
+    if not names and set(groups.keys.values) <= set(frames.columns_of(X) or ()):
+        names = list(groups.keys.values)
+    return GroupFits(groups, options, bool(stats), names, output.library_of(X))
