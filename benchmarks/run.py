@@ -32,7 +32,7 @@ def main():
     import harness
     import machine
 
-    for name in ("reports", "structure", "effects", "penalties"):  # they add their sections
+    for name in ("reports", "structure", "effects", "penalties", "many"):  # they add their sections
         importlib.import_module(name)
 
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
