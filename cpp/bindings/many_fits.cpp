@@ -86,21 +86,25 @@ void bindManyFits(py::module_& module) {
              const std::vector<Index> places = toVector<Index>(codes);
              return released([&] { return self.merged(other, places); });
            })
-      .def("rearranged",
-           [](const GroupMoments& self, const py::dict& design,
-              const std::vector<Placement>& placements) {
-             return self.rearranged(designOf(design), placements);
-           })
-      .def("fit",
-           [](const GroupMoments& self, const Options& options, bool stats) {
-             const ReleaseFor release(100.0 * static_cast<double>(self.records.size()));
-             return fitBy(self, options, statisticsOf(stats));
-           })
-      .def("predict", [](const GroupMoments& self, const Fits& fits, const PinnedTable& data,
-                         const PinnedColumn& groups, const Options& options) {
+      .def("rearranged", [](const GroupMoments& self, const py::dict& design,
+                            const std::vector<Placement>& placements) {
+        return self.rearranged(designOf(design), placements);
+      });
+  py::class_<GroupFits, Fits>(module, "GroupFits")
+      .def(py::init([](const PinnedTable& data, const PinnedColumn& groups, const Options& options,
+                       bool stats) {
+        const ReleaseFor release(10 * data.work());
+        return fitBy(data, groups.column, options, statisticsOf(stats));
+      }))
+      .def(py::init([](const GroupMoments& moments, const Options& options, bool stats) {
+        return released([&] { return fitBy(moments, options, statisticsOf(stats)); });
+      }))
+      .def_readonly("moments", &GroupFits::moments)
+      .def("predict", [](const GroupFits& self, const PinnedTable& data, const PinnedColumn& groups,
+                         const Options& options) {
         py::array_t<double> result(data.rows());
         double* const out = result.mutable_data();
-        released([&] { predictByGroup(self, fits, data, groups.column, out, options); });
+        released([&] { self.predictInto(data, groups.column, out, options); });
         return result;
       });
   module.def("rolling", [](const PinnedTable& data, const Span& length, const Span& halflife,

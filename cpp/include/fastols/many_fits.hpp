@@ -76,19 +76,22 @@ struct GroupMoments {
 GroupMoments momentsByGroup(const Table& data, const Column& groups, const Options& options = {});
 
 /// A fit for each group, in the order of their codes.
-Fits fitBy(const GroupMoments& moments, const Options& options = {},
-           Statistics statistics = Statistics::None);
+struct GroupFits : Fits {
+  /// What predictions need. After a fit of rows in memory, a group's may have no more digits than
+  /// that fit needed; to merge them or to fit other options, use momentsByGroup.
+  GroupMoments moments;
+  double ridge = 0.0;
 
-inline Fits fitBy(const Table& data, const Column& groups, const Options& options = {},
-                  Statistics statistics = Statistics::None) {
-  return fitBy(momentsByGroup(data, groups, options), options, statistics);
-}
+  /// Write each row's prediction by the fit of its group to `out`. It is NaN if the row is
+  /// incomplete, has no fitted group, or is not determined by that group's rows.
+  void predictInto(const Table& data, const Column& groups, double* out,
+                   const Options& options = {}) const;
+};
 
-/// Write each row's prediction by the fit of its group to `out`. It is NaN if the row is
-/// incomplete, has no fitted group, or is not determined by that group's rows. `fits` are those of
-/// `moments` under these options.
-void predictByGroup(const GroupMoments& moments, const Fits& fits, const Table& data,
-                    const Column& groups, double* out, const Options& options = {});
+GroupFits fitBy(const Table& data, const Column& groups, const Options& options = {},
+                Statistics statistics = Statistics::None);
+GroupFits fitBy(GroupMoments moments, const Options& options = {},
+                Statistics statistics = Statistics::None);
 
 /// A stretch of a series: so many rows, or so many of the units in which its time column is stored.
 struct Length {

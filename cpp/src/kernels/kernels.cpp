@@ -1,6 +1,7 @@
 // Compiled once per instruction set, with FASTOLS_ISA naming it and Eigen's namespace renamed.
 #include "kernels/codes.hpp"
 #include "kernels/entries.hpp"
+#include "kernels/group_sums.hpp"
 #include "kernels/lane_fits.hpp"
 #include "kernels/levels.hpp"
 #include "kernels/multiply.hpp"
@@ -42,6 +43,7 @@ const Kernels table{FASTOLS_NAME(FASTOLS_ISA),
                     mergeRecords,
                     solveRecords,
                     slideWindows,
+                    addToGroups<>,
                     addMultiple,
                     addDot};
 

@@ -217,11 +217,16 @@ struct Kernels {
   void (*mergeRecords)(RecordShape shape, const double* const* lists, Index steps,
                        double* const* records, double* room);
 
-  void (*solveRecords)(const LaneProblem& problem, const double* const* records, const Index* fits,
-                       double* room);
+  /// `precision` is that in which their rows were summed.
+  void (*solveRecords)(const LaneProblem& problem, Precision precision,
+                       const double* const* records, const Index* fits, double* room);
 
-  bool (*slideWindows)(const LaneRows& source, const LaneProblem& problem,
-                       const LaneWindows& windows, double* room);
+  LaneReport (*slideWindows)(const LaneRows& source, const LaneProblem& problem,
+                             const LaneWindows& windows, double* room);
+
+  /// Add each of the first `rows` to the sums of its code.
+  bool (*addToGroups)(const LaneRows& source, const std::int32_t* codes, Index rows,
+                      const GroupSums& sums, double* room);
 
   /// y += factor · x
   void (*addMultiple)(DoubleDouble* y, const DoubleDouble* x, const DoubleDouble& factor,

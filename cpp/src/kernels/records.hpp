@@ -1,13 +1,15 @@
 // The boundary of the kernels for many small fits, which give each fit a lane of a vector.
 //
-// A record is the moments of one fit as a flat run of doubles: its rows; then its weight, means and
-// centred products, each as a high and a low part; then for each column whether any value was not a
-// whole number. If old rows fade, the fields of `fadingAt` follow.
+// A record is the moments of one fit as a flat run of doubles: its rows, weight, means and centred
+// products; a doubt for each column; the fields of `fadingAt`, if old rows fade; and last the low
+// parts of all before the doubts. Where the rows were summed in doubles, a doubt is the column's
+// Moments::error. In twice the precision it is positive if a value was not a whole number.
 #pragma once
 
 #include <cstdint>
 
 #include "fastols/fit_status.hpp"
+#include "fastols/precision.hpp"
 #include "fastols/table.hpp"
 
 namespace fastols {
@@ -19,25 +21,28 @@ struct RecordShape {
 
 // These are static, so that each instruction set keeps its own copies.
 constexpr Index kRowsAt = 0, kWeightAt = 1;
-static constexpr Index meanAt(Index j) { return 3 + 2 * j; }
-/// For i ≤ j.
+static constexpr Index meanAt(Index j) { return 2 + j; }
+static constexpr Index pairAt(Index i, Index j) { return j * (j + 1) / 2 + i; }  // for i ≤ j
 static constexpr Index productAt(Index size, Index i, Index j) {
-  return meanAt(size) + j * (j + 1) + 2 * i;
+  return meanAt(size) + pairAt(i, j);
 }
-static constexpr Index inexactAt(Index size, Index j) { return productAt(size, 0, size) + j; }
+static constexpr Index doubtAt(Index size, Index j) { return productAt(size, 0, size) + j; }
 /// The factor by which earlier rows fade while these pass, in two parts; then Σd and Σd² over the
 /// shares d of their own weights that these rows have kept.
-static constexpr Index fadingAt(Index size) { return inexactAt(size, size); }
-static constexpr Index lengthOf(RecordShape shape) {
+static constexpr Index fadingAt(Index size) { return doubtAt(size, size); }
+static constexpr Index lowPartsAt(RecordShape shape) {
   return fadingAt(shape.size) + (shape.fades ? 4 : 0);
 }
+static constexpr Index lengthOf(RecordShape shape) {
+  return lowPartsAt(shape) + doubtAt(shape.size, 0);
+}
 
-/// A few hundred roundings of a mean move its rows by this share of it, at most.
+/// In twice the precision, a few hundred roundings of a mean move its rows by this share of it.
 constexpr double kMeanRoundoff = 0x1p-102;
 
 /// The doubles that a kernel needs to work in, for each lane, with windows of so many steps.
 static constexpr Index roomFor(RecordShape shape, Index steps = 0) {
-  return (8 + steps) * lengthOf(shape);
+  return (12 + steps) * lengthOf(shape);
 }
 
 /// Row r of a column is hi[r · stride] + lo[r · stride].
@@ -50,6 +55,7 @@ struct Values {
 /// A row with NaN is left out.
 struct LaneRows {
   RecordShape shape;
+  Precision precision;  // in which they are summed
   const Values* columns;
   const double* wholeLimits;  // see wholeLimitOf
   Values weights;             // with no data, ones
@@ -59,13 +65,17 @@ struct LaneRows {
 /// What the rank rule makes of a coefficient.
 constexpr double kEstimable = 0, kUndetermined = 1, kDropped = 2;
 
+/// The status of a fit for which sums in doubles were not enough.
+constexpr auto kDeclined = static_cast<FitStatus>(255);
+
 struct LaneProblem {
   RecordShape shape;
   bool intercept;
   bool isCentred;  // known to have a constant among its columns, or an intercept
   double ridge;
-  const double* epsilon;  // of each column that is not whole, as in Moments
+  const double* epsilon;  // of each column's type, as in Moments
   double leastResidual, widestRange;
+  double allowedError;  // of the coefficients, as a share of the largest contribution
 
   /// Called for a fit whose columns are not independent beyond doubt, to write the verdict on each
   /// slope and then on the intercept.
@@ -91,5 +101,29 @@ struct LaneWindows {
   const Index* fits;
   const double* leastRows;  // that each fit must have
 };
+
+struct LaneReport {
+  bool isSuspect;  // a value may be infinite, out of range, or a negative weight
+  bool hasDeclined;
+};
+
+/// The sums Σw·zᵢzⱼ of z = [1, X − origin, y − origin] for each group, in doubles. A slot has for
+/// each j the sums with i ≤ j, and padding. The first slot and origin are for rows in no group.
+struct GroupSums {
+  const double* origins;  // of all groups, originLength apart
+  Index firstCode;        // of the second slot
+  double* slots;
+  std::int32_t* rows;
+  double* carried;  // like `slots`, which are moved here each time they have had kRowsPerCarry more
+};
+
+constexpr std::int32_t kRowsPerCarry = 256;
+static constexpr Index widthInSlot(Index j) { return j < 4 ? 4 : j / 8 * 8 + 8; }
+static constexpr Index originLength(Index size) { return widthInSlot(size); }
+static constexpr Index slotLength(Index size) {
+  Index length = 0;
+  for (Index j = 0; j <= size; ++j) length += widthInSlot(j);
+  return (length + 7) / 8 * 8;
+}
 
 }  // namespace fastols

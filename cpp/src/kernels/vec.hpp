@@ -79,6 +79,7 @@ EIGEN_ALWAYS_INLINE Vec rounded(Vec a) { return simd::print(a); }
 
 // A mask has all bits set in the lanes for which something holds, and none in the others.
 EIGEN_ALWAYS_INLINE Vec isLess(Vec a, Vec b) { return simd::pcmp_lt(a, b); }
+EIGEN_ALWAYS_INLINE Vec isAtMost(Vec a, Vec b) { return simd::pcmp_le(a, b); }
 EIGEN_ALWAYS_INLINE Vec isEqual(Vec a, Vec b) { return simd::pcmp_eq(a, b); }
 EIGEN_ALWAYS_INLINE Vec choose(Vec mask, Vec a, Vec b) { return simd::pselect(mask, a, b); }
 EIGEN_ALWAYS_INLINE bool anyBits(Vec mask) { return simd::predux_any(mask); }
@@ -88,6 +89,17 @@ EIGEN_ALWAYS_INLINE Vec mantissaOf(Vec a, Vec& exponent) { return simd::pfrexp(a
 
 /// a·b + c, fused where the CPU can.
 EIGEN_ALWAYS_INLINE Vec mulAdd(Vec a, Vec b, Vec c) { return simd::pmadd(a, b, c); }
+
+/// c − a·b, likewise.
+EIGEN_ALWAYS_INLINE Vec mulTake(Vec a, Vec b, Vec c) { return simd::pnmadd(a, b, c); }
+
+/// values[at[i] · stride] in lane i.
+EIGEN_ALWAYS_INLINE Vec loadAt(const double* values, const Index* at, Index stride) {
+  double lanes[kLanes];
+  FASTOLS_UNROLL
+  for (int i = 0; i < kLanes; ++i) lanes[i] = values[at[i] * stride];
+  return load(lanes);
+}
 
 /// 1 where a > 0, and 0 elsewhere.
 EIGEN_ALWAYS_INLINE Vec isPositive(Vec a) { return bothBits(isLess(splat(0.0), a), splat(1.0)); }
@@ -165,6 +177,7 @@ struct VecOf {
   static EIGEN_ALWAYS_INLINE Type splat(double value) { return simd::pset1<Type>(value); }
   static EIGEN_ALWAYS_INLINE Type load(const double* from) { return simd::ploadu<Type>(from); }
   static EIGEN_ALWAYS_INLINE void store(double* to, Type value) { simd::pstoreu(to, value); }
+  static EIGEN_ALWAYS_INLINE Type mulAdd(Type a, Type b, Type c) { return simd::pmadd(a, b, c); }
   static EIGEN_ALWAYS_INLINE void turn(Block& square) {
     if constexpr (Lanes == kLanes) {
       transpose(square);

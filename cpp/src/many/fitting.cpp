@@ -9,6 +9,7 @@
 #include "moments/measure.hpp"
 #include "moments/within.hpp"
 #include "solvers/rank.hpp"
+#include "solvers/solve.hpp"
 
 namespace fastols {
 
@@ -41,10 +42,11 @@ Rows checkedRowsOfMany(const Table& data, Index mostColumns) {
   return rows;
 }
 
-void checkGroups(const Column& groups, Rows rows) {
+const Column& checkedGroups(const Column& groups, Rows rows) {
   if (!groups.isCategory()) refuse("Groups are a column of codes: set its Column::levels.");
   if (groups.rows() != rows.count)
     refuse("X has ", rows.count, " rows, but there are groups for ", groups.rows(), ".");
+  return groups;
 }
 
 void refuseBadValues(const Table& data, Rows rows, Workers& workers) {
@@ -85,6 +87,7 @@ Fitting::Fitting(Index count, const Design& design, std::vector<double> shares,
              epsilon_.data(),
              kLeastResidual,
              kWidestRange,
+             std::pow(10.0, -kPromisedDigits),
              [](const void* self, const double* record, double* verdicts) {
                static_cast<const Fitting*>(self)->judge(record, verdicts);
              },
@@ -100,7 +103,7 @@ Fitting::Fitting(Index count, const Design& design, std::vector<double> shares,
 // A relation xⱼ = k + Σ cᵢxᵢ can be added to the fit any number of times. So it leaves undetermined
 // the slope of each column in it, and the intercept unless k is 0.
 void Fitting::judge(const double* record, double* verdicts) const {
-  const Moments moments = momentsOfRecord(record, epsilon_);
+  const Moments moments = momentsOfRecord(record, problem.shape, epsilon_);
   std::vector<Index> unknowns(moments.features());
   std::iota(unknowns.begin(), unknowns.end(), 0);
   const Equations equations(moments, std::move(unknowns), problem.intercept, problem.ridge);

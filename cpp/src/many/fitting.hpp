@@ -14,8 +14,8 @@ Rows checkedRowsOfMany(const Table& data, Index mostColumns);
 
 void checkWidthOfMany(Index columns, Index mostColumns);
 
-/// That `groups` is a category with a code for each row.
-void checkGroups(const Column& groups, Rows rows);
+/// Itself, if it is a category with a code for each row.
+const Column& checkedGroups(const Column& groups, Rows rows);
 
 /// Throw what a single fit of all the rows would, for values that the lanes found suspect.
 void refuseBadValues(const Table& data, Rows rows, Workers& workers);

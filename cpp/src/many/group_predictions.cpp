@@ -14,15 +14,14 @@ namespace {
 
 class Predictor {
  public:
-  Predictor(const GroupMoments& moments, const Fits& fits, const Table& features,
-            const Options& options)
-      : moments_(moments),
+  Predictor(const GroupFits& fits, const Table& features)
+      : moments_(fits.moments),
         fits_(fits),
         features_(features),
         dense_(features),
-        fitted_(moments, fits.columns) {
+        fitted_(fits.moments, fits.columns) {
     for (Index j : fits.columns) columns.push_back(&dense_.table.x.at(j));
-    alone.ridge = options.ridge;
+    alone.ridge = fits.ridge;
     alone.fitIntercept = fits.hasIntercept;
     alone.singular = Singular::Drop;
     alone.threads = 1;
@@ -55,7 +54,8 @@ class Predictor {
   /// A single fit of its moments tells which those are.
   void predictAlone(Index group, Rows rows, double* out) const {
     std::vector<double> room;
-    Moments moments = momentsOfRecord(fitted_.of(group, room), fitted_.epsilon);
+    Moments moments = momentsOfRecord(
+        fitted_.of(group, room), {static_cast<Index>(columns.size()) + 1, false}, fitted_.epsilon);
     OrderedColumns given(columns);
     Workers workers(alone);
     given.load(rows, nullptr, workers);
@@ -83,7 +83,7 @@ class Predictor {
  private:
   DoubleDouble centreOf(Index group, Index column) const {
     const double* const mean = recordOf(moments_, group) + meanAt(column);
-    return fits_.hasIntercept ? DoubleDouble(mean[0], mean[1]) : 0.0;
+    return fits_.hasIntercept ? DoubleDouble(mean[0], mean[lowPartsAt(shapeOf(moments_))]) : 0.0;
   }
 
   static double less(const Values& x, Index r, DoubleDouble centre) {
@@ -99,17 +99,14 @@ class Predictor {
 
 }  // namespace
 
-void predictByGroup(const GroupMoments& moments, const Fits& fits, const Table& data,
-                    const Column& groups, double* out, const Options& options) {
+void GroupFits::predictInto(const Table& data, const Column& groups, double* out,
+                            const Options& options) const {
   const Table features{data.x, {}, std::nullopt, data.firstRow};
   const Rows rows = checkedRows(features);
-  checkGroups(groups, rows);
-  moments.validate();
-  if (!moments.design.fits(data.x) || fits.size() != moments.groups)
-    refuse("The table, the moments and the fits must have the same columns and groups.");
+  if (!moments.design.fits(data.x)) refuse("X must have the columns that were fitted.");
   Workers workers(options);
-  const Codes codes(groups, workers);
-  const Predictor predictor(moments, fits, features, options);
+  const Codes codes(checkedGroups(groups, rows), workers);
+  const Predictor predictor(*this, features);
 
   struct Part {
     OrderedColumns columns;
@@ -133,10 +130,10 @@ void predictByGroup(const GroupMoments& moments, const Fits& fits, const Table& 
       for (std::size_t j = 0; !isComplete && j < predictor.columns.size(); ++j)
         part.hasInfinity |= std::isinf(x[j].hi[r * x[j].stride]);
       values[r] = NAN;
-      if (!isComplete || g < 0 || g >= fits.size() || fits.observations[g] == 0) continue;
-      if (fits.status[g] == FitStatus::Ok) {
+      if (!isComplete || g < 0 || g >= size() || observations[g] == 0) continue;
+      if (status[g] == FitStatus::Ok) {
         values[r] = predictor.predict(g, x, r);
-      } else if (fits.status[g] != FitStatus::OutOfRange) {
+      } else if (status[g] != FitStatus::OutOfRange) {
         part.lacking.push_back(some[r]);
       }
     }
@@ -144,7 +141,7 @@ void predictByGroup(const GroupMoments& moments, const Fits& fits, const Table& 
   std::vector<Index> lacking;
   const Index parts = piecesOf(rows.count, Codes::kStretch);
   workers.reduce(
-      parts, workers.threadsFor(parts, 8.0 * static_cast<double>(rows.count * fits.terms())),
+      parts, workers.threadsFor(parts, 8.0 * static_cast<double>(rows.count * terms())),
       [&] { return Part{OrderedColumns(predictor.columns)}; }, predict,
       [&](Part& part) {
         if (std::exchange(part.hasInfinity, false)) checkValues(features, part.rows, Missing::Drop);

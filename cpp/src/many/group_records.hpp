@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "many/arrays.hpp"
 #include "many/records.hpp"
 
 namespace fastols {
@@ -13,6 +14,11 @@ inline RecordShape shapeOf(const GroupMoments& moments) {
 
 inline const double* recordOf(const GroupMoments& moments, Index group) {
   return &moments.records[group * lengthOf(shapeOf(moments))];
+}
+
+inline void clearRecords(GroupMoments& moments) {
+  makeRoom(moments.records, moments.groups * lengthOf(shapeOf(moments)));
+  std::fill(moments.records.begin(), moments.records.end(), 0.0);
 }
 
 /// The records in the columns that are fitted, and then y.

@@ -86,9 +86,10 @@ LaneTable::LaneTable(const Table& dense) : isWeighted_(dense.weights), columns_(
                 [&](const Column& column, Index) { wholeLimits_.push_back(wholeLimitOf(column)); });
 }
 
-LaneRows LaneTable::rows(Values fading) const {
+LaneRows LaneTable::rows(Precision precision, Values fading) const {
   const auto size = static_cast<Index>(wholeLimits_.size());
   return {{size, fading.hi != nullptr},
+          precision,
           columns_.values(),
           wholeLimits_.data(),
           isWeighted_ ? columns_.values()[size] : Values{},

@@ -44,7 +44,7 @@ class LaneTable {
   }
 
   /// With `fading` for LaneRows::fading, if it has data.
-  LaneRows rows(Values fading = {}) const;
+  LaneRows rows(Precision precision, Values fading = {}) const;
 
  private:
   bool isWeighted_;

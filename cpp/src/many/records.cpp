@@ -59,23 +59,30 @@ void RecordWork::finishMerges() {
 
 void pickColumns(const double* record, Index size, const std::vector<Index>& from, double* out) {
   const auto width = static_cast<Index>(from.size());
-  std::copy_n(record, meanAt(0), out);
-  std::fill(out + meanAt(0), out + fadingAt(width), 0.0);
+  const auto copy = [&](Index source, Index at) {
+    out[at] = record[source];
+    out[at + lowPartsAt({width, false})] = record[source + lowPartsAt({size, false})];
+  };
+  std::fill_n(out, lengthOf({width, false}), 0.0);
+  copy(kRowsAt, kRowsAt);
+  copy(kWeightAt, kWeightAt);
   for (Index j = 0; j < width; ++j) {
     if (from[j] < 0) continue;
-    std::copy_n(record + meanAt(from[j]), 2, out + meanAt(j));
-    out[inexactAt(width, j)] = record[inexactAt(size, from[j])];
+    copy(meanAt(from[j]), meanAt(j));
+    out[doubtAt(width, j)] = record[doubtAt(size, from[j])];
     for (Index i = 0; i <= j; ++i) {
       const auto [low, high] = std::minmax(from[i], from[j]);
-      if (low >= 0)
-        std::copy_n(record + productAt(size, low, high), 2, out + productAt(width, i, j));
+      if (low >= 0) copy(productAt(size, low, high), productAt(width, i, j));
     }
   }
 }
 
-Moments momentsOfRecord(const double* record, const std::vector<double>& epsilon) {
-  const auto size = static_cast<Index>(epsilon.size());
-  const auto numberAt = [record](Index at) { return DoubleDouble(record[at]) + record[at + 1]; };
+Moments momentsOfRecord(const double* record, RecordShape shape,
+                        const std::vector<double>& epsilon) {
+  const Index size = shape.size;
+  const auto numberAt = [&](Index at) {
+    return DoubleDouble(record[at]) + record[at + lowPartsAt(shape)];
+  };
   Moments moments;
   moments.design = Design(std::vector<Index>(size - 1));
   moments.targets = 1;
@@ -91,7 +98,7 @@ Moments momentsOfRecord(const double* record, const std::vector<double>& epsilon
     moments.mean[j] = numberAt(meanAt(j));
     moments.error[j] = roundoffOf(Precision::Twice) * moments.product(j, j).hi +
                        moments.weight.hi * square(kMeanRoundoff * moments.mean[j].hi);
-    moments.epsilon[j] = record[inexactAt(size, j)] * epsilon[j];
+    moments.epsilon[j] = record[doubtAt(size, j)] > 0 ? epsilon[j] : 0.0;
   }
   return moments;
 }

@@ -54,6 +54,7 @@ class RecordWork {
 void pickColumns(const double* record, Index size, const std::vector<Index>& from, double* out);
 
 /// A record as the moments of a single fit, in which every column is a number.
-Moments momentsOfRecord(const double* record, const std::vector<double>& epsilon);
+Moments momentsOfRecord(const double* record, RecordShape shape,
+                        const std::vector<double>& epsilon);
 
 }  // namespace fastols

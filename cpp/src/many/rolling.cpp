@@ -5,7 +5,6 @@
 //
 // The first is summed backwards and the last forwards, so a row costs the same whatever the window.
 #include <algorithm>
-#include <atomic>
 
 #include "data/checks.hpp"
 #include "data/dense_table.hpp"
@@ -45,23 +44,25 @@ std::vector<Run> runsOf(const Series& series) {
   return runs;
 }
 
-/// Where the staying rows of any run begin or end, and enough places between.
-std::vector<Index> cutsOf(const std::vector<Run>& runs) {
-  std::vector<Index> firsts, ends, cuts;
-  for (const Run& run : runs) {
-    ends.push_back(run.rows.first);
-    if (run.staying.count > 0) firsts.push_back(run.staying.first);
+/// The records of the staying rows of some runs. All runs give cuts, since none is long.
+Stretches stretchesFor(const std::vector<Run>& some, const std::vector<Run>& all,
+                       const LaneRows& source, Workers& workers) {
+  std::vector<Rows> wanted;
+  std::vector<Index> cuts;
+  for (const Run& run : some) {
+    if (run.staying.count == 0) continue;
+    wanted.push_back(run.staying);
+    cuts.push_back(run.staying.first);
   }
-  if (firsts.empty()) return {};
-  std::set_union(firsts.begin(), firsts.end(), ends.begin(), ends.end(), std::back_inserter(cuts));
+  for (std::size_t k = 0; !wanted.empty() && k < all.size(); ++k) cuts.push_back(all[k].rows.first);
+  std::inplace_merge(cuts.begin(), cuts.begin() + static_cast<Index>(wanted.size()), cuts.end());
   cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
-  return cuts;
+  return {source, std::move(cuts), wanted, workers};
 }
 
 /// What all threads share.
 struct Job {
   const Series& series;
-  const Stretches& stretches;
   LaneRows source;
   const LaneProblem& problem;
   double leastRows;
@@ -71,8 +72,9 @@ struct Job {
 /// One thread's work: a run in each lane.
 class Slider {
  public:
-  Slider(const Job& job, Index mostSteps)
+  Slider(const Job& job, const Stretches& stretches, Index mostSteps)
       : job_(job),
+        stretches_(stretches),
         lanes_(kernels().lanes),
         work_(job.source.shape, mostSteps),
         staying_(lanes_ * lengthOf(job.source.shape)),
@@ -81,8 +83,8 @@ class Slider {
         fits_(entering_.size()),
         leastRows_(entering_.size()) {}
 
-  /// Returns as Kernels::slideWindows.
-  bool slide(const Run* runs, Index count) {
+  /// In twice the precision, only the windows that were declined are fitted.
+  LaneReport slide(const Run* runs, Index count) {
     Index steps[kLine] = {};
     const double* staying[kLine];
     bool anyStay = false, anyLeave = false;
@@ -97,7 +99,7 @@ class Slider {
       double* const record = &staying_[lane * lengthOf(job_.source.shape)];
       staying[lane] = record;
       work_.startMerge(record);
-      job_.stretches.addTo(work_, run.staying);
+      stretches_.addTo(work_, run.staying);
     }
     work_.finishMerges();
     const Index most = *std::max_element(steps, steps + lanes_);
@@ -128,21 +130,71 @@ class Slider {
     for (Index row = run.rows.first; row < run.rows.first + run.rows.count; ++row, at += lanes) {
       const Index next = job.series.startOf(row, run.seriesFirst);
       for (; start + 1 < next; at += lanes) set(at, kIdle, start++);
+      const Index fit = job.series.originOf(row);
+      const bool isWanted =
+          job.source.precision == Precision::Double || job.problem.status[fit] == kDeclined;
       const bool isFull = static_cast<double>(row + 1 - next) >= job.leastReach;
-      set(at, row, start < next ? start : kIdle, job.series.originOf(row),
-          isFull ? job.leastRows : HUGE_VAL);
+      set(at, row, start < next ? start : kIdle, isWanted ? fit : kIdle,
+          isFull && isWanted ? job.leastRows : HUGE_VAL);
       start = next;
     }
     return at / lanes;
   }
 
   const Job& job_;
+  const Stretches& stretches_;
   Index lanes_;
   RecordWork work_;
   std::vector<double> staying_;
   Array<Index> entering_, leaving_, fits_;
   Array<double> leastRows_;
 };
+
+/// Returns the runs that have a declined window.
+std::vector<Run> slideAll(const std::vector<Run>& runs, const Stretches& stretches, const Job& job,
+                          bool& isSuspect, Workers& workers) {
+  Index mostSteps = 1, allSteps = 0;
+  for (const Run& run : runs) {
+    mostSteps = std::max(mostSteps, run.rows.count + run.staying.first - run.firstStart);
+    allSteps += run.rows.count;
+  }
+  const RecordShape shape = job.source.shape;
+  const double cycles = cyclesPerStep(shape) * static_cast<double>(1 + shape.size / 8);
+  const Index lanes = kernels().lanes, count = static_cast<Index>(runs.size());
+  const Index length =
+      lanes * (1 + static_cast<Index>(2e4 / (cycles * static_cast<double>(mostSteps))));
+  const auto hasDeclined = [&](const Run& run) {
+    for (Index r = 0; r < run.rows.count; ++r) {
+      if (job.problem.status[job.series.originOf(run.rows[r])] == kDeclined) return true;
+    }
+    return false;
+  };
+  struct Part {
+    Slider slider;
+    bool isSuspect = false;
+    std::vector<Run> declined = {};
+  };
+  std::vector<Run> declined;
+  const Index tasks = piecesOf(count, length);
+  workers.reduce(
+      tasks, workers.threadsFor(tasks, cycles * static_cast<double>(allSteps)),
+      [&] { return Part{Slider(job, stretches, mostSteps)}; },
+      [&](Part& part, Index i) {
+        for (Index at = i * length; at < std::min(count, (i + 1) * length); at += lanes) {
+          const Run *const first = &runs[at], *const end = first + std::min(lanes, count - at);
+          const LaneReport report = part.slider.slide(first, end - first);
+          part.isSuspect |= report.isSuspect;
+          if (report.hasDeclined)
+            std::copy_if(first, end, std::back_inserter(part.declined), hasDeclined);
+        }
+      },
+      [&](Part& part) {
+        isSuspect |= part.isSuspect;
+        declined.insert(declined.end(), part.declined.begin(), part.declined.end());
+        part.declined.clear();
+      });
+  return declined;
+}
 
 std::vector<double> sharesOf(const Table& data, Rows rows, Workers& workers) {
   if (std::none_of(data.x.begin(), data.x.end(), std::mem_fn(&Column::isCategory))) return {};
@@ -179,38 +231,18 @@ Fits rolling(const Table& data, const Window& window, const Options& options,
   LaneTable table(dense.table);
   table.load(rows, series.places(), workers);
 
-  const LaneRows source = table.rows(series.fading());
-  const std::vector<Run> runs = runsOf(series);
-  const Stretches stretches(source, cutsOf(runs), workers);
   const bool isOfRows = window.length && window.length->unit == Length::Unit::Rows;
-  const Job job{
-      series,
-      stretches,
-      source,
-      fitting.problem,
-      static_cast<double>(window.leastRows.value_or(options.isPenalised() ? 1 : fits.terms())),
-      isOfRows && !window.leastRows ? window.length->value : 0.0};
-  Index mostSteps = 1;
-  for (const Run& run : runs)
-    mostSteps = std::max(mostSteps, run.rows.count + run.staying.first - run.firstStart);
-
-  const auto count = static_cast<Index>(runs.size());
-  const double cycles =
-      cyclesPerStep(source.shape) * static_cast<double>(4 + source.shape.size / 2);
-  const Index lanes = kernels().lanes;
-  const Index length =
-      lanes * (1 + static_cast<Index>(1e5 / (cycles * static_cast<double>(mostSteps))));
-  const Index tasks = piecesOf(count, length);
-  std::atomic<bool> isSuspect{false};
-  workers.reduce(
-      tasks, workers.threadsFor(tasks, cycles * static_cast<double>(rows.count)),
-      [&] { return Slider(job, mostSteps); },
-      [&](Slider& slider, Index i) {
-        for (Index first = i * length; first < std::min(count, (i + 1) * length); first += lanes) {
-          if (slider.slide(&runs[first], std::min(lanes, count - first))) isSuspect = true;
-        }
-      },
-      [](Slider&) {});
+  const Index leastRows = window.leastRows.value_or(options.isPenalised() ? 1 : fits.terms());
+  const std::vector<Run> all = runsOf(series);
+  std::vector<Run> left = all;
+  bool isSuspect = false;
+  for (const Precision precision : {Precision::Double, Precision::Twice}) {
+    if (left.empty()) break;
+    const Job job{series, table.rows(precision, series.fading()), fitting.problem,
+                  static_cast<double>(leastRows),
+                  isOfRows && !window.leastRows ? window.length->value : 0.0};
+    left = slideAll(left, stretchesFor(left, all, job.source, workers), job, isSuspect, workers);
+  }
   if (isSuspect) refuseBadValues(data, rows, workers);
   for (Index r = 0; r < series.inNone().count; ++r) leaveUnfitted(fits, series.originOf(r));
   return std::move(fits);

@@ -23,7 +23,6 @@ void checkWindow(const Window& window, Rows rows) {
   if (window.length && !isOfTime(window.length) && std::fmod(window.length->value, 1) != 0)
     refuse("A window has a whole number of rows, not ", window.length->value, ".");
   if (window.leastRows.value_or(1) < 1) refuse("The least number of rows must be 1 or more.");
-  if (window.series) checkGroups(*window.series, rows);
   if (window.time && !window.time->isDense()) refuse("The time must be dates or numbers.");
   if (window.time && window.time->rows() != rows.count)
     refuse("X has ", rows.count, " rows, but time has ", window.time->rows(), ".");
@@ -47,7 +46,7 @@ Series::Series(const Window& window, Rows rows, Index firstRow, Workers& workers
   if (window.length && !isOfTime(window.length))
     rowsInWindow_ = static_cast<Index>(std::min<double>(window.length->value, rows.count));
   if (window.series) {
-    const Codes codes(*window.series, workers);
+    const Codes codes(checkedGroups(*window.series, rows), workers);
     grouping_.sort(codes.data(), rows.count, {0, codes.end()});
     origins_ = grouping_.origins();
     inNone_ = {0, grouping_.of(0).first};

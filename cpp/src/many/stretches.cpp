@@ -6,11 +6,16 @@
 
 namespace fastols {
 
-Stretches::Stretches(const LaneRows& source, std::vector<Index> cuts, Workers& workers)
+Stretches::Stretches(const LaneRows& source, std::vector<Index> cuts,
+                     const std::vector<Rows>& wanted, Workers& workers)
     : length_(lengthOf(source.shape)), cuts_(std::move(cuts)) {
   std::vector<Rows> pieces;
-  for (std::size_t i = 1; i < cuts_.size(); ++i)
-    pieces.push_back({cuts_[i - 1], cuts_[i] - cuts_[i - 1]});
+  auto next = wanted.begin();
+  for (std::size_t i = 1; i < cuts_.size(); ++i) {
+    while (next < wanted.end() && next->first + next->count < cuts_[i]) ++next;
+    const bool isWanted = next < wanted.end() && next->first < cuts_[i];
+    pieces.push_back({cuts_[i - 1], isWanted ? cuts_[i] - cuts_[i - 1] : 0});
+  }
   constexpr Index kPerTask = 64;
   for (auto count = static_cast<Index>(pieces.size()); count > 0; count /= 2) {
     makeRoom(levels_.emplace_back(), count * length_);

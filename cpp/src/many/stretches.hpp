@@ -12,7 +12,9 @@ namespace fastols {
 class Stretches {
  public:
   /// A stretch may begin and end at any of the cuts, which ascend, at most kLongestPiece apart.
-  Stretches(const LaneRows& source, std::vector<Index> cuts, Workers& workers);
+  /// Only rows in the wanted ones, whose ends ascend too, are read.
+  Stretches(const LaneRows& source, std::vector<Index> cuts, const std::vector<Rows>& wanted,
+            Workers& workers);
 
   /// Add the records that make up these rows to the merge in progress.
   void addTo(RecordWork& work, Rows rows) const;

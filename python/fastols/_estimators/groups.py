@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastols import _core
 from fastols._data import frames, output, streams
 from fastols._data.arrays import Floats
 from fastols._data.inputs import Inputs, named_columns
 from fastols._model import levels
-from fastols._model.groups import Groups
+from fastols._model.groups import Groups, fit_groups
 from fastols._model.options import Options
 from fastols._results.many import Fits, terms_of
 from fastols._results.predictions import of_batches
@@ -36,10 +37,9 @@ class GroupFits(Fits):
     _noun = "group"
 
     def __init__(
-        self, groups: Groups, options: Options, stats: bool, by: list[str], library: str
+        self, groups: Groups, fits: _core.GroupFits, options: Options, by: list[str], library: str
     ) -> None:
-        self._groups, self._options, self._by = groups, options.under(groups.schema), by
-        self._fits = groups.moments.fit(self._options, stats)
+        self._groups, self._fits, self._options, self._by = groups, fits, options, by
         levels.check_many(groups.schema, self._fits, groups.rows)
         self._order = groups.keys.order()
         arrays = {name: values.take(self._order, 0) for name, values in self._fits.arrays().items()}
@@ -97,8 +97,9 @@ class GroupFits(Fits):
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         state = archive.from_pickle(stored)
-        settings = (state[key] for key in ("stats", "by", "library"))
-        GroupFits.__init__(self, Groups.of_state(state), Options(state["parameters"]), *settings)
+        options = Options(state["parameters"])
+        groups, fits = Groups.of_state(state).solved(options, state["stats"])
+        GroupFits.__init__(self, groups, fits, options, state["by"], state["library"])
 
 
 def fit_by(
@@ -132,7 +133,7 @@ def fit_by(
         raise ValueError("by must say which rows make a group. For one fit, use LinearRegression.")
     options = Options({"ridge": ridge, "fit_intercept": fit_intercept, "n_threads": n_threads})
     inputs = Inputs(frames.as_matrix(X), y, sample_weight, by)
-    groups = Groups.measure(inputs, options)
+    groups, fits = fit_groups(inputs, options, bool(stats))
     if not groups.bulk:
         raise ValueError(
             "There are no groups: " + ("every key is missing." if groups.rows else "X has no rows.")
@@ -140,4 +141,4 @@ def fit_by(
     names = named_columns(by) if streams.is_batched(X) else inputs.group_names
     if not names and set(groups.keys.values) <= set(frames.columns_of(X) or ()):
         names = list(groups.keys.values)
-    return GroupFits(groups, options, bool(stats), names, output.library_of(X))
+    return GroupFits(groups, fits, options, names, output.library_of(X))

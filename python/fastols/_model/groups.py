@@ -17,26 +17,6 @@ class Groups(NamedTuple):
     keys: Keys
     rows: int  # all that were read
 
-    @staticmethod
-    def measure(inputs: Inputs, options: Options) -> "Groups":
-        """Of any kind of data."""
-        if not streams.is_batched(inputs.X):
-            return Groups._of_rows(inputs, options, None, is_batch=False)
-        options, inputs = options.for_batches_of(inputs.X), streams.narrowed(inputs, None)
-        total = reduction.merge_batches(
-            inputs, lambda batch, known: Groups._of_rows(batch, options, known, is_batch=True), None
-        )
-        return total._replace(schema=streams.with_spellings(total.schema, inputs))
-
-    @staticmethod
-    def _of_rows(
-        inputs: Inputs, options: Options, known: Schema | None, is_batch: bool
-    ) -> "Groups":
-        table, schema = tables.read_to_fit(inputs, options, known, is_batch)
-        found, codes = Keys.of(keys.key_columns(inputs), table.rows, options)
-        groups = keys.as_groups(codes, len(found.levels))
-        return Groups(_core.GroupMoments(table, groups, options), schema, found, table.rows)
-
     @property
     def bulk(self) -> int:
         return len(self.keys.levels)
@@ -57,7 +37,7 @@ class Groups(NamedTuple):
             return self.moments
         return self.moments.rearranged(wider.design(), matching.placements(self.schema, wider))
 
-    def predict(self, fits: _core.Fits, inputs: Inputs, options: Options) -> Floats:
+    def predict(self, fits: _core.GroupFits, inputs: Inputs, options: Options) -> Floats:
         """For rows in memory."""
         table = tables.read_as_fitted(inputs, self.schema, options)
         columns = keys.key_columns(inputs)
@@ -65,7 +45,12 @@ class Groups(NamedTuple):
             raise ValueError(f"The groups have {len(self.keys.values)} key(s), not {len(columns)}.")
         levels, codes = keys.numbered(columns, table.rows, options)
         codes = _core.recode(codes, self.keys.levels.codes_of(levels))
-        return self.moments.predict(fits, table, keys.as_groups(codes, self.bulk), options)
+        return fits.predict(table, keys.as_groups(codes, self.bulk), options)
+
+    def solved(self, options: Options, stats: bool) -> tuple["Groups", _core.GroupFits]:
+        """With the moments that the fits hold in place of its own."""
+        fits = _core.GroupFits(self.moments, options.under(self.schema), stats)
+        return self._replace(moments=fits.moments), fits
 
     def state(self) -> dict[str, Any]:
         return {
@@ -79,3 +64,29 @@ class Groups(NamedTuple):
     def of_state(state: dict[str, Any]) -> "Groups":
         moments, schema = _core.GroupMoments(state["moments"]), Schema.of_state(state["schema"])
         return Groups(moments, schema, Keys.of_state(state["keys"]), state["rows"])
+
+
+def _read(
+    inputs: Inputs, options: Options, known: Schema | None, is_batch: bool
+) -> tuple[_core.Table, _core.Column, Schema, Keys]:
+    table, schema = tables.read_to_fit(inputs, options, known, is_batch)
+    found, codes = Keys.of(keys.key_columns(inputs), table.rows, options)
+    return table, keys.as_groups(codes, len(found.levels)), schema, found
+
+
+def fit_groups(inputs: Inputs, options: Options, stats: bool) -> tuple[Groups, _core.GroupFits]:
+    """Of any kind of data."""
+    if not streams.is_batched(inputs.X):
+        table, groups, schema, found = _read(inputs, options, None, is_batch=False)
+        fits = _core.GroupFits(table, groups, options.under(schema), stats)
+        return Groups(fits.moments, schema, found, table.rows), fits
+    of_batches, inputs = options.for_batches_of(inputs.X), streams.narrowed(inputs, None)
+
+    def measure(batch: Inputs, known: Schema | None) -> Groups:
+        table, groups, schema, found = _read(batch, of_batches, known, is_batch=True)
+        return Groups(_core.GroupMoments(table, groups, of_batches), schema, found, table.rows)
+
+    total = reduction.merge_batches(inputs, measure, None)
+    return total._replace(schema=streams.with_spellings(total.schema, inputs)).solved(
+        options, stats
+    )
