@@ -13,20 +13,29 @@ namespace fastols {
 /// all are whole and within 63 bits.
 const std::int64_t* readWhole(const Column& column, Rows rows, std::int64_t* room);
 
+struct Text {
+  std::string_view bytes;
+  bool isPadded = false;  ///< whether eight bytes can be read from its start, however short it is
+};
+
 template <class Offset>
-std::string_view betweenOffsets(const TextChunk& chunk, Index i) {
-  const Offset* const offsets = static_cast<const Offset*>(chunk.entries) + i;
-  return {static_cast<const char*>(chunk.buffers[0]) + offsets[0],
-          static_cast<std::size_t>(offsets[1] - offsets[0])};
+Text betweenOffsets(const TextChunk& chunk, Index i) {
+  const Offset* const offsets = static_cast<const Offset*>(chunk.entries);
+  return {{static_cast<const char*>(chunk.buffers[0]) + offsets[i],
+           static_cast<std::size_t>(offsets[i + 1] - offsets[i])},
+          offsets[chunk.rows] - offsets[i] >= 8};
 }
 
 /// A view is the length, and then up to 12 bytes, or else four of them, a buffer and an offset.
-inline std::string_view inView(const TextChunk& chunk, Index i) {
+inline Text inView(const TextChunk& chunk, Index i) {
   const char* const view = static_cast<const char*>(chunk.entries) + 16 * i;
+  constexpr Index kAhead = 256;
+  if (i + kAhead < chunk.rows) Eigen::internal::prefetch(view + 16 * kAhead);
   std::int32_t parts[4];
   std::memcpy(parts, view, sizeof parts);
-  return {parts[0] <= 12 ? view + 4 : static_cast<const char*>(chunk.buffers[parts[2]]) + parts[3],
-          static_cast<std::size_t>(parts[0])};
+  return {{parts[0] <= 12 ? view + 4 : static_cast<const char*>(chunk.buffers[parts[2]]) + parts[3],
+           static_cast<std::size_t>(parts[0])},
+          true};
 }
 
 /// Call visit(r, text, isMissing) for a range of rows. `starts` has the first row of each chunk.
@@ -40,7 +49,7 @@ void forEachText(const std::vector<TextChunk>& chunks, const std::vector<Index>&
     const auto each = [&](auto read) {
       for (Index i = first; i < end; ++i) {
         const bool isMissing = chunk.valid && !bitAt(chunk.valid, chunk.firstBit + i);
-        visit(r++, isMissing ? std::string_view() : read(i), isMissing);
+        visit(r++, isMissing ? Text() : read(i), isMissing);
       }
     };
     if (chunk.layout == TextChunk::Layout::Views) {

@@ -26,9 +26,9 @@ std::uint64_t wordAt(const char* bytes) {
 }
 
 /// On the little-endian machines that fastols supports, byte i of short text is byte i of its key.
-std::uint64_t keyOf(std::string_view text) {
-  const std::size_t size = text.size();
-  const char* const bytes = text.data();
+EIGEN_ALWAYS_INLINE std::uint64_t keyOf(Text text) {
+  const std::size_t size = text.bytes.size();
+  const char* const bytes = text.bytes.data();
   std::uint64_t key = std::uint64_t{size} << 56;
   if (size > kMostInKey) {
     for (std::size_t at = 0; at < size; at += 8) {
@@ -37,9 +37,8 @@ std::uint64_t keyOf(std::string_view text) {
     }
     return key | kLong;
   }
-  if (size >= 4)
-    return key | wordAt<std::uint32_t>(bytes) |
-           wordAt<std::uint32_t>(bytes + size - 4) << 8 * (size - 4);
+  if (text.isPadded)
+    return key | (wordAt<std::uint64_t>(bytes) & ((std::uint64_t{1} << 8 * size) - 1));
   for (std::size_t at = 0; at < size; ++at) key |= wordAt<std::uint8_t>(bytes + at) << 8 * at;
   return key;
 }
@@ -139,12 +138,15 @@ void Labels::findAll(const Label* labels, Index count, bool adds, std::int32_t* 
   makeRoom(count);
   constexpr Index kAhead = 48;
   const Slot* const slots = slots_.data();
+  const std::size_t last = slots_.size() - 1;
   std::size_t places[kBlockRows];
   for (Index r = 0; r < count; ++r) places[r] = placeOf(labels[r].key);
   for (Index r = 0; r < std::min(kAhead, count); ++r) Eigen::internal::prefetch(slots + places[r]);
   for (Index r = 0; r < count; ++r) {
     if (r + kAhead < count) Eigen::internal::prefetch(slots + places[r + kAhead]);
-    const Slot& slot = slots[places[r]];
+    // Nearly every key is in its own slot or the next, which is chosen without a branch.
+    const std::size_t own = places[r];
+    const Slot& slot = slots[(own + (slots[own].key != labels[r].key)) & last];
     const auto& [key, text, isMissing] = labels[r];
     const bool isThere = slot.key == key && slot.code >= 0 && text.empty();
     codes[r] = isMissing ? -1 : isThere ? slot.code : find(key, text, adds);
@@ -158,7 +160,7 @@ std::int32_t Labels::add(std::int64_t label) {
 
 std::int32_t Labels::add(std::string_view label) {
   makeRoom(1);
-  return find(keyOf(label), label.size() > kMostInKey ? label : std::string_view(), true);
+  return find(keyOf({label}), label.size() > kMostInKey ? label : std::string_view(), true);
 }
 
 std::vector<std::int32_t> Labels::codesOf(const Labels& others, bool adds) {
@@ -214,8 +216,9 @@ Labels Labels::of(const std::vector<TextChunk>& text, std::int32_t* codes, const
   std::vector<Index> starts{0};
   for (const TextChunk& chunk : text) starts.push_back(starts.back() + chunk.rows);
   return hashed(true, starts.back(), codes, options, [&](Rows some, Label* labels) {
-    forEachText(text, starts, some, [&](Index r, std::string_view label, bool isMissing) {
-      labels[r] = {keyOf(label), label.size() > kMostInKey ? label : std::string_view(), isMissing};
+    forEachText(text, starts, some, [&](Index r, Text label, bool isMissing) {
+      const bool isLong = label.bytes.size() > kMostInKey;
+      labels[r] = {keyOf(label), isLong ? label.bytes : std::string_view(), isMissing};
     });
   });
 }
