@@ -1,4 +1,4 @@
-// Sums of products for each group, in doubles, from rows in any order.
+// Sums of products for each group, in doubles, from rows in any order. Each lane takes a row.
 #pragma once
 
 #include "kernels/lane_moments.hpp"
@@ -6,166 +6,251 @@
 namespace fastols {
 namespace {
 
-/// Takes a tile of kLanes rows at a time. If its size is `Fixed`, and not 0, loops are unrolled.
+/// No sum in doubles has many more terms than this.
+constexpr int kLongestSum = 256;
+constexpr Index kRowsAhead = 128, kSlotsAhead = 16;  // how early they are fetched
+
+/// If its size is `Fixed`, and not 0, loops are unrolled.
 template <int Fixed>
 class GroupAdder {
-  using Short = VecOf<kShortLanes>;
+  using Vectors = Fields<Narrow>;
 
  public:
-  GroupAdder(const LaneRows& source, const GroupSums& sums, double* room)
-      : source_(source), sums_(sums), slot_(slotLength(size())), high_(room) {
-    for (Index j = 0; j < size(); ++j) hasLow_ |= source.columns[j].lo != nullptr;
+  GroupAdder(const LaneRows& source, GroupSums& sums, double* room)
+      : source_(source),
+        sums_(sums),
+        slots_(sums.slots),
+        before_(sums.firstCode - 1),
+        length_(lengthOfSlot(sums.shape)),
+        terms_{room, 0},
+        values_(terms_.from(length_)),
+        heads_(values_.from(length_)) {
+    for (Index at = 0; at < length_; ++at) terms_.set(at, splat(0.0));
   }
 
   Vec isFlawed = splat(0.0);
 
-  /// Rows beyond `count` are not read.
-  EIGEN_ALWAYS_INLINE void add(const std::int32_t* codes, Index first, Index count) {
-    const Vec counts = readTile(first, count);
-    const auto codeOf = [&](Index i)
-                            FASTOLS_INLINE -> Index { return codes[i] < 0 ? -1 : codes[i]; };
-    bool isOneGroup = count == kLanes && codes[0] == codes[kLanes - 1];
-    for (int i = 1; isOneGroup && i < kLanes - 1; ++i) isOneGroup = codes[i] == codes[0];
-    if (isOneGroup) return addRows<kLanes>(codeOf(0), 0, sumOf(counts));
-    double each[kLanes];
-    store(each, counts);
-    for (Index i = 0; i < count; ++i) addRows<1>(codeOf(i), i, each[i]);
+  EIGEN_ALWAYS_INLINE double* slotOf(Index code) const {
+    return slots_ + (code < before_ ? 0 : code - before_) * length_;
   }
 
-  EIGEN_ALWAYS_INLINE void fetch(Index code) const {
-    if (code < 0) return;
-    fetchIntoL1(sums_.origins + (code + 1) * originLength(size()));
-    const double* const slot = sums_.slots + (code + 1 - sums_.firstCode) * slot_;
-    for (Index at = 0; at < smaller(Fixed ? slotLength(Fixed) : slot_, 8 * kLine); at += kLine)
-      fetchIntoL1(slot + at);
+  EIGEN_ALWAYS_INLINE void fetchSlot(Index code) const {
+    const Index length = lengthOfSlot({Fixed ? Fixed : smaller(size(), 9), false});
+    for (Index at = 0; at < length; at += kLine) fetchIntoL1(slotOf(code) + at);
+  }
+
+  /// Up to kLanes rows, of any groups.
+  EIGEN_ALWAYS_INLINE void addMixed(const std::int32_t* codes, Index first, Index count) {
+    double* slots[kLanes];
+    FASTOLS_UNROLL
+    for (int i = 0; i < kLanes; ++i) slots[i] = slotOf(i < count ? codes[first + i] : -1);
+    readRows(first, count);
+    readHeads(slots);
+    const Vec isReady = bothBits(isLess(heads_[kRowsAt], splat(kLongestSum)),
+                                 isEqual(heads_[originAt(0)], heads_[originAt(0)]));
+    if (anyBits(bothBits(counts_, otherBits(isReady)))) {
+      prepare(slots, counts_);
+      readHeads(slots);
+    }
+    multiply<false>(first, count, [&](Index j) FASTOLS_INLINE { return heads_[originAt(j)]; });
+    for (Index at = 0; at < length_; at += kLanes) {
+      Square square = termsFrom(at);
+      transpose(square);
+      FASTOLS_UNROLL
+      for (int i = 0; i < kLanes; ++i) store(slots[i] + at, load(slots[i] + at) + square.packet[i]);
+    }
+  }
+
+  /// Rows of one group, in whole vectors. They are summed in the lanes, and then across them.
+  EIGEN_ALWAYS_INLINE void addRun(Index code, Index first, Index end) {
+    double* slots[kLanes];
+    for (double*& slot : slots) slot = slotOf(code);
+    double* const slot = slots[0];
+    for (Index at = 0; at < length_; ++at) terms_.set(at, splat(0.0));
+    for (; first < end; first += kLanes) {
+      readRows(first, kLanes);
+      if (!isReady(slot)) prepare(slots, counts_);
+      multiply<true>(first, kLanes,
+                     [&](Index j) FASTOLS_INLINE { return splat(slot[originAt(j)]); });
+    }
+    for (Index at = 0; at < length_; at += kLanes) {
+      Square square = termsFrom(at);
+      store(slot + at, load(slot + at) + sumEach(square));
+    }
   }
 
  private:
   EIGEN_ALWAYS_INLINE Index size() const { return Fixed ? Fixed : source_.shape.size; }
-  EIGEN_ALWAYS_INLINE Index padded() const { return size() / kLine * kLine + kLine; }
-  EIGEN_ALWAYS_INLINE double* low() const { return high_ + kLanes * padded(); }
-  EIGEN_ALWAYS_INLINE double* shifted() const { return low() + kLanes * padded(); }
-  EIGEN_ALWAYS_INLINE double* weighted() const { return shifted() + kLanes * padded(); }
 
   static EIGEN_ALWAYS_INLINE Vec read(const double* values, Index stride, Index first,
                                       Index count) {
+    // The CPU's own prefetcher loses the rows among the scattered slots.
+    fetch(reinterpret_cast<std::uintptr_t>(values) +
+          (first + kRowsAhead) * stride * sizeof(double));
     if (count == kLanes && stride == 1) return load(values + first);
     double lanes[kLanes];
     for (int i = 0; i < kLanes; ++i) lanes[i] = values[(first + smaller(i, count - 1)) * stride];
     return load(lanes);
   }
 
-  /// Write the rows of [1 X y] one after the other. Returns 1 for each that counts; others are 0.
-  EIGEN_ALWAYS_INLINE Vec readTile(Index first, Index count) {
-    const Values* const columns = source_.columns;
+  EIGEN_ALWAYS_INLINE void readRows(Index first, Index count) {
     const Values& weights = source_.weights;
     const Vec weight = weights.hi ? read(weights.hi, weights.stride, first, count) : splat(1.0);
+    const Index columns = size();
     Vec total = splat(0.0);
-    for (Index j = 0; j < size(); ++j)
-      total = total + magnitude(read(columns[j].hi, columns[j].stride, first, count));
+    FASTOLS_UNROLL
+    for (Index j = 0; j < columns; ++j) {
+      const Vec value = read(source_.columns[j].hi, source_.columns[j].stride, first, count);
+      total = total + magnitude(value);
+      values_.set(j, value);
+    }
     const Screened screened(total, weight);
     isFlawed = eitherBits(isFlawed, screened.isFlawed);
-    store(weights_, bothBits(screened.counts, weight));
-    const auto turn = [&](const double* Values::* part, double constant,
-                          double* out) FASTOLS_INLINE {
-      for (Index j = 0; j <= size(); j += kLanes) {
-        Square square;
-        FASTOLS_UNROLL
-        for (int i = 0; i < kLanes; ++i) {
-          const Index k = j + i - 1;
-          square.packet[i] = k < 0 ? splat(constant)
-                             : k >= size() || !(columns[k].*part)
-                                 ? splat(0.0)
-                                 : bothBits(screened.counts, read(columns[k].*part,
-                                                                  columns[k].stride, first, count));
-        }
-        transpose(square);
-        FASTOLS_UNROLL
-        for (int i = 0; i < kLanes; ++i) store(out + i * padded() + j, square.packet[i]);
-      }
-    };
-    turn(&Values::hi, 1.0, high_);
-    if (hasLow_) turn(&Values::lo, 0.0, low());
-    return bothBits(screened.counts, splat(1.0));
+    counts_ = screened.counts;
+    weight_ = bothBits(counts_, weight);
   }
 
-  /// Rows of one group are summed among themselves first, since each addition to memory must wait
-  /// for the one before.
-  template <int Count>
-  EIGEN_ALWAYS_INLINE void addRows(Index code, Index first, double rows) {
-    const double* const origin = sums_.origins + (code + 1) * originLength(size());
-    const Index place = code < 0 ? 0 : code + 1 - sums_.firstCode;
-    const auto forVectors = [](Index j, auto visit) FASTOLS_INLINE {
-      if (j < 4) {
-        for (Index at = 0; at <= j; at += kShortLanes) visit(Short(), at);
-      } else {
-        for (Index at = 0; at <= j; at += kLanes) visit(VecOf<kLanes>(), at);
-      }
-    };
-    forVectors(size(), [&](auto kind, Index at) FASTOLS_INLINE {
+  /// The rows and origins of each lane's slot.
+  EIGEN_ALWAYS_INLINE void readHeads(double* const* slots) const {
+    for (Index at = 0; at < originAt(size()); at += kLanes) {
+      Square square;
       FASTOLS_UNROLL
-      for (int i = 0; i < Count; ++i) {
-        const Index from = (first + i) * padded() + at;
-        auto value = kind.load(high_ + from) - kind.load(origin + at);
-        if (hasLow_) value = value + kind.load(low() + from);
-        kind.store(shifted() + from, value);
-        kind.store(weighted() + from, value * kind.splat(weights_[first + i]));
+      for (int i = 0; i < kLanes; ++i) square.packet[i] = load(slots[i] + at);
+      transpose(square);
+      FASTOLS_UNROLL
+      for (int i = 0; i < kLanes; ++i) {
+        if (at + i < originAt(size())) heads_.set(at + i, square.packet[i]);
       }
-    });
-    double* sum = sums_.slots + place * slot_;
-    const Index last = size();
-    FASTOLS_UNROLL
-    for (Index j = 0; j <= last; sum += widthInSlot(j++)) {
-      forVectors(j, [&](auto kind, Index at) FASTOLS_INLINE {
-        auto part = Count == 1 ? kind.load(sum + at) : kind.splat(0.0);
-        FASTOLS_UNROLL
-        for (int i = 0; i < Count; ++i) {
-          const Index row = (first + i) * padded();
-          part =
-              kind.mulAdd(kind.splat(weighted()[row + j]), kind.load(shifted() + row + at), part);
-        }
-        kind.store(sum + at, Count == 1 ? part : part + kind.load(sum + at));
-      });
     }
-    const std::int32_t before = sums_.rows[place], after = before + static_cast<std::int32_t>(rows);
-    sums_.rows[place] = after;
-    if ((before ^ after) >= kRowsPerCarry) carry(place);
   }
 
-  /// What the larger sum cannot hold stays behind, so nothing is lost.
-  EIGEN_DONT_INLINE void carry(Index place) const {
-    for (Index at = place * slot_; at < (place + 1) * slot_; at += kLanes) {
-      const auto sum = exactSum(load(sums_.carried + at), load(sums_.slots + at));
-      store(sums_.carried + at, sum.value);
-      store(sums_.slots + at, sum.error);
+  EIGEN_ALWAYS_INLINE Square termsFrom(Index at) const {
+    Square square;
+    FASTOLS_UNROLL
+    for (int i = 0; i < kLanes; ++i) square.packet[i] = terms_[at + i];
+    return square;
+  }
+
+  /// Set the terms that the rows give their slots, or add to those.
+  template <bool Adds, class Origin>
+  EIGEN_ALWAYS_INLINE void multiply(Index first, Index count, Origin origin) const {
+    const Vectors terms = terms_, z = values_;
+    const Vec weight = weight_, counts = counts_, one = splat(1.0);
+    const auto put = [&](Index at, Vec a, Vec b)
+                         FASTOLS_INLINE { terms.set(at, Adds ? mulAdd(a, b, terms[at]) : a * b); };
+    put(kRowsAt, bothBits(counts, one), one);
+    if (source_.weights.hi) put(weightAt({size(), true}), weight, one);
+    const Index columns = size();
+    FASTOLS_UNROLL
+    for (Index j = 0; j < columns; ++j) {
+      const Values& column = source_.columns[j];
+      Vec value = z[j] - origin(j);
+      if (column.lo) value = value + read(column.lo, column.stride, first, count);
+      z.set(j, value = bothBits(counts, value));
+      put(sumAt(columns, j), weight, value);
+      const Vec weighted = weight * value;
+      FASTOLS_UNROLL
+      for (Index i = 0; i <= j; ++i) put(squaresAt(columns, i, j), weighted, z[i]);
+    }
+  }
+
+  static EIGEN_ALWAYS_INLINE bool isReady(const double* slot) {
+    return slot[kRowsAt] < kLongestSum && slot[originAt(0)] == slot[originAt(0)];
+  }
+
+  /// A slot's first row becomes its origin, so that offsets cost no digits. Long sums are carried
+  /// over; what the larger sum cannot hold stays behind, so nothing is lost.
+  EIGEN_ALWAYS_INLINE void prepare(double* const* slots, Vec counts) const {
+    double wanted[kLanes];
+    store(wanted, bothBits(counts, splat(1.0)));
+    for (int i = 0; i < kLanes; ++i) {
+      double* const slot = slots[i];
+      if (wanted[i] == 0 || isReady(slot)) continue;
+      if (slot[kRowsAt] == 0 && slot[originAt(0)] != slot[originAt(0)]) {
+        for (Index j = 0; j < size(); ++j) slot[originAt(j)] = values_.from(j).data[i];
+        continue;
+      }
+      double* const carried = sums_.carried + (slot - slots_);
+      for (Index at = kRowsAt; at < length_; at = at == kRowsAt ? sumAt(size(), 0) : at + 1) {
+        const auto sum = exactSum(carried[at], slot[at]);
+        carried[at] = sum.value;
+        slot[at] = sum.error;
+      }
+      sums_.hasCarried = true;
     }
   }
 
   const LaneRows source_;
-  const GroupSums sums_;
-  const Index slot_;
-  double* const high_;
-  bool hasLow_ = false;
-  double weights_[kLanes];
+  GroupSums& sums_;
+  double* const slots_;
+  const Index before_, length_;
+  const Vectors terms_, values_, heads_;
+  Vec counts_ = splat(0.0), weight_ = counts_;
 };
 
+EIGEN_ALWAYS_INLINE bool areAll(const std::int32_t* codes, std::int32_t code) {
+  std::int32_t differences = 0;
+  for (int i = 0; i < kLanes; ++i) differences |= codes[i] ^ code;
+  return differences == 0;
+}
+
 template <int Fixed = 7>
-bool addToGroups(const LaneRows& source, const std::int32_t* codes, Index rows,
-                 const GroupSums& sums, double* room) {
+bool addToGroups(const LaneRows& source, const std::int32_t* codes, Index rows, GroupSums& sums,
+                 double* room) {
   if constexpr (Fixed > 0) {
     if (source.shape.size != Fixed)
       return addToGroups<Fixed == 2 ? 0 : Fixed - 1>(source, codes, rows, sums, room);
   }
-  constexpr Index kAhead = 16;
   GroupAdder<Fixed> adder(source, sums, room);
-  for (Index first = 0; first < rows; first += kLanes) {
-    const std::int32_t* const ahead = codes + first + kAhead;
-    if (first + kAhead + kLanes <= rows && ahead[0] != ahead[kLanes - 1]) {
-      for (int i = 0; i < kLanes; ++i) adder.fetch(ahead[i]);
+  Index first = 0;
+  while (first + kLanes <= rows) {
+    fetch(reinterpret_cast<std::uintptr_t>(codes + first) + 4 * kRowsAhead * sizeof *codes);
+    const Index last = smaller(rows, first + kLongestSum) - kLanes;
+    Index end = first;
+    while (end <= last && codes[end + kLanes - 1] == codes[first] &&
+           areAll(codes + end, codes[first]))
+      end += kLanes;
+    if (end > first + kLanes) {
+      adder.addRun(codes[first], first, end);
+      first = end;
+      continue;
     }
-    adder.add(codes + first, first, smaller(kLanes, rows - first));
+    if (first + kSlotsAhead + kLanes <= rows) {
+      FASTOLS_UNROLL
+      for (int i = 0; i < kLanes; ++i) adder.fetchSlot(codes[first + kSlotsAhead + i]);
+    }
+    adder.addMixed(codes, first, kLanes);
+    first += kLanes;
   }
+  if (first < rows) adder.addMixed(codes, first, rows - first);
   return anyBits(adder.isFlawed);
+}
+
+// With s = Σw·z and W = Σw, the mean is origin + s/W, and a centred product Σw·zᵢzⱼ − sᵢsⱼ/W.
+void mergeSlots(SlotShape given, const double* const* slots, double* const* records, double* room) {
+  const Index size = given.size;
+  const Shape<Wide> shape{{size, false}};
+  const auto total = shape.in(room, 0), part = shape.in(room, 1), deltas = shape.in(room, 2),
+             slot = shape.in(room, 3);
+  loadRecords(slots, lengthOfSlot(given), slot.data);
+  loadRecords(records, shape.length(), total.data);
+  const Vec weight = slot[weightAt(given)], inverse = inverseOf(weight);
+  const Vec hasRows = isLess(splat(0.0), slot[kRowsAt]);
+  part.setNumber(kRowsAt, slot[kRowsAt]);
+  part.setNumber(kWeightAt, weight);
+  for (Index j = 0; j < size; ++j) {
+    const Vec sum = slot[sumAt(size, j)];
+    deltas.set(j, sum * inverse);
+    const auto mean = exactSum(bothBits(hasRows, slot[originAt(j)]), deltas[j]);
+    part.setNumber(meanAt(j), {mean.value, mean.error});
+    for (Index i = 0; i <= j; ++i)
+      part.setNumber(productAt(size, i, j), mulTake(sum, deltas[i], slot[squaresAt(size, i, j)]));
+    // A long run of equal terms may all be rounded the same way.
+    constexpr double kRoundoff = 2 * roundoffOf(Precision::Double);
+    part.set(doubtAt(size, j), splat(kRoundoff) * slot[squaresAt(size, j, j)]);
+  }
+  pool<Single::Neither>(shape, total, part, total, deltas);
+  storeRecords(total.data, shape.length(), records);
 }
 
 }  // namespace

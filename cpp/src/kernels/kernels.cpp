@@ -44,6 +44,7 @@ const Kernels table{FASTOLS_NAME(FASTOLS_ISA),
                     solveRecords,
                     slideWindows,
                     addToGroups<>,
+                    mergeSlots,
                     addMultiple,
                     addDot};
 

@@ -226,7 +226,11 @@ struct Kernels {
 
   /// Add each of the first `rows` to the sums of its code.
   bool (*addToGroups)(const LaneRows& source, const std::int32_t* codes, Index rows,
-                      const GroupSums& sums, double* room);
+                      GroupSums& sums, double* room);
+
+  /// Merge slots[i] into records[i].
+  void (*mergeSlots)(SlotShape shape, const double* const* slots, double* const* records,
+                     double* room);
 
   /// y += factor · x
   void (*addMultiple)(DoubleDouble* y, const DoubleDouble* x, const DoubleDouble& factor,

@@ -49,7 +49,12 @@ void loadRecords(const double* const* records, Index length, double* fields) {
     const Index at = smaller(next, length - kLanes);  // the last square overlaps its neighbour
     Square square;
     FASTOLS_UNROLL
-    for (int i = 0; i < kLanes; ++i) square.packet[i] = load(records[i] + at);
+    for (int i = 0; i < kLanes; ++i) {
+      square.packet[i] = load(records[i] + at);
+      // The next records usually follow these.
+      fetch(reinterpret_cast<std::uintptr_t>(records[i] + at) +
+            2 * kLanes * length * sizeof(double));
+    }
     transpose(square);
     FASTOLS_UNROLL
     for (int i = 0; i < kLanes; ++i) store(fields + (at + i) * kLanes, square.packet[i]);

@@ -107,23 +107,33 @@ struct LaneReport {
   bool hasDeclined;
 };
 
-/// The sums Σw·zᵢzⱼ of z = [1, X − origin, y − origin] for each group, in doubles. A slot has for
-/// each j the sums with i ≤ j, and padding. The first slot and origin are for rows in no group.
-struct GroupSums {
-  const double* origins;  // of all groups, originLength apart
-  Index firstCode;        // of the second slot
-  double* slots;
-  std::int32_t* rows;
-  double* carried;  // like `slots`, which are moved here each time they have had kRowsPerCarry more
+/// A slot sums the rows of one group in doubles. It has their number; an origin for each column,
+/// which is NaN until a row has been met; Σw·zⱼ and Σw·zᵢzⱼ for z = [X y] − origin; and Σw, if
+/// there are weights.
+struct SlotShape {
+  Index size;  // the columns of [X y]
+  bool isWeighted;
 };
 
-constexpr std::int32_t kRowsPerCarry = 256;
-static constexpr Index widthInSlot(Index j) { return j < 4 ? 4 : j / 8 * 8 + 8; }
-static constexpr Index originLength(Index size) { return widthInSlot(size); }
-static constexpr Index slotLength(Index size) {
-  Index length = 0;
-  for (Index j = 0; j <= size; ++j) length += widthInSlot(j);
-  return (length + 7) / 8 * 8;
+static constexpr Index originAt(Index j) { return 1 + j; }
+static constexpr Index sumAt(Index size, Index j) { return originAt(size) + j; }
+static constexpr Index squaresAt(Index size, Index i, Index j) {
+  return sumAt(size, size) + pairAt(i, j);
 }
+static constexpr Index weightAt(SlotShape shape) {
+  return shape.isWeighted ? squaresAt(shape.size, 0, shape.size) : kRowsAt;
+}
+static constexpr Index lengthOfSlot(SlotShape shape) {
+  return (squaresAt(shape.size, 0, shape.size) + shape.isWeighted + 7) / 8 * 8;
+}
+
+/// The slots of a range of groups, after one for the rows that are in none.
+struct GroupSums {
+  SlotShape shape;
+  Index firstCode;
+  double* slots;
+  double* carried;  // laid out alike; it takes over the sums of a slot that has had many rows
+  bool hasCarried = false;
+};
 
 }  // namespace fastols

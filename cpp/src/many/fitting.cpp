@@ -66,7 +66,6 @@ Fitting::Fitting(Index count, const Design& design, std::vector<double> shares,
                                                    options.fitIntercept, options.isPenalised());
   if (columns.empty())
     refuse("Nothing is left to fit: X has only categories, and none has rows of two levels.");
-  alone_.threads = 1;
   // As in Tolerance, a penalty makes the answer unique however the columns were rounded.
   for (Index j : columns) epsilon_.push_back(options.isPenalised() ? 0.0 : epsilon[j]);
   epsilon_.push_back(epsilon.back());
@@ -107,7 +106,7 @@ void Fitting::judge(const double* record, double* verdicts) const {
   std::vector<Index> unknowns(moments.features());
   std::iota(unknowns.begin(), unknowns.end(), 0);
   const Equations equations(moments, std::move(unknowns), problem.intercept, problem.ridge);
-  Workers workers(alone_);
+  Workers workers = Workers::alone();
   const Ldlt<DoubleDouble> ldlt = factorPrecisely(equations, workers).ldlt;
   const Tolerance tolerance(equations);
   std::fill_n(verdicts, moments.size(), kEstimable);

@@ -39,7 +39,6 @@ class Fitting {
   void judge(const double* record, double* verdicts) const;
 
   std::vector<double> epsilon_;
-  Options alone_;  // for work inside a lane
 };
 
 }  // namespace fastols

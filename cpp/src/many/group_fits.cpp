@@ -18,8 +18,10 @@ std::vector<double> sharesOf(const GroupMoments& moments) {
   for (Index g = 0; g < moments.groups; ++g) {
     const double* const record = recordOf(moments, g);
     weight += record[kWeightAt];
+    // Sums in doubles may lose a level that has very little weight, but then they doubt it.
     for (Index j = 0; j < moments.design.width(); ++j)
-      shares[j] += record[kWeightAt] * record[meanAt(j)];
+      shares[j] += std::max(record[kWeightAt] * record[meanAt(j)],
+                            record[doubtAt(shapeOf(moments).size, j)]);
   }
   for (double& share : shares) share = weight > 0 ? share / weight : 0.0;
   return shares;
@@ -69,21 +71,18 @@ class Grouped {
     GroupMoments moments{Design(data_.x), groups_, epsilonsOf(dense_.table), {}};
     clearRecords(moments);
     check(precision == Precision::Double
-              ? sumInDoubles(dense_.table, codes_, moments, workers_)
+              ? addInDoubles(dense_.table, codes_, moments, workers_)
               : addPrecisely(dense_.table, rows, codes_, moments, workers_));
     return moments;
   }
 
   /// Measure the declined groups again, in twice the precision. Returns those groups.
   std::vector<Index> measureDeclined(GroupMoments& moments, const Fits& fits) const {
-    const auto isDeclined = [status = fits.status.data()](Index g) {
-      return g >= 0 && status[g] == kDeclined;
-    };
     const Index length = lengthOf(shapeOf(moments));
     std::vector<Index> declined;
     Index count = 0;
     for (Index g = 0; g < groups_; ++g) {
-      if (!isDeclined(g)) continue;
+      if (fits.status[g] != kDeclined) continue;
       declined.push_back(g);
       count += fits.observations[g];
       std::fill_n(&moments.records[g * length], length, 0.0);
@@ -95,26 +94,40 @@ class Grouped {
       std::iota(declined.begin(), declined.end(), 0);
       return declined;
     }
-    std::vector<Index> list;
+    const std::vector<Index> list = rowsOf(declined, fits);
     std::vector<std::int32_t> codes;
-    for (Index first = 0; first < rows.count; first += Codes::kStretch) {
-      const Rows some = rows.from(first, Codes::kStretch);
-      const Codes::Range range = codes_.rangeOf(some);
-      const auto next = std::lower_bound(declined.begin(), declined.end(), range.first);
-      if (next == declined.end() || *next >= range.end) continue;
-      for (const std::int32_t* code = codes_.data() + first;
-           code < codes_.data() + first + some.count; ++code) {
-        if (!isDeclined(*code)) continue;
-        list.push_back(code - codes_.data());
-        codes.push_back(*code);
-      }
-    }
+    for (Index row : list) codes.push_back(codes_.data()[row]);
     check(addPrecisely(dense_.table, {0, static_cast<Index>(list.size()), list.data()},
                        Codes(std::move(codes), workers_), moments, workers_));
     return declined;
   }
 
  private:
+  std::vector<Index> rowsOf(const std::vector<Index>& declined, const Fits& fits) const {
+    constexpr Index kLength = 8 * Codes::kStretch;
+    const Index parts = piecesOf(rows.count, kLength);
+    std::vector<Index> all;
+    workers_.reduce(
+        parts, workers_.threadsFor(parts, 2.0 * static_cast<double>(rows.count)),
+        [] { return std::vector<Index>(); },
+        [&](std::vector<Index>& found, Index i) {
+          const Rows some = rows.from(i * kLength, kLength);
+          const Codes::Range range = codes_.rangeOf(some);
+          const auto next = std::lower_bound(declined.begin(), declined.end(), range.first);
+          if (next == declined.end() || *next >= range.end) return;
+          const std::int32_t* const codes = codes_.data();
+          const FitStatus* const status = fits.status.data();
+          for (Index row = some.first, end = row + some.count; row < end; ++row) {
+            if (codes[row] >= 0 && status[codes[row]] == kDeclined) found.push_back(Index{row});
+          }
+        },
+        [&](std::vector<Index>& found) {
+          all.insert(all.end(), found.begin(), found.end());
+          found.clear();
+        });
+    return all;
+  }
+
   void check(bool isSuspect) const {
     if (isSuspect) refuseBadValues(data_, rows, workers_);
   }
@@ -149,9 +162,6 @@ GroupFits fitBy(const Table& data, const Column& groups, const Options& options,
   checkOptionsOfMany(options);
   Workers workers(options);
   const Grouped grouped(data, groups, workers);
-  // For tiny groups, a table of sums costs more than twice the precision does.
-  if (grouped.rows.count < 32 * groups.levels)
-    return fitBy(grouped.measure(Precision::Twice), options, statistics);
   GroupMoments moments = grouped.measure(Precision::Double);
   Fitting fitting(moments.groups, moments.design, sharesOf(moments), moments.epsilon, false,
                   options, statistics);

@@ -21,10 +21,6 @@ class Predictor {
         dense_(features),
         fitted_(fits.moments, fits.columns) {
     for (Index j : fits.columns) columns.push_back(&dense_.table.x.at(j));
-    alone.ridge = fits.ridge;
-    alone.fitIntercept = fits.hasIntercept;
-    alone.singular = Singular::Drop;
-    alone.threads = 1;
   }
 
   /// 0 for each row that can be predicted, and NaN for one that is incomplete or has a new level.
@@ -57,7 +53,7 @@ class Predictor {
     Moments moments = momentsOfRecord(
         fitted_.of(group, room), {static_cast<Index>(columns.size()) + 1, false}, fitted_.epsilon);
     OrderedColumns given(columns);
-    Workers workers(alone);
+    Workers workers = Workers::alone();
     given.load(rows, nullptr, workers);
     Eigen::MatrixXd x(rows.count, moments.features());
     Table table;
@@ -68,7 +64,12 @@ class Predictor {
       for (Index r = 0; r < rows.count; ++r) x(r, j) = less(given.values()[j], r, shift);
       table.x.emplace_back(Type::Float64, &x(0, j), rows.count, sizeof(double));
     }
-    Model model(alone);
+    Options options;
+    options.ridge = fits_.ridge;
+    options.fitIntercept = fits_.hasIntercept;
+    options.singular = Singular::Drop;
+    options.threads = 1;
+    Model model(options);
     model.fit(std::move(moments));
     std::vector<double> predictions(rows.count);
     model.predictInto(table, predictions.data());
@@ -78,7 +79,6 @@ class Predictor {
   }
 
   std::vector<const Column*> columns;  ///< those that are fitted
-  Options alone;                       ///< for the work of one thread
 
  private:
   DoubleDouble centreOf(Index group, Index column) const {
@@ -91,7 +91,7 @@ class Predictor {
   }
 
   const GroupMoments& moments_;
-  const Fits& fits_;
+  const GroupFits& fits_;
   const Table& features_;
   const DenseTable dense_;
   FittedRecords fitted_;
@@ -116,7 +116,7 @@ void GroupFits::predictInto(const Table& data, const Column& groups, double* out
   };
   const auto predict = [&](Part& part, Index i) {
     const Rows some = part.rows = rows.from(i * Codes::kStretch, Codes::kStretch);
-    Workers own(predictor.alone);
+    Workers own = Workers::alone();
     part.columns.load(some, nullptr, own);
     const Values* const x = part.columns.values();
     double* const values = out + some.first;

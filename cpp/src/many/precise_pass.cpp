@@ -12,14 +12,12 @@ namespace {
 /// One thread's work: it sorts some rows by group, and sums each group's in pieces.
 class Part {
  public:
-  Part(const Table& dense, RecordShape shape) : table_(dense), work_(shape), shape_(shape) {
-    alone_.threads = 1;
-  }
+  Part(const Table& dense, RecordShape shape) : table_(dense), work_(shape), shape_(shape) {}
 
   void measure(Rows all, Rows part, const Codes& codes) {
     const Codes::Range range = codes.rangeOf(part);
     grouping_.sort(codes.data() + part.first, part.count, range);
-    Workers workers(alone_);
+    Workers workers = Workers::alone();
     table_.load(all.from(part.first, part.count), grouping_.places(), workers);
     pieces_.clear();
     groups_.clear();
@@ -54,7 +52,6 @@ class Part {
   LaneTable table_;
   RecordWork work_;
   RecordShape shape_;
-  Options alone_;
   Grouping grouping_;
   std::vector<Rows> pieces_;
   std::vector<Index> groups_;  // of each piece

@@ -9,16 +9,6 @@
 namespace fastols {
 namespace {
 
-/// Merges are short beside the passes that lead to them, and are given no options.
-const Options& oneThread() {
-  static const Options options = [] {
-    Options own;
-    own.threads = 1;
-    return own;
-  }();
-  return options;
-}
-
 DoubleDouble meanOf(const Within& within, Index level, Index j) {
   const Factor& factor = within.factors.front();
   const double remainder = factor.remainders.levels() > 0 ? factor.remainders[level][j] : 0.0;
@@ -81,7 +71,7 @@ void mergeFactor(Within& total, const Within& more) {
   Index common = 0;
   const LevelTable differences = mergeLevels(total, more, common);
   Moments& sum = total.moments;
-  Workers workers(oneThread());
+  Workers workers = Workers::alone();
   Moments between = momentsOfRows(differences, common, sum.targets, workers);
   uncentre(between);
   for (std::size_t at = 0; at < sum.products.size(); ++at)
@@ -129,7 +119,7 @@ void uncentre(Moments& moments) {
 }
 
 Moments described(std::shared_ptr<Within> within, Design design) {
-  Workers workers(oneThread());
+  Workers workers = Workers::alone();
   return described(std::move(within), std::move(design), workers);
 }
 

@@ -9,6 +9,15 @@
 
 namespace fastols {
 
+Workers Workers::alone() {
+  static const Options options = [] {
+    Options one;
+    one.threads = 1;
+    return one;
+  }();
+  return Workers(options);
+}
+
 int Workers::threadsFor(Index tasks, double cycles) const {
   constexpr double kCyclesPerThread = 4e4;  // several times the cost of a hand-over to a helper
   const double useful = std::min(static_cast<double>(tasks), cycles / kCyclesPerThread);

@@ -18,6 +18,9 @@ class Workers {
  public:
   explicit Workers(const Options& options) : options_(options) {}
 
+  /// For work inside a task: one thread, which nothing interrupts.
+  static Workers alone();
+
   /// How many threads pay for themselves on `tasks` tasks of about `cycles` CPU cycles in all.
   int threadsFor(Index tasks, double cycles) const;
 

@@ -55,16 +55,17 @@ def as_groups(codes: Codes, count: int) -> _core.Column:
     return _core.Column(codes, levels=max(count, 1))
 
 
-def _ranks(values: NDArray[Any]) -> NDArray[Any]:
-    """Something that sorts as the values do. Among mixed ones, text comes last."""
+def _sorting(values: NDArray[Any]) -> NDArray[np.intp]:
+    """A stable argsort. Among mixed values, text comes last."""
     if values.dtype != object:
-        return values
-    distinct = set(values)
+        return np.argsort(values, kind="stable")
+    listed = values.tolist()  # Python sorts its own objects several times as fast as NumPy does
     try:
-        ordered = sorted(distinct)
+        order = sorted(range(len(listed)), key=listed.__getitem__)
     except TypeError:
-        ordered = sorted(distinct, key=lambda v: (isinstance(v, str), type(v).__name__, v))
-    return np.fromiter(map({v: at for at, v in enumerate(ordered)}.get, values), int, len(values))
+        kinds = [(isinstance(value, str), type(value).__name__, value) for value in listed]
+        order = sorted(range(len(listed)), key=kinds.__getitem__)
+    return np.array(order, np.intp)
 
 
 class Keys(NamedTuple):
@@ -102,7 +103,11 @@ class Keys(NamedTuple):
 
     def order(self) -> NDArray[np.intp]:
         """The codes, with their keys sorted."""
-        return np.lexsort([_ranks(values) for values in reversed(self.values.values())])
+        *earlier, last = self.values.values()
+        order = _sorting(last)
+        for values in reversed(earlier):
+            order = order[_sorting(values[order])]
+        return order
 
     def state(self) -> dict[str, Any]:
         return {"levels": self.levels.state(), "values": self.values, "dtypes": self.dtypes}
