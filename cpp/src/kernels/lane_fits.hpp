@@ -62,7 +62,7 @@ LaneReport slideWindows(const LaneRows& source, const LaneProblem& problem,
     clear(shape, entered);
     windows.staying ? reader.start(windows.staying, staying) : clear(shape, staying);
     for (Index step = windows.steps - 1; windows.leaving && step > 0; --step) {
-      reader.read(windows.leaving + step * kLanes);
+      reader.read(windows.leaving + step * kLanes, -1);
       pool<Single::Earlier>(shape, reader.row, earlier(step), earlier(step - 1), deltas);
     }
     for (Index step = 0, at = 0; step < windows.steps; ++step, at += kLanes) {

@@ -108,14 +108,17 @@ class RowReader {
   const Sums row, origins;
   Vec isFlawed = splat(0.0);
 
-  EIGEN_ALWAYS_INLINE void read(const Index* rows) {
+  /// `direction` is that in which the rows are walked: 1 or −1.
+  EIGEN_ALWAYS_INLINE void read(const Index* rows, Index direction = 1) {
     const Vec zero = splat(0.0), one = splat(1.0);
     // The bits of kIdle are a NaN, and those of any row are not. An idle lane reads row 0.
     const Vec bits = load(reinterpret_cast<const double*>(rows)), isThere = isEqual(bits, bits);
     Index at[kLanes];
     const Vec clamped = bothBits(bits, isThere);
     std::memcpy(at, &clamped, sizeof at);
+    const Index soon = rows[turn_++ % kLanes] + 4 * kLine * direction;  // each lane's in turn
     const auto gather = [&](const double* values, Index stride) FASTOLS_INLINE {
+      fetch(reinterpret_cast<std::uintptr_t>(values) + soon * stride * sizeof(double));
       return stride == 1 ? loadAt(values, at, 1) : loadAt(values, at, stride);
     };
     const Vec weight =
@@ -195,6 +198,7 @@ class RowReader {
   S shape_;
   const LaneRows source_;
   Vec hasOrigin_ = splat(0.0);
+  unsigned turn_ = 0;
 };
 
 enum class Single { Neither, Earlier, Later };

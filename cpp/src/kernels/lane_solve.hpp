@@ -44,12 +44,12 @@ class LaneSolver : LaneFactor<S> {
       Base::findVariances();
       isDoubtful = bothBits(isDoubtful, otherBits(isIndependent(inDoubles)));
       if (!Number::kIsWide || inDoubles || isJudged || !anyBits(isDoubtful)) break;
-      judge(isDoubtful);
+      if (!anyBits(askFor(isDoubtful, problem.judge))) break;
     }
     Base::substitute();
     for (Index j = 0; j < terms(); ++j) writeTerm(j, coef[j], isVoid, fits, problem.coef);
     if (inDoubles) isDoubtful = eitherBits(isDoubtful, otherBits(isAccurate(errorOf)));
-    if (problem.r2) isDoubtful = eitherBits(isDoubtful, writeStatistics(isVoid, fits));
+    if (problem.r2) isDoubtful = eitherBits(isDoubtful, writeStatistics(isVoid, inDoubles, fits));
 
     Vec worst = zero;
     for (Index j = 0; j <= slopes(); ++j) worst = worst + verdicts[j];
@@ -116,8 +116,8 @@ class LaneSolver : LaneFactor<S> {
   template <class ErrorOf>
   EIGEN_ALWAYS_INLINE Vec isAccurate(ErrorOf errorOf) {
     const Vec zero = splat(0.0), weight = sums[kWeightAt];
+    static constexpr double kRoundoff = roundoffOf(Precision::Double);
     const auto noiseOf = [&](Index j) FASTOLS_INLINE {
-      constexpr double kRoundoff = roundoffOf(Precision::Double);
       return problem.intercept ? errorOf(j) : mulAdd(splat(kRoundoff), squaresOf(j), errorOf(j));
     };
     Vec worstNoise = zero, largest = zero, all = zero, offsets = zero, ofDropped = zero;
@@ -132,25 +132,34 @@ class LaneSolver : LaneFactor<S> {
       all = all + contribution;
       offsets = mulAdd(weight * mean(j).hi * inverseLengths()[j], mean(j).hi, offsets);
     }
-    const Vec error =
-        splat(2 / (problem.allowedError * problem.allowedError)) * worstNoise * trace_ * rssError_;
-    Vec fails =
-        eitherBits(isLess(zero, ofDropped), otherBits(isAtMost(error * largestVariance_, largest)));
-    if (!problem.intercept) return otherBits(fails);
+    const double perAllowed = 2 / (problem.allowedError * problem.allowedError);
+    const Vec error = splat(perAllowed) * worstNoise * trace_ * rssError_;
+    // Whatever y is, the rank and the standard errors need the inverse to eight digits.
+    const Vec isSound =
+        bothBits(isEqual(ofDropped, zero), isLess(worstNoise * trace_, splat(1e-9)));
+    const Vec hasSlopes = bothBits(isSound, isAtMost(error * largestVariance_, largest));
+    if (!problem.intercept) return hasSlopes;
+    // The intercept has the error of the slopes, and that of the means.
     const Vec scale = greater(all, weight * coef[slopes()] * coef[slopes()]);
-    return bothBits(otherBits(fails), isAtMost(error * trace_ * offsets, scale));
+    const Vec ofMeans = splat(perAllowed * kRoundoff) * rssError_;
+    return bothBits(hasSlopes, isAtMost(mulAdd(error * trace_, offsets, ofMeans), scale));
   }
 
-  EIGEN_DONT_INLINE void judge(Vec isDoubtful) {
-    double wanted[kLanes];
-    store(wanted, bothBits(isDoubtful, splat(1.0)));
-    double *const record = Base::factors.data, *const found = coef.data;  // which are made again
+  /// Put one of the problem's questions for each of these lanes. Returns those for which it is
+  /// true.
+  template <class Ask>
+  EIGEN_DONT_INLINE Vec askFor(Vec lanes, Ask ask) {
+    double answers[kLanes];
+    store(answers, bothBits(lanes, splat(1.0)));
+    double *const record = Base::column.data, *const found = record + shape.length();
     for (int lane = 0; lane < kLanes; ++lane) {
-      if (wanted[lane] == 0) continue;
+      if (answers[lane] == 0) continue;
       for (Index at = 0; at < shape.length(); ++at) record[at] = sums.from(at).data[lane];
-      problem.judge(problem.context, record, found);
+      for (Index j = 0; j < shape.size(); ++j) found[j] = verdicts.from(j).data[lane];
+      answers[lane] = ask(problem.context, record, found);
       for (Index j = 0; j < shape.size(); ++j) verdicts.from(j).data[lane] = found[j];
     }
+    return isLess(splat(0.0), load(answers));
   }
 
   /// The lanes in which a column is a constant other than 0.
@@ -164,19 +173,24 @@ class LaneSolver : LaneFactor<S> {
   }
 
   /// Returns the lanes for whose statistics sums in doubles would not be enough.
-  Vec writeStatistics(Vec isVoid, const Index* fits) {
+  Vec writeStatistics(Vec isVoid, bool inDoubles, const Index* fits) {
     const Vec zero = splat(0.0), one = splat(1.0), none = splat(NAN);
     const Number squares = Base::residualSquares(), leverage = Base::leverageOfMeans();
     Vec lacksDigits = isLess(splat(1e-10) * squares.hi, rssError_);
     Number total = sums.number(productAt(shape.size(), slopes(), slopes())).normalised();
     if (!problem.isCentred) {
-      // R² is centred if the columns leave no more of a constant than the rank rule could allow.
+      // R² is centred if the columns span a constant. They cannot if they leave much of one.
       const Vec left = Number(one).minus(sums.number(kWeightAt), leverage).normalised().hi;
-      const Vec isPlain = haveConstantColumn();
-      total = pick(eitherBits(isPlain, isLess(left, doubt_)), total,
-                   entry(slopes(), slopes()).normalised());
-      lacksDigits =
-          eitherBits(lacksDigits, bothBits(otherBits(isPlain), isLess(left, splat(1e-6) + doubt_)));
+      Vec spans = haveConstantColumn();
+      const Vec maySpan =
+          bothBits(otherBits(eitherBits(spans, isVoid)),
+                   isLess(left, mulAdd(splat(4.0), doubt_, splat(inDoubles ? 1e-6 : 0.0))));
+      if (inDoubles) {
+        lacksDigits = eitherBits(lacksDigits, maySpan);
+      } else {
+        spans = eitherBits(spans, askFor(maySpan, problem.spansConstant));
+      }
+      total = pick(spans, total, entry(slopes(), slopes()).normalised());
     }
     const Vec r2 = lesser((total - squares).hi / total.hi, one);
     write(choose(eitherBits(isVoid, isEqual(total.hi, zero)), none, r2), fits, 1, problem.r2);

@@ -77,9 +77,10 @@ struct LaneProblem {
   double leastResidual, widestRange;
   double allowedError;  // of the coefficients, as a share of the largest contribution
 
-  /// Called for a fit whose columns are not independent beyond doubt, to write the verdict on each
-  /// slope and then on the intercept.
-  void (*judge)(const void* context, const double* record, double* verdicts);
+  /// For the rank rule, about one fit. There is a verdict on each slope and then on the intercept.
+  using Question = bool (*)(const void* context, const double* record, double* verdicts);
+  Question judge;          // writes the verdicts, and says whether that changed them
+  Question spansConstant;  // whether the columns that are not dropped do
   const void* context;
 
   // As in Fits. The last three may be null.

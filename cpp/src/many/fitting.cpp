@@ -88,7 +88,10 @@ Fitting::Fitting(Index count, const Design& design, std::vector<double> shares,
              kWidestRange,
              std::pow(10.0, -kPromisedDigits),
              [](const void* self, const double* record, double* verdicts) {
-               static_cast<const Fitting*>(self)->judge(record, verdicts);
+               return static_cast<const Fitting*>(self)->judge(record, verdicts);
+             },
+             [](const void* self, const double* record, double* verdicts) {
+               return static_cast<const Fitting*>(self)->spansConstant(record, verdicts);
              },
              this,
              room(fits.coef, fits.terms()),
@@ -101,7 +104,7 @@ Fitting::Fitting(Index count, const Design& design, std::vector<double> shares,
 
 // A relation xⱼ = k + Σ cᵢxᵢ can be added to the fit any number of times. So it leaves undetermined
 // the slope of each column in it, and the intercept unless k is 0.
-void Fitting::judge(const double* record, double* verdicts) const {
+bool Fitting::judge(const double* record, double* verdicts) const {
   const Moments moments = momentsOfRecord(record, problem.shape, epsilon_);
   std::vector<Index> unknowns(moments.features());
   std::iota(unknowns.begin(), unknowns.end(), 0);
@@ -109,6 +112,7 @@ void Fitting::judge(const double* record, double* verdicts) const {
   Workers workers = Workers::alone();
   const Ldlt<DoubleDouble> ldlt = factorPrecisely(equations, workers).ldlt;
   const Tolerance tolerance(equations);
+  const std::vector<double> before(verdicts, verdicts + moments.size());
   std::fill_n(verdicts, moments.size(), kEstimable);
   for (Index j : ldlt.dependent()) {
     const Vector<DoubleDouble> c = combinationOf(j, ldlt, equations);
@@ -122,6 +126,18 @@ void Fitting::judge(const double* record, double* verdicts) const {
     if (problem.intercept && length > tolerance.ofCombination(c.cast<double>()))
       verdicts[equations.size()] = kUndetermined;
   }
+  return !std::equal(before.begin(), before.end(), verdicts);
+}
+
+// Such columns are dependent once they are centred.
+bool Fitting::spansConstant(const double* record, const double* verdicts) const {
+  const Moments moments = momentsOfRecord(record, problem.shape, epsilon_);
+  std::vector<Index> kept;
+  for (Index j = 0; j < moments.features(); ++j) {
+    if (verdicts[j] != kDropped) kept.push_back(j);
+  }
+  Workers workers = Workers::alone();
+  return !factorPrecisely({moments, std::move(kept), true, 0.0}, workers).ldlt.dependent().empty();
 }
 
 }  // namespace fastols

@@ -36,7 +36,8 @@ class Fitting {
   LaneProblem problem;
 
  private:
-  void judge(const double* record, double* verdicts) const;
+  bool judge(const double* record, double* verdicts) const;
+  bool spansConstant(const double* record, const double* verdicts) const;
 
   std::vector<double> epsilon_;
 };
