@@ -16,7 +16,9 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: |
+            3.15
+            3.14
       - run: .ci/run
 
   wheels:
@@ -29,8 +31,8 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.13"
-      - run: pip install "cibuildwheel>=3.2"
+          python-version: "3.15"
+      - run: pip install "cibuildwheel>=4.4"
       - run: cibuildwheel
       - uses: actions/upload-artifact@v4
         with:

@@ -1,11 +1,9 @@
-// Giving up the GIL and taking it back, in a way that a daemon thread survives.
+// Giving up the GIL and taking it back.
 #pragma once
 
 #include <pybind11/pybind11.h>
 
-#include <chrono>
 #include <cmath>
-#include <thread>
 #include <utility>
 
 namespace fastols::python {
@@ -15,16 +13,7 @@ inline thread_local PyThreadState* releasedState = nullptr;
 
 inline void releaseGil() { releasedState = PyEval_SaveThread(); }
 
-/// Once the interpreter is exiting, Python before 3.14 ends a thread that asks for the GIL by
-/// unwinding its stack, which aborts in a destructor. Such a thread waits here for the exit
-/// instead.
-inline void takeGil() {
-  try {
-    PyEval_RestoreThread(std::exchange(releasedState, nullptr));
-  } catch (...) {
-    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
-  }
-}
+inline void takeGil() { PyEval_RestoreThread(std::exchange(releasedState, nullptr)); }
 
 /// Releases the GIL, unless the work is so short that handing the GIL over would cost more.
 /// Work is counted in multiplications, a million of which take about 20 microseconds.

@@ -111,7 +111,9 @@ def write(path, columns, styles, dialect):
             getattr(np, statistic)(columns[name]), places + 3 * (statistic == "mean"), unit, dialect
         )
 
-    rows = [list(map(cell, columns, row)) for row in zip(*columns.values(), strict=True)]
+    rows = [
+        list(map(cell, columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+    ]
     has_units = bool(dialect.header and dialect.units_row)
     if has_units:
         rows.insert(0, [dialect.units_row if name in styles else "-" for name in columns])

@@ -34,7 +34,7 @@ class Message(str):
         return message
 
     @staticmethod
-    def of(error: BaseException) -> "Message":
+    def of(error: BaseException) -> Message:
         """The message of any exception or warning."""
         first = error.args[0] if error.args else None
         return first if isinstance(first, Message) else Message(str(error))

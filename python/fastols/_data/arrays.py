@@ -124,7 +124,7 @@ def sparse_source(matrix: Any) -> Source:
         )
     matrix, sources, first = matrix.tocsc(), [], 0
     long = np.flatnonzero(abs(matrix.data.astype(float)) >= 2**53)
-    for j in np.unique(np.searchsorted(matrix.indptr, long, "right") - 1):
+    for j in np.unique(np.searchsorted(matrix.indptr, long, "right") - 1).tolist():
         sources += [sparse_source(matrix[:, first:j]), matrix[:, [j]].toarray().ravel()]
         first = j + 1
     return [*sources, sparse_source(matrix[:, first:])]

@@ -113,7 +113,7 @@ class Category:
         find, unseen = self._codes.get, len(self.levels)
         return [find(name, unseen) for name in _names(values, self.twins)]
 
-    def with_first(self, level: Any) -> "Category":
+    def with_first(self, level: Any) -> Category:
         """The same with that level first, if it is not None and is among them."""
         (code,) = self.codes_of([level])
         if level is None or not 0 < code < len(self.levels):
@@ -122,7 +122,7 @@ class Category:
             self, levels=(self.levels[code], *self.levels[:code], *self.levels[code + 1 :])
         )
 
-    def union(self, other: "Category") -> "Category":
+    def union(self, other: Category) -> Category:
         """A declared order stands if it covers both sides; otherwise the levels are sorted."""
         twins = self.twins | other.twins
         both = _distinct(other.levels + self.levels, twins)
@@ -151,7 +151,9 @@ class Encoded(NamedTuple):
         values = self.values
         if isinstance(values, range):
             return True
-        return set(map(type, values)) <= {str, int, float} and all(map(operator.eq, values, values))
+        return set(map(type, values)) <= {str, int, float} and all(
+            map(operator.eq, values, values, strict=True)
+        )
 
     def _used(self, few: int) -> list[int]:
         """The positions of the values that are not missing. Those of a dtype that no row has are

@@ -13,7 +13,7 @@ from fastols._data.arrays import Floats
 from fastols._data.frames import dask_shuffles
 from fastols._data.inputs import Inputs, named_columns
 from fastols._data.schema import Schema
-from fastols._data.streams import Measured
+from fastols._data.streams import Mergeable
 
 _FAN_IN = 8
 
@@ -81,7 +81,7 @@ def _batches(whole: Inputs) -> list[Any]:
     )
 
 
-def _merge(*parts: Measured) -> Measured:
+def _merge[Measured: Mergeable](*parts: Measured) -> Measured:
     return functools.reduce(lambda total, more: total.merge(more), parts)
 
 
@@ -92,7 +92,7 @@ def count_rows(whole: Inputs) -> list[int]:
     return list(dask.delayed([task(batch) for batch in _batches(whole)]).compute())
 
 
-def merge_partitions(
+def merge_partitions[Measured: Mergeable](
     whole: Inputs, measure: Callable[[Inputs], Measured], lengths: Sequence[int]
 ) -> Measured:
     task = dask.delayed(

@@ -62,7 +62,7 @@ class Formula(NamedTuple):
     def columns_in_use(self) -> list[str]:
         return list(dict.fromkeys(columns_of(self.variables + self.targets) + self.factor_columns))
 
-    def with_zeros_for(self, positions: set[int]) -> "Formula":
+    def with_zeros_for(self, positions: set[int]) -> Formula:
         return self._replace(
             variables=tuple(
                 Variable(each.name, ("constant", 0)) if at in positions else each
@@ -70,11 +70,11 @@ class Formula(NamedTuple):
             )
         )
 
-    def means_same(self, other: "Formula | None") -> bool:
+    def means_same(self, other: Formula | None) -> bool:
         return other is not None and self[1:] == other[1:]
 
     @staticmethod
-    def of_state(state: dict[str, Any]) -> "Formula":
+    def of_state(state: dict[str, Any]) -> Formula:
         text, targets, variables, terms, *rest = (_frozen(state[k]) for k in Formula._fields)
         targets, variables = (tuple(map(Variable._make, side)) for side in (targets, variables))
         return Formula(text, targets, variables, tuple(map(Term._make, terms)), *rest)
@@ -103,7 +103,7 @@ class Parsed(str):
     formula: Formula
 
     @staticmethod
-    def of(formula: Formula) -> "Parsed":
+    def of(formula: Formula) -> Parsed:
         text = Parsed(formula.text)
         text.formula = formula
         return text

@@ -76,7 +76,7 @@ class Keys(NamedTuple):
     dtypes: dict[str, Any]  # those that the columns had in their frame
 
     @staticmethod
-    def of(columns: Columns, rows: int, options: _core.Options) -> tuple["Keys", Codes]:
+    def of(columns: Columns, rows: int, options: _core.Options) -> tuple[Keys, Codes]:
         levels, codes = numbered(columns, rows, options)
         examples = _core.rows_with(codes, len(levels))
         if (examples < 0).any():  # only a pandas Categorical can list a label that no row has
@@ -86,7 +86,7 @@ class Keys(NamedTuple):
         dtypes = {name: frames.dtype_of(column) for name, column in columns.items()}
         return Keys(levels, values, dtypes), codes
 
-    def union(self, other: "Keys") -> tuple["Keys", Codes]:
+    def union(self, other: Keys) -> tuple[Keys, Codes]:
         """With the code that each of the other's keys has in it."""
         levels = self.levels.copy()
         codes = levels.codes_of(other.levels, adds=True)
@@ -113,5 +113,5 @@ class Keys(NamedTuple):
         return {"levels": self.levels.state(), "values": self.values, "dtypes": self.dtypes}
 
     @staticmethod
-    def of_state(state: dict[str, Any]) -> "Keys":
+    def of_state(state: dict[str, Any]) -> Keys:
         return Keys(Levels.of_state(state["levels"]), state["values"], state["dtypes"])

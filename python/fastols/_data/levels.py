@@ -19,7 +19,7 @@ class Numbered(NamedTuple):
     labels: _core.Labels
     codes: Codes  # of 32 bits, and ours to change
 
-    def renamed(self, values: Any) -> "Numbered":
+    def renamed(self, values: Any) -> Numbered:
         """With these for the labels: an array of integers, or a list of strings."""
         labels, table = _core.labels_of(values)
         return Numbered(labels, _core.recode(self.codes, table))
@@ -77,7 +77,7 @@ class Levels:
         self._pairs = pairs
 
     @staticmethod
-    def of(columns: list[Any], options: _core.Options) -> tuple["Levels", Codes]:
+    def of(columns: list[Any], options: _core.Options) -> tuple[Levels, Codes]:
         """With each row's code; −1 where a label is missing."""
         first, codes = _numbered(columns[0], options)
         levels = Levels([first], [])
@@ -93,7 +93,7 @@ class Levels:
     def __len__(self) -> int:
         return len((self._pairs or self._columns)[-1])
 
-    def codes_of(self, other: "Levels", adds: bool = False) -> Codes:
+    def codes_of(self, other: Levels, adds: bool = False) -> Codes:
         """The code of each of the other's levels. One that is new is added, or gets len(self)."""
         tables = []
         for at, (ours, theirs) in enumerate(zip(self._columns, other._columns, strict=True)):
@@ -110,10 +110,10 @@ class Levels:
             codes = ours.codes_of(distinct, adds)[places]
         return codes
 
-    def copy(self) -> "Levels":
+    def copy(self) -> Levels:
         return Levels(*([each.copy() for each in part] for part in (self._columns, self._pairs)))
 
-    def union(self, other: "Levels") -> "Levels":
+    def union(self, other: Levels) -> Levels:
         both = self.copy()
         both.codes_of(other, adds=True)
         return both
@@ -135,7 +135,7 @@ class Levels:
         return {key: [labels.values() for labels in part] for key, part in parts.items()}
 
     @staticmethod
-    def of_state(state: dict[str, Any]) -> "Levels":
+    def of_state(state: dict[str, Any]) -> Levels:
         return Levels(
             *([_core.labels_of(v)[0] for v in state[key]] for key in ("columns", "pairs"))
         )

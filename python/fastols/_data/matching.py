@@ -37,7 +37,7 @@ def union(first: Schema, second: Schema, rows: int) -> Schema:
         categories=categories,
         target_names=first.target_names or second.target_names,
         weights=first.weights if first.weights == second.weights else "",
-        levels=tuple(map(Levels.union, first.levels, second.levels)),
+        levels=tuple(map(Levels.union, first.levels, second.levels, strict=True)),
         spellings=_joint_spellings(first.spellings or {}, second.spellings or {}) or None,
     )
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fastols._data import streams
 from fastols._data.inputs import Inputs
 from fastols._data.schema import Schema
-from fastols._data.streams import Measured
+from fastols._data.streams import Mergeable
 
 
 def count_rows(whole: Inputs) -> list[int]:
@@ -26,7 +26,7 @@ def count_rows(whole: Inputs) -> list[int]:
     return [len(batch.X) for batch in streams.split(whole, None)]
 
 
-def merge_batches(
+def merge_batches[Measured: Mergeable](
     whole: Inputs,
     measure: Callable[[Inputs, Schema | None], Measured],
     known: Schema | None,

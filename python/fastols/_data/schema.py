@@ -97,7 +97,7 @@ class Schema(NamedTuple):
         }
 
     @staticmethod
-    def of_state(state: dict[str, Any]) -> "Schema":
+    def of_state(state: dict[str, Any]) -> Schema:
         fields: dict[str, Any] = {
             key: tuple(v) if isinstance(v, list) else v for key, v in state.items()
         }

@@ -4,7 +4,7 @@ import importlib.util
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -31,9 +31,6 @@ class Mergeable(Protocol):
         """Its groups or absorbed levels, for each of which a merge takes time."""
 
     def merge(self, other: Self) -> Self: ...
-
-
-Measured = TypeVar("Measured", bound=Mergeable)
 
 
 def is_dask(X: Any) -> bool:

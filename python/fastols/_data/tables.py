@@ -267,6 +267,6 @@ def _recoded(name: str, column: Encoded, category: Category, shares: Any) -> Sou
         check_same_spelling(name, category.levels, column.category().levels)
         if shares is not None:
             raise unseen_error(
-                name, [column.values[code] for code in np.unique(column.codes[is_unseen])]
+                name, [column.values[code] for code in np.unique(column.codes[is_unseen]).tolist()]
             )
     return _core.Column(codes, levels=unseen)

@@ -109,7 +109,7 @@ class Estimator(Regressor):
         unit: Any = None,
         counts: bool | None = None,
         target: int | str | None = None,
-    ) -> "Summary":
+    ) -> Summary:
         """Standard errors, tests and the statistics of the fit.
 
         The classical errors need no data. The others need the X, y and weights that were fitted;
@@ -135,7 +135,7 @@ class Estimator(Regressor):
         lags: int | None,
         counts: bool | None,
         target: int | str | None,
-    ) -> "Summary":
+    ) -> Summary:
         from fastols._results import inference  # it imports SciPy, which is slow to load
 
         model = self._solved().counting(counts)
@@ -145,7 +145,7 @@ class Estimator(Regressor):
 
     def influence(
         self, X: Any, y: Any = None, sample_weight: Any = None, *, target: int | str | None = None
-    ) -> "Influence":
+    ) -> Influence:
         """The residual, leverage and influence of each of the rows that were fitted."""
         from fastols._results.influence import influence_of
 

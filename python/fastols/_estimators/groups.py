@@ -47,7 +47,9 @@ class GroupFits(Fits):
 
     @cached_property
     def keys(self) -> NDArray[Any]:
-        columns = [values[self._order] for values in self._groups.keys.values.values()]
+        columns: list[NDArray[Any]] = [
+            values[self._order] for values in self._groups.keys.values.values()
+        ]
         if len(columns) == 1:
             return columns[0]
         plain = (column if column.dtype.kind in "mM" else column.tolist() for column in columns)

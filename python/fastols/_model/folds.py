@@ -22,7 +22,7 @@ class _Folds:
         self.schema = next(iter(models.values())).schema
         self.bulk = 0
 
-    def merge(self, other: "_Folds") -> "_Folds":
+    def merge(self, other: _Folds) -> _Folds:
         both = {
             k: self.models[k].merge(model) for k, model in other.models.items() if k in self.models
         }

@@ -21,7 +21,7 @@ class Groups(NamedTuple):
     def bulk(self) -> int:
         return len(self.keys.levels)
 
-    def merge(self, other: "Groups") -> "Groups":
+    def merge(self, other: Groups) -> Groups:
         ours, theirs, schema = self.moments, other.moments, self.schema
         # The columns of a side with no rows may have been wholly missing, and of no kind.
         if other.schema != schema and theirs.rows and not ours.rows:
@@ -47,7 +47,7 @@ class Groups(NamedTuple):
         codes = _core.recode(codes, self.keys.levels.codes_of(levels))
         return fits.predict(table, keys.as_groups(codes, self.bulk), options)
 
-    def solved(self, options: Options, stats: bool) -> tuple["Groups", _core.GroupFits]:
+    def solved(self, options: Options, stats: bool) -> tuple[Groups, _core.GroupFits]:
         """With the moments that the fits hold in place of its own."""
         fits = _core.GroupFits(self.moments, options.under(self.schema), stats)
         return self._replace(moments=fits.moments), fits
@@ -61,7 +61,7 @@ class Groups(NamedTuple):
         }
 
     @staticmethod
-    def of_state(state: dict[str, Any]) -> "Groups":
+    def of_state(state: dict[str, Any]) -> Groups:
         moments, schema = _core.GroupMoments(state["moments"]), Schema.of_state(state["schema"])
         return Groups(moments, schema, Keys.of_state(state["keys"]), state["rows"])
 

@@ -28,7 +28,7 @@ class NamedModel:
         self._is_checked = False
 
     @staticmethod
-    def fit(inputs: Inputs, options: Options) -> "NamedModel":
+    def fit(inputs: Inputs, options: Options) -> NamedModel:
         data: _core.Table | _core.Moments
         if streams.is_batched(inputs.X):
             measured = NamedModel.measure(inputs, options)
@@ -40,7 +40,7 @@ class NamedModel:
         model = NamedModel(core, schema, options)._solve(core.fit, data)
         return model.checked() if schema.formula or options.bounds.of_terms else model
 
-    def checked(self) -> "NamedModel":
+    def checked(self) -> NamedModel:
         """Itself, if its solution has all that the formula and the bounds name."""
         levels.check_references(self.schema, self.shares)
         if self.options.bounds.of_terms:
@@ -48,7 +48,7 @@ class NamedModel:
         return self
 
     @staticmethod
-    def measure(inputs: Inputs, options: Options, known: Schema | None = None) -> "NamedModel":
+    def measure(inputs: Inputs, options: Options, known: Schema | None = None) -> NamedModel:
         """A model of the moments of any kind of data, not yet solved."""
         if not streams.is_batched(inputs.X):
             return NamedModel.of_table(
@@ -62,12 +62,12 @@ class NamedModel:
         return model if known else model.with_spellings(inputs)  # or files were held to its own
 
     @staticmethod
-    def of_table(table: _core.Table, schema: Schema, options: Options) -> "NamedModel":
+    def of_table(table: _core.Table, schema: Schema, options: Options) -> NamedModel:
         core = _core.LinearRegression(options.under(schema))
         core.partial_fit(table)
         return NamedModel(core, schema, options)
 
-    def merge(self, other: "NamedModel") -> "NamedModel":
+    def merge(self, other: NamedModel) -> NamedModel:
         """The model of both sets of rows, with columns and levels matched by name."""
         core, schema, theirs = self.core.copy(), self.schema, other.core.moments
         if other.schema != schema and theirs.rows + theirs.singletons:
@@ -84,15 +84,15 @@ class NamedModel:
             core.set_options(self.options.under(schema))
         return NamedModel(core, schema, self.options)
 
-    def with_options(self, options: Options) -> "NamedModel":
+    def with_options(self, options: Options) -> NamedModel:
         core = self.core.copy()
         core.set_options(options.under(self.schema))
         return NamedModel(core, self.schema, options)
 
-    def with_spellings(self, inputs: Inputs) -> "NamedModel":
+    def with_spellings(self, inputs: Inputs) -> NamedModel:
         return NamedModel(self.core, streams.with_spellings(self.schema, inputs), self.options)
 
-    def counting(self, counts: bool | None) -> "NamedModel":
+    def counting(self, counts: bool | None) -> NamedModel:
         """The same with weights that do or do not count rows. None leaves that as it is."""
         if counts is None or counts is self.schema.counts:
             return self
@@ -103,13 +103,13 @@ class NamedModel:
             )
         return NamedModel(self.core, self.schema._replace(counts=bool(counts)), self.options)
 
-    def unsolved(self) -> "NamedModel":
+    def unsolved(self) -> NamedModel:
         """Its moments alone."""
         core = self.core.copy()
         core.restore(self.core.moments, None)
         return NamedModel(core, self.schema, self.options)
 
-    def solved(self) -> "NamedModel":
+    def solved(self) -> NamedModel:
         """Itself, once the core has a solution."""
         if self._is_checked or not self.core.solves_on_demand:
             return self
@@ -118,7 +118,7 @@ class NamedModel:
         self._solve(self.core.solve).checked()._is_checked = True
         return self
 
-    def _solve(self, call: Callable[..., None], *data: Any) -> "NamedModel":
+    def _solve(self, call: Callable[..., None], *data: Any) -> NamedModel:
         """Have the core solve, and give its errors and warnings in the user's terms."""
         try:
             call(*data)
@@ -223,7 +223,7 @@ class NamedModel:
         return state
 
     @staticmethod
-    def of_state(state: dict[str, Any], options: Options) -> "NamedModel":
+    def of_state(state: dict[str, Any], options: Options) -> NamedModel:
         schema = Schema.of_state(state["schema"])
         core = _core.LinearRegression(options.under(schema))
         solution = _core.Solution(state["solution"]) if "solution" in state else None

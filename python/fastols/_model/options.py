@@ -27,15 +27,15 @@ class Options(_core.Options):
             if parameters.get(name, usual) != usual
         ]
 
-    def changed(self, **changes: Any) -> "Options":
+    def changed(self, **changes: Any) -> Options:
         return Options(self.parameters | changes)
 
-    def for_batches_of(self, X: Any) -> "Options":
+    def for_batches_of(self, X: Any) -> Options:
         """Dask runs a task on each core."""
         is_spread = streams.is_dask(X) and not self.parameters.get("n_threads")
         return self.changed(n_threads=1) if is_spread else self
 
-    def under(self, schema: Schema) -> "Options":
+    def under(self, schema: Schema) -> Options:
         """Those that the core gets: a formula can take the intercept away, and bounds need the
         columns of their terms."""
         has_intercept = not schema.formula or schema.formula.has_intercept

@@ -54,7 +54,7 @@ def parse(texts: str | Sequence[str], terms: list[str]) -> list[Restriction]:
                 gap = _plus(side, sides[-1] if len(sides) > 1 else {}, -1)
                 factors = [(at, factor) for at, factor in gap.items() if at is not None]
                 restrictions.append((factors, -gap.get(None, 0.0)))
-    except (SyntaxError, ArithmeticError, RecursionError):
+    except SyntaxError, ArithmeticError, RecursionError:
         raise ValueError(
             f"Cannot read the restrictions {text!r}. Write equations that are linear in the terms, "
             "such as 'a = b = 0, c + 2*d = 1'."

@@ -5,7 +5,7 @@ import json
 import os
 import zipfile
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from fastols._common.atomic import replacing
 from fastols._storage.migration import State, upgraded
 
 VERSION = 3
-
-T = TypeVar("T")
 
 
 def _too_new(state: State) -> ValueError:
@@ -77,7 +75,7 @@ def write(path: str | os.PathLike[str], state: State) -> None:
         np.savez(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
 
 
-def read(path: str | os.PathLike[str], build: Callable[[State], T]) -> T:
+def read[T](path: str | os.PathLike[str], build: Callable[[State], T]) -> T:
     """build(the file's state). Whatever goes wrong on the way is taken for damage to the file."""
     with open(path, "rb") as file:
         try:

@@ -8,6 +8,7 @@ import itertools
 import lzma
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,17 +22,11 @@ BLOCK_BYTES = 1 << 23
 _MOST_LINES_IN_A_CELL = 10_000  # An inch mark opens a quote that nothing closes.
 
 
-def _open_zstd(path: Path, mode: str) -> Any:
-    import pyarrow
-
-    return io.BufferedReader(pyarrow.input_stream(str(path), compression="zstd"))
-
-
-DECOMPRESSORS: dict[str, Callable[[Path, str], Any]] = {
+DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
-    ".zst": _open_zstd,
+    ".zst": zstd.open,
 }
 
 
@@ -65,7 +60,7 @@ def read_blocks(path: Path, encoding: str, first_line: int = 1, width: int = 1) 
             yield Block(data + following, first_line, is_last=True)
     except UnicodeError:
         raise wrong_encoding(path, encoding) from None
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
         raise ValueError(f"{path} cannot be read to its end: {error}") from error
 
 

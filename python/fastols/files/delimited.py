@@ -183,7 +183,7 @@ class CsvTable(Table):
                 schema={str(i): types.get(i, pl.String) for i in range(width)},
                 null_values={str(i): self._nulls[i] for i in parsed if self._nulls[i]} or None,
             )
-        except (pl.exceptions.PolarsError, OSError):
+        except pl.exceptions.PolarsError, OSError:
             return self._read_regular(data, {}) if parsed else None
         late_integers = (i for i in parsed if types[i] == pl.Float64 and i in self._whole)
         if any(would_round(frame.to_series(i)) for i in late_integers):

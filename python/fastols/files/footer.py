@@ -84,7 +84,7 @@ class _Tally(NamedTuple):
     most: Floats
 
     @staticmethod
-    def of(values: Floats, starts: Any = (0,)) -> "_Tally":
+    def of(values: Floats, starts: Any = (0,)) -> _Tally:
         is_there = ~np.isnan(values)
         return _Tally(
             np.add.reduceat(is_there, starts, dtype=np.float64),
@@ -93,7 +93,7 @@ class _Tally(NamedTuple):
             np.fmax.reduceat(values, starts),
         )
 
-    def plus(self, other: "_Tally | None") -> "_Tally":
+    def plus(self, other: _Tally | None) -> _Tally:
         if other is None:
             return self
         joins = (np.add, np.add, np.fmin, np.fmax)

@@ -15,7 +15,7 @@ class Marks(NamedTuple):
     thousands: str = ""
 
     @staticmethod
-    def of(numbers: pl.Series) -> "Marks":
+    def of(numbers: pl.Series) -> Marks:
         """What these `bare` cells prove: 0.5 has a decimal point, and 1,234.5 also has groups."""
         telling = numbers.filter(numbers.str.contains("[.,]") & ~is_ambiguous(numbers))
         marks = Marks()
@@ -26,11 +26,11 @@ class Marks(NamedTuple):
         return marks
 
     @staticmethod
-    def of_text(columns: Iterable[pl.Series]) -> "Marks":
+    def of_text(columns: Iterable[pl.Series]) -> Marks:
         """What the numbers among any cells prove."""
         return Marks.of(bare(pl.concat([pl.Series(dtype=pl.String), *columns])))
 
-    def __or__(self, other: "Marks") -> "Marks":
+    def __or__(self, other: Marks) -> Marks:
         return Marks(*("".join(sorted({*a, *b})) for a, b in zip(self, other, strict=True)))
 
     def settle(self, used: Iterable[str]) -> bool:

@@ -50,7 +50,7 @@ def scan(
     skip_ragged: bool = False,
     date_format: str | None = None,
     years_from: int | None = None,
-) -> "Scan":
+) -> Scan:
     """Open CSV or Parquet files as a source of batches, to fit in constant memory.
 
     For example, ``LinearRegression().fit(scan("sales/*.parquet"), "price")``.

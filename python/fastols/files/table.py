@@ -126,7 +126,7 @@ class Table:
         """The error for a row that cannot be read."""
         return refusal(f"{self.path}, row {place}: ", message)
 
-    def alone(self, file: File) -> "Table":
+    def alone(self, file: File) -> Table:
         """One of the files as a table of its own."""
         raise NotImplementedError
 
