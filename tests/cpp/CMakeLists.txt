@@ -1,5 +1,6 @@
 add_library(checks OBJECT main.cpp)
-add_library(api_checks OBJECT test_api.cpp test_effects.cpp test_penalties.cpp test_reports.cpp test_structure.cpp)
+add_library(api_checks OBJECT
+  test_api.cpp test_effects.cpp test_many.cpp test_penalties.cpp test_reports.cpp test_structure.cpp)
 foreach(objects checks api_checks)
   target_link_libraries(${objects} PRIVATE fastols::fastols)
   fastols_warnings(${objects})

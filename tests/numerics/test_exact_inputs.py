@@ -74,7 +74,7 @@ def test_integers_too_far_apart_for_any_shift():
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table, lambda d: d["t"][:, None]])
 def test_time_stamps_one_tick_apart(rows, unit, frame):
     k = np.arange(rows) % 7
-    X = frame({"t": np.datetime64("2030-05-01T12:00", unit) + k})
+    X = frame({"t": np.datetime64("2030-05-01T12:00", unit) + k.astype(f"m8[{unit}]")})
     model = LinearRegression().fit(X, k)
     assert_close(model.coef_, [np.timedelta64(1, "D") / np.timedelta64(1, unit)])
     assert_close(model.predict(X), k)

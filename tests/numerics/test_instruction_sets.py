@@ -13,6 +13,7 @@ def test_narrower_kernels_pass_the_same_tests(isa):
     files = [
         Path(__file__).with_name(f"test_{name}.py") for name in ("parity", "exact", "hard_fits")
     ]
+    files.append(Path(__file__).parents[1] / "many" / "test_every_fit.py")
     code = """
         import sys, fastols, pytest
         fastols.show_config()

@@ -25,7 +25,7 @@ def draw(rng):
         "near": x + 10 ** rng.uniform(-4, 0) * rng.normal(size=rows) + rng.choice([0, 1e3]),
         "count": rng.integers(999, size=rows) + rng.choice([0, 17 * 10**17]),
         "time": np.datetime64("2030-01-01", "us")
-        + np.sort(rng.integers(10 ** rng.integers(3, 14), size=rows)),
+        + np.sort(rng.integers(10 ** rng.integers(3, 14), size=rows)).astype("m8[us]"),
     }
     options = {"missing": "drop", "fit_intercept": bool(rng.random() < 0.8)}
     options |= [

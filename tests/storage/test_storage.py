@@ -201,3 +201,12 @@ def test_version_3_opens(name):
     for model in (fastols.load(FIXTURES / f"{name}.fastols"), pickled):
         np.testing.assert_allclose(model.predict(rows), fresh.predict(rows), 1e-11)
         assert str(model.summary()) == str(fresh.summary())
+
+
+def test_stored_groups_and_windows_open():
+    groups = fastols.fit_by(ROWS, "price ~ size", ROWS.town.to_numpy(str), stats=True)
+    windows = fastols.rolling(ROWS["size"].to_numpy(), ROWS.price.to_numpy(), 4, stats=True)
+    for name, fresh in [("windows", windows), ("groups", groups)]:
+        stored = pickle.loads((FIXTURES / f"v3_{name}.pickle").read_bytes())
+        pd.testing.assert_frame_equal(stored.to_frame(), fresh.to_frame(), rtol=1e-10)
+    np.testing.assert_allclose(*(each.predict(ROWS, ROWS.town) for each in (stored, groups)))

@@ -103,6 +103,8 @@ def values_at(column: Any, rows: Any) -> Any:
     if not _is_arrow(column):
         return np.asarray(column.take(rows))
     column, pa = _streamable(column), sys.modules["pyarrow"]
+    if pa.types.is_dictionary(column.type) and column.num_chunks > 1:  # they may not be unified
+        column = column.cast(column.type.value_type)
     if column.type == pa.string_view():  # which PyArrow cannot take from
         column = column.cast(pa.large_string())
     return column.take(rows).to_numpy(zero_copy_only=False)
