@@ -84,10 +84,11 @@ class GroupFits(Fits):
         cells = (column[self._order[shown]] for column in values.values())
         return ", ".join(values), [", ".join(map(str, key)) for key in zip(*cells, strict=True)]
 
-    def _notes(self) -> list[str]:
+    @property
+    def notes(self) -> list[str]:
         left = self._groups.rows - int(self.n_obs.sum())
         note = f"{left:,} row(s) with a missing value or no weight were left out."
-        return super()._notes() + [note] * (left > 0)
+        return super().notes + [note] * (left > 0)
 
     def __getstate__(self) -> dict[str, Any]:
         settings = {"stats": "r2" in self._arrays, "by": self._by, "library": self._library}

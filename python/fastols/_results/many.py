@@ -87,7 +87,9 @@ class Fits(Reported):
         """The heading and the cells that say which fits these are."""
         raise NotImplementedError
 
-    def _notes(self) -> list[str]:
+    @property
+    def notes(self) -> list[str]:
+        """The sentences under the printed table, which count the fits by status."""
         counts = dict(zip(STATUSES, np.bincount(self._arrays["status"], minlength=4), strict=True))
         listed = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
         causes = [f"{word.capitalize()}: {why}." for word, why in _CAUSES.items() if counts[word]]
@@ -111,4 +113,4 @@ class Fits(Reported):
             while heading in columns:
                 heading += " "
             columns[heading] = [*cells[:_SHOWN], "…", *cells[_SHOWN:]] if is_cut else cells
-        return Report(f"A fit for each {self._noun}", columns, self._notes())
+        return Report(f"A fit for each {self._noun}", columns, self.notes)

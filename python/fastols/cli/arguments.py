@@ -44,6 +44,7 @@ def _add_fit(parser: ArgumentParser) -> None:
     add("--exclude", **_COLUMNS, help="columns to leave out")
     add("--categorical", **_COLUMNS, help="columns that are categories, whatever they hold")
     add("--weights", metavar="COL", help="the weight of each row")
+    add("--by", **_COLUMNS, help="fit each group of rows by itself, and write a row of CSV for it")
     add("--allow-missing", action="store_true", help="fit even if most rows are incomplete")
 
     model = parser.add_argument_group("model")
@@ -74,6 +75,7 @@ def _add_fit(parser: ArgumentParser) -> None:
     add("--cov", type=_cov, metavar="KIND", help="standard errors: classical (default), HC0 to HC3")
     add("--cluster", **_COLUMNS, help="cluster the standard errors by these columns")
     add("--json", action="store_true", help="print JSON instead of the table")
+    add("-o", "--output", metavar="FILE", help="for --by; default: standard output")
     add("--save", metavar="MODEL", help="save the model, for predict")
     add("--plot", metavar="IMAGE", help="draw a plot: .png, .svg or .pdf")
     kinds = ["coefficients", "diagnostics", "loss", "path"]

@@ -14,9 +14,9 @@ import fastols
 from fastols import _core
 from fastols._common.atomic import replacing
 from fastols._data.inputs import Inputs
-from fastols.cli import report
+from fastols.cli import groups, report
 from fastols.cli.paths import check_outputs, open_files
-from fastols.cli.training import FeaturesChangedError, Training
+from fastols.cli.training import Training
 
 _DESCENT_SETTINGS = ("learning_rate", "epochs", "tol")
 _SETTINGS = ("solver", "ridge", "singular", *_DESCENT_SETTINGS)
@@ -27,21 +27,20 @@ def run(args: Namespace) -> None:
     """Fit, report, and save what was asked for."""
     _check_flags(args)
     files = open_files(args)
-    check_outputs([args.save, args.plot], files.paths)
+    check_outputs([args.save, args.plot, args.output], files.paths)
     training = Training(files, args)
+    if args.by:
+        return groups.run(training, args)
 
     model = _estimator(args)
-    try:
-        _fit(model, training)
-    except FeaturesChangedError:
-        _fit(model, training)
+    training.read_by(lambda: _fit(model, training))
     summary = _summarise(model, training, args.cov)
     test = _test(model, training) if args.test_rows else None
     if args.save:
         model.save(args.save)
 
     write = report.as_json if args.json else report.as_text
-    print(write(model, summary, training, files.notes, test))
+    print(write(model, summary, training, test))
     if args.plot:
         with replacing(args.plot) as file:
             figure = _plot(args.plot_kind, model, summary, training)
@@ -68,6 +67,10 @@ def _estimator(args: Namespace) -> Any:
 
 def _check_flags(args: Namespace) -> None:
     """Refuse flags that would be ignored, or would fail only after the fit."""
+    if args.by:
+        groups.check_flags(args)
+    elif args.output:
+        raise ValueError("-o takes the table of --by. To keep a single model, use --save.")
     for name in _DESCENT_SETTINGS:
         if getattr(args, name) is not None and args.solver != "gd":
             raise ValueError(f"--{name.replace('_', '-')} needs --solver gd.")

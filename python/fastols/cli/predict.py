@@ -1,9 +1,7 @@
 """`fastols predict`."""
 
-import sys
 import warnings
 from argparse import Namespace
-from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -12,12 +10,12 @@ import numpy as np
 import polars as pl
 
 import fastols
-from fastols._common.atomic import replacing
 from fastols._common.errors import NotEstimableWarning, listing
 from fastols._data.formula import columns_of
 from fastols._data.inputs import Inputs
 from fastols._data.schema import Spellings
 from fastols._data.streams import batches
+from fastols.cli import output
 from fastols.cli.messages import tell
 from fastols.cli.paths import check_outputs, column_names, open_files
 from fastols.files import Scan
@@ -46,13 +44,11 @@ def run(args: Namespace) -> None:
 
     n_rows = n_incomplete = n_undetermined = n_empty = 0
     source = SimpleNamespace(to_batches=files.frames, estimated_rows=files.estimated_rows)
-    with replacing(args.output) if args.output else nullcontext(sys.stdout.buffer) as file:
+    with output.opened(args.output) as file:
         for frame in batches(source):
             X = frame.to_numpy() if args.features else _respell(frame, levels)
             result, undetermined = _predict(model, X, args)
-            # Readers skip a blank line, which would shift every later row.
-            empty = '""' if result.width == 1 else ""
-            file.write(result.write_csv(include_header=not n_rows, null_value=empty).encode())
+            file.write(output.as_csv(result, with_header=not n_rows))
             n_rows += len(frame)
             n_incomplete += len(frame) - len(frame.drop_nulls())
             n_undetermined += undetermined
@@ -124,10 +120,10 @@ def _predict(model: Any, X: Any, args: Namespace) -> tuple[pl.DataFrame, int]:
         level = 0.95 if args.level is None else args.level
         with warnings.catch_warnings(action="ignore", category=NotEstimableWarning):
             results["lower"], results["upper"] = model.predict_interval(X, args.interval, level)
-    output = {}
+    table = {}
     for title, values in results.items():
         columns = np.reshape(values, (len(X), -1)).T
         for i, column in enumerate(columns, 1):
             name = f"{title}_{i}" if len(columns) > 1 else title
-            output[name] = pl.Series(column, nan_to_null=True)
-    return pl.DataFrame(output), undetermined
+            table[name] = pl.Series(column, nan_to_null=True)
+    return pl.DataFrame(table), undetermined

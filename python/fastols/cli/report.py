@@ -29,21 +29,24 @@ def _chosen(model: Any) -> dict[str, float]:
     return {flag: getattr(model, name) for flag, name in names.items() if hasattr(model, name)}
 
 
-def as_text(
-    model: Any, summary: Any, training: Training, notes: list[str], test: Test | None
-) -> str:
-    """The summary table, and then what was left out and why."""
-    lines = list(notes)
-    lines += (
-        f"Chosen by {model.cv}-fold cross-validation: --{flag} {value:.6g}"
-        for flag, value in _chosen(model).items()
-    )
+def what_was_left_out(training: Training) -> list[str]:
+    lines = list(training.notes)
     if training.missing:
         counts = ", ".join(f"{name} ({n:,})" for name, n in training.missing.items())
         lines.append(f"Missing values: {counts}")
     if training.left_out:
         lines.append("Columns left out (--features overrides this):")
         lines += (f"  {name}: {reason}" for name, reason in training.left_out.items())
+    return lines
+
+
+def as_text(model: Any, summary: Any, training: Training, test: Test | None) -> str:
+    """The summary table, and then what was left out and why."""
+    lines = [
+        f"Chosen by {model.cv}-fold cross-validation: --{flag} {value:.6g}"
+        for flag, value in _chosen(model).items()
+    ]
+    lines += what_was_left_out(training)
     if test:
         r2 = "" if math.isnan(test.r2) else f"R² {test.r2:.4f}, "  # a constant target has none
         lines.append(f"Test on {test.n_obs:,} rows: {r2}RMSE {test.rmse:.6g}")
@@ -53,9 +56,7 @@ def as_text(
     return "\n\n".join(filter(None, (str(table).rstrip(), "\n".join(map(printable, lines)))))
 
 
-def as_json(
-    model: Any, summary: Any, training: Training, notes: list[str], test: Test | None
-) -> str:
+def as_json(model: Any, summary: Any, training: Training, test: Test | None) -> str:
     """The same facts at full precision, with null for what is not defined."""
     result = {name: getattr(summary, name) for name in _FIELDS.split()} | {
         "target": training.target,
@@ -63,7 +64,7 @@ def as_json(
         "missing": training.missing,
         "left_out": training.left_out,
         "dropped_terms": model.dropped_terms_,
-        "notes": [*notes, *map(in_flags, summary.notes)],
+        "notes": [*training.notes, *map(in_flags, summary.notes)],
     }
     if summary.absorbed:
         result |= {
@@ -76,14 +77,15 @@ def as_json(
         result |= {"n_iter": model.n_iter_, "converged": model.converged_}
     if test:
         result["test"] = test._asdict()
-    return json.dumps(_plain(result), indent=2, allow_nan=False)
+    return json.dumps(plain(result), indent=2, allow_nan=False)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """The value in JSON's types."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

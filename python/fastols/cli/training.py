@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import polars as pl
@@ -15,7 +15,7 @@ from fastols.cli.survey import Survey, unfit_by_name_or_kind
 from fastols.files import Scan
 
 
-class FeaturesChangedError(Exception):
+class _FeaturesChangedError(Exception):
     """The whole file calls for other features than its first rows did: fit again."""
 
 
@@ -28,6 +28,7 @@ class Training:
     def __init__(self, files: Scan, args: Namespace) -> None:
         self.weights = args.weights and files.resolve(args.weights)
         self.clusters = column_names(files, args.cluster)
+        self.keys = column_names(files, args.by)
         self.estimated_rows = files.estimated_rows
         self.left_out: dict[str, str] = {}
         self.features: list[str] = []
@@ -46,13 +47,15 @@ class Training:
             self._candidates = [name for name in named or files.columns if name not in excluded]
         else:
             self._read_formula(files, args.formula, excluded)
-        if twice := set(self._targets) & {*named, *self._categorical, self.weights}:
+        if twice := set(self._targets) & {*named, *self._categorical, *self.keys, self.weights}:
             raise ValueError(f"{min(twice)!r} is the target, so it cannot have another role.")
+        if twice := set(self.keys) & {*named, self.weights}:
+            raise ValueError(f"{min(twice)!r} is given to --by, so it cannot have another role.")
         self._numeric = list(filter(None, (*self._targets, self.weights)))
-        self._roles = [*self._numeric, *self.clusters, *self._factors]
+        self._roles = [*self._numeric, *self.clusters, *self.keys, *self._factors]
         if self._is_automatic:
             self._leave_out_unread(files)
-        if unused := set(self._categorical) - {*self._candidates, *excluded}:
+        if unused := set(self._categorical) - {*self._candidates, *excluded, *self.keys}:
             raise ValueError(
                 f"{min(unused)!r} is categorical but no feature. Add it to --features."
             )
@@ -66,8 +69,20 @@ class Training:
         return {name: n for name, n in self._survey.missing.most_common() if n and name in used}
 
     @property
+    def notes(self) -> list[str]:
+        """Which lines were not taken for data."""
+        return self._files.notes
+
+    @property
     def _factors(self) -> list[str]:
         return [name for factor in self.absorbed for name in factor]
+
+    def read_by[Result](self, fit: Callable[[], Result]) -> Result:
+        """fit(), once more if the first rows suggested the wrong features."""
+        try:
+            return fit()
+        except _FeaturesChangedError:
+            return fit()
 
     def collected(self) -> Any:
         """All the rows to fit, as one frame."""
@@ -105,11 +120,11 @@ class Training:
     def encode(self, frame: pl.DataFrame, also: Sequence[str] = ()) -> Any:
         """The features, target, weights and perhaps more columns, with text as categories."""
         text = [name for name in self.features if frame[name].dtype == pl.String]
-        columns = dict.fromkeys((*self.features, *self._numeric, *self._factors, *also))
+        columns = dict.fromkeys((*self.features, *self._numeric, *self._factors, *self.keys, *also))
         return self._files.encode(frame[list(columns)], text)
 
     def _read_formula(self, files: Scan, text: str, excluded: list[str]) -> None:
-        taken = {*excluded, *files.indexes, self.weights, *self.clusters}
+        taken = {*excluded, *files.indexes, self.weights, *self.clusters, *self.keys}
         columns = files.spelled_as(text)
         formula = parse_formula(text, columns, (name for name in columns if name not in taken))
         if len(formula.targets) > 1:
@@ -143,7 +158,9 @@ class Training:
             if name in self._candidates and name not in self._categorical:
                 self.left_out[name] = "the clusters"
         self._candidates = [
-            name for name in self._candidates if name not in (*self.left_out, *self._numeric)
+            name
+            for name in self._candidates
+            if name not in (*self.left_out, *self._numeric, *self.keys)
         ]
 
     def _select(self, files: Scan, features: list[str]) -> Scan:
@@ -175,7 +192,7 @@ class Training:
             survey.check_levels(name)
         self._is_surveyed = True
         if self.features != guess:
-            raise FeaturesChangedError
+            raise _FeaturesChangedError
 
     def _choose(self) -> list[str]:
         unfit = self._survey.unfit() if self._is_automatic else {}
