@@ -15,7 +15,7 @@ def _columns(make, rows, width):
     return {f"x{j}": common + make.rng.standard_normal(rows) for j in range(width)}
 
 
-def _slopes(X, y):
+def slopes_of(X, y):
     """By QR, for a stack of fits."""
     q, r = np.linalg.qr(X - X.mean(1, keepdims=True))
     return np.linalg.solve(r, q.transpose(0, 2, 1) @ (y - y.mean(1, keepdims=True))[..., None])
@@ -33,7 +33,7 @@ def grouped(make, groups, size, width, order):
         frame = frame[rng.permutation(rows)]
     if order == "text":
         frame = frame.with_columns(key="K" + pl.col("key").cast(pl.String).str.zfill(6))
-    return frame.rechunk(), f"y ~ {' + '.join(columns)}", _slopes(X, y.reshape(groups, size))
+    return frame.rechunk(), f"y ~ {' + '.join(columns)}", slopes_of(X, y.reshape(groups, size))
 
 
 def _group_case(make, groups, size, width, order, **targets):
@@ -122,7 +122,7 @@ def _window_case(make, rows, width, window, **targets):
         f"{rows:,} × {width}, window of {window:,}",
         lambda: fastols.rolling(frame, formula, window).coef[ends, 1:],
         peers,
-        _slopes(stack[..., :width], stack[..., width]),
+        slopes_of(stack[..., :width], stack[..., width]),
         **targets,
     )
 

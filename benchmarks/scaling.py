@@ -19,9 +19,10 @@ import polars as pl
 import pyarrow as pa
 
 import effects
+import many
 import structure
 from cases import Maker
-from fastols import LinearRegression, ols
+from fastols import LinearRegression, ols, rolling
 from harness import error_of, seconds, show
 
 rng = np.random.default_rng(0)
@@ -214,6 +215,17 @@ def panels():
     print()
 
 
+def windows():
+    frame, formula = many.series(Maker(0, True), 1_000_000, 3)
+    values, times = frame.to_numpy(), []
+    for window in (10, 250, 10_000, 500_000, None):
+        duration, fits = seconds(partial(rolling, frame, formula, window), 1)
+        last = values[None, -(window or len(values)) :]
+        assert error_of(fits.coef[-1, 1:], many.slopes_of(last[..., :3], last[..., 3])) < 1e-9
+        times.append(f"{show(duration)} for {f'{window:,}' if window else 'all'} rows")
+    print(f"`rolling` on 1,000,000 × 3, by its window: {', '.join(times)}.\n")
+
+
 def import_time():
     code = "import numpy, timeit; print(timeit.timeit('import fastols', number=1))"
     runs = [float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(9)]
@@ -221,6 +233,6 @@ def import_time():
 
 
 if __name__ == "__main__":
-    for measure in (memory, structures, panels, growth, cliffs, tiny_fits, import_time):
+    for measure in (memory, structures, panels, windows, growth, cliffs, tiny_fits, import_time):
         if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
             measure()
