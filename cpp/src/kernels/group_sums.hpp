@@ -10,7 +10,7 @@ namespace {
 constexpr int kLongestSum = 256;
 constexpr Index kRowsAhead = 128, kSlotsAhead = 16;  // how early they are fetched
 
-/// If its size is `Fixed`, and not 0, loops are unrolled.
+/// If its size is `Fixed`, and not 0, loops are unrolled and there are no weights.
 template <int Fixed>
 class GroupAdder {
   using Vectors = Fields<Narrow>;
@@ -23,27 +23,27 @@ class GroupAdder {
         before_(sums.firstCode - 1),
         length_(lengthOfSlot(sums.shape)),
         terms_{room, 0},
-        values_(terms_.from(length_)),
-        heads_(values_.from(length_)) {
-    for (Index at = 0; at < length_; ++at) terms_.set(at, splat(0.0));
+        values_(terms_.from(length())),
+        heads_(values_.from(length())) {
+    for (Index at = 0; at < length(); ++at) terms_.set(at, splat(0.0));
   }
 
   Vec isFlawed = splat(0.0);
 
   EIGEN_ALWAYS_INLINE double* slotOf(Index code) const {
-    return slots_ + (code < before_ ? 0 : code - before_) * length_;
+    return slots_ + ((code < before_ ? before_ : code) - before_) * length();
   }
 
   EIGEN_ALWAYS_INLINE void fetchSlot(Index code) const {
-    const Index length = lengthOfSlot({Fixed ? Fixed : smaller(size(), 9), false});
-    for (Index at = 0; at < length; at += kLine) fetchIntoL1(slotOf(code) + at);
+    for (Index at = 0; at < smaller(length(), 8 * kLine); at += kLine)
+      fetchIntoL1(slotOf(code) + at);
   }
 
   /// Up to kLanes rows, of any groups.
   EIGEN_ALWAYS_INLINE void addMixed(const std::int32_t* codes, Index first, Index count) {
     double* slots[kLanes];
     FASTOLS_UNROLL
-    for (int i = 0; i < kLanes; ++i) slots[i] = slotOf(i < count ? codes[first + i] : -1);
+    for (int i = 0; i < kLanes; ++i) slots[i] = slotOf(i < count ? codes[first + i] : before_);
     readRows(first, count);
     readHeads(slots);
     const Vec isReady = bothBits(isLess(heads_[kRowsAt], splat(kLongestSum)),
@@ -53,7 +53,7 @@ class GroupAdder {
       readHeads(slots);
     }
     multiply<false>(first, count, [&](Index j) FASTOLS_INLINE { return heads_[originAt(j)]; });
-    for (Index at = 0; at < length_; at += kLanes) {
+    for (Index at = 0; at < length(); at += kLanes) {
       Square square = termsFrom(at);
       transpose(square);
       FASTOLS_UNROLL
@@ -66,14 +66,14 @@ class GroupAdder {
     double* slots[kLanes];
     for (double*& slot : slots) slot = slotOf(code);
     double* const slot = slots[0];
-    for (Index at = 0; at < length_; ++at) terms_.set(at, splat(0.0));
+    for (Index at = 0; at < length(); ++at) terms_.set(at, splat(0.0));
     for (; first < end; first += kLanes) {
       readRows(first, kLanes);
       if (!isReady(slot)) prepare(slots, counts_);
       multiply<true>(first, kLanes,
                      [&](Index j) FASTOLS_INLINE { return splat(slot[originAt(j)]); });
     }
-    for (Index at = 0; at < length_; at += kLanes) {
+    for (Index at = 0; at < length(); at += kLanes) {
       Square square = termsFrom(at);
       store(slot + at, load(slot + at) + sumEach(square));
     }
@@ -81,6 +81,10 @@ class GroupAdder {
 
  private:
   EIGEN_ALWAYS_INLINE Index size() const { return Fixed ? Fixed : source_.shape.size; }
+  EIGEN_ALWAYS_INLINE Index length() const {
+    return Fixed ? lengthOfSlot({Fixed, false}) : length_;
+  }
+  EIGEN_ALWAYS_INLINE bool isWeighted() const { return !Fixed && source_.weights.hi; }
 
   static EIGEN_ALWAYS_INLINE Vec read(const double* values, Index stride, Index first,
                                       Index count) {
@@ -95,7 +99,7 @@ class GroupAdder {
 
   EIGEN_ALWAYS_INLINE void readRows(Index first, Index count) {
     const Values& weights = source_.weights;
-    const Vec weight = weights.hi ? read(weights.hi, weights.stride, first, count) : splat(1.0);
+    const Vec weight = isWeighted() ? read(weights.hi, weights.stride, first, count) : splat(1.0);
     const Index columns = size();
     Vec total = splat(0.0);
     FASTOLS_UNROLL
@@ -139,7 +143,7 @@ class GroupAdder {
     const auto put = [&](Index at, Vec a, Vec b)
                          FASTOLS_INLINE { terms.set(at, Adds ? mulAdd(a, b, terms[at]) : a * b); };
     put(kRowsAt, bothBits(counts, one), one);
-    if (source_.weights.hi) put(weightAt({size(), true}), weight, one);
+    if (isWeighted()) put(weightAt({size(), true}), weight, one);
     const Index columns = size();
     FASTOLS_UNROLL
     for (Index j = 0; j < columns; ++j) {
@@ -171,7 +175,7 @@ class GroupAdder {
         continue;
       }
       double* const carried = sums_.carried + (slot - slots_);
-      for (Index at = kRowsAt; at < length_; at = at == kRowsAt ? sumAt(size(), 0) : at + 1) {
+      for (Index at = kRowsAt; at < length(); at = at == kRowsAt ? sumAt(size(), 0) : at + 1) {
         const auto sum = exactSum(carried[at], slot[at]);
         carried[at] = sum.value;
         slot[at] = sum.error;
@@ -198,10 +202,12 @@ template <int Fixed = 7>
 bool addToGroups(const LaneRows& source, const std::int32_t* codes, Index rows, GroupSums& sums,
                  double* room) {
   if constexpr (Fixed > 0) {
-    if (source.shape.size != Fixed)
+    if (source.shape.size != Fixed || source.weights.hi)
       return addToGroups<Fixed == 2 ? 0 : Fixed - 1>(source, codes, rows, sums, room);
   }
-  GroupAdder<Fixed> adder(source, sums, room);
+  // In room of its own, the compiler can keep most of the terms in registers.
+  alignas(64) double own[3 * lengthOfSlot({Fixed, false}) * kLanes];
+  GroupAdder<Fixed> adder(source, sums, Fixed ? own : room);
   Index first = 0;
   while (first + kLanes <= rows) {
     fetch(reinterpret_cast<std::uintptr_t>(codes + first) + 4 * kRowsAhead * sizeof *codes);
