@@ -68,6 +68,8 @@ int main(int argc, char** argv) {
       const fastols::Theta truth{Eigen::VectorXd{{0.4, 6, 0.8, -15, 9, 1.3, 7}}, 10};
       report(simulateLifespans(truth, 1000), 100, truth);
     }
+    if (std::fflush(stdout) != 0 || std::ferror(stdout))
+      throw std::runtime_error("Cannot write the output.");
   } catch (const std::exception& error) {
     std::fprintf(stderr, "fastols_demo: %s\n", error.what());
     return 1;

@@ -102,10 +102,24 @@ def test_demo_fits_a_csv(installed, tmp_path):
         ("a,y\n1,2\n3,x\n", 3),
         ("a,y\n1,\n", 2),
         ("a,y\nnan,2\n", 2),
+        ("a,y\r1,2\r3,x\r", 3),
+        ('"a\nb",y\r\n1,x\r\n', 3),
     ],
 )
 def test_demo_refuses_other_files_by_line(installed, tmp_path, content, line):
-    (tmp_path / "bad.csv").write_text(content)
+    (tmp_path / "bad.csv").write_bytes(content.encode())
     assert f"line {line}:" in run(
         installed / "bin" / "fastols_demo", tmp_path / "bad.csv", status=1
     )
+
+
+def test_demo_reads_quoted_names_and_any_line_end(installed, tmp_path):
+    (tmp_path / "old.csv").write_bytes(b'\xef\xbb\xbf"size, ""net""",y\r1,"3"\r2,5\r4,9')
+    rows = run(installed / "bin" / "fastols_demo", tmp_path / "old.csv").splitlines()
+    assert rows[4].split() == ["size,", '"net"', "2", "2"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_demo_fails_if_its_output_does(installed):
+    with open("/dev/full", "w") as full:
+        assert subprocess.run([installed / "bin" / "fastols_demo"], stdout=full).returncode == 1
