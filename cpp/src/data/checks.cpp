@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -48,6 +49,40 @@ void findWorst(const Column& matrix, Rows rows, double* values, Index* columns) 
   });
 }
 
+/// A sentence that counts the missing values in each column, the most first.
+std::string describeGaps(const std::vector<Input>& inputs, Index firstRow) {
+  const Rows all{0, inputs.front().column->rows()};
+  std::vector<std::pair<Index, std::string>> gaps;
+  for (const Input& input : inputs) {
+    const Column& column = *input.column;
+    std::map<Index, Index> counts;  // for a sparse matrix, by its columns
+    if (column.sparse) {
+      forEachStored(column, all, [&](Index, Index j, double value) {
+        if (std::isnan(value)) ++counts[j];
+      });
+    }
+    for (Index first = 0; !column.sparse && !column.isInteraction() && first < all.count;
+         first += kBlockRows) {
+      BlockValues values(all.from(first, kBlockRows).count);
+      decode(column, all.from(first, kBlockRows), values.data());
+      counts[0] +=
+          column.isCategory() ? values.size() - (values >= 0).count() : values.isNaN().count();
+    }
+    for (const auto& [j, count] : counts) {
+      if (count > 0) gaps.emplace_back(count, input.place(j));
+    }
+  }
+  std::stable_sort(gaps.begin(), gaps.end(),
+                   [](const auto& a, const auto& b) { return a.first > b.first; });
+  constexpr std::size_t kMostListed = 8;
+  std::string list;
+  for (std::size_t k = 0; k < std::min(kMostListed, gaps.size()); ++k)
+    list += text(k > 0 ? ", " : "", gaps[k].first, " in ", gaps[k].second);
+  if (gaps.size() > kMostListed) list += text(", and some in ", gaps.size() - kMostListed, " more");
+  return text("Missing values in rows ", firstRow, " to ", firstRow + all.count - 1, ": ", list,
+              ".");
+}
+
 std::string describe(const std::vector<Dependency>& examples, Index count, bool repeatsIntercept) {
   std::string message = "X'X is singular: ";
   for (const auto& [column, on, rounding] : examples) {
@@ -86,7 +121,8 @@ OptionError::OptionError(const std::string& option, const std::string& range,
     : std::invalid_argument(option + " must be " + range + ", not " + value + "."), wanted(range) {}
 
 MissingValueError::MissingValueError(const std::string& whatAndWhere)
-    : std::invalid_argument(whatAndWhere + " Fill it in, or set Options::missing = Missing::Drop."),
+    : std::invalid_argument(whatAndWhere +
+                            " Fill them in, or set Options::missing = Missing::Drop."),
       cause(whatAndWhere) {}
 
 DivergenceError::DivergenceError(double rate, double largestStableRate)
@@ -282,8 +318,8 @@ void checkValues(const Table& data, Rows rows, Missing missing) {
         place = place == input.role ? "" : place + ", ";
         const std::string where = text(" in ", place, "row ", data.firstRow + some[r]);
         if (std::isnan(at(j))) {
-          throw MissingValueError(
-              text("Input ", input.role, " contains NaN or a missing value", where, "."));
+          throw MissingValueError(text("Input ", input.role, " contains NaN or a missing value",
+                                       where, ". ", describeGaps(inputs, data.firstRow)));
         }
         if (input.column->derivation && !negativeWeight) {
           refuse("There is no value for ",

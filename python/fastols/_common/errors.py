@@ -48,7 +48,7 @@ class _DivergenceAttributeError(DivergenceError, AttributeError):
 
 def _missing_value(cause: str) -> ValueError:
     return ValueError(
-        Message(cause, " Fill it in, or pass over such rows with ", DROP_MISSING, ".")
+        Message(cause, " Fill them in, or pass over such rows with ", DROP_MISSING, ".")
     )
 
 

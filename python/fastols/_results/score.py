@@ -30,7 +30,7 @@ def r2_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
         if DROP_MISSING not in (message := Message.of(error)).advice:
             raise
         cause = str(message.parts[0]).replace("Input X", "Input y_pred", 1)
-        raise ValueError(f"{cause} Fill it in, or leave such rows out.") from None
+        raise ValueError(f"{cause} Fill them in, or leave such rows out.") from None
 
 
 def score(model: NamedModel, whole: Inputs) -> float:
