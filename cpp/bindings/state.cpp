@@ -243,6 +243,15 @@ void bindState(py::module_& module) {
                return 0 <= code && code < own.effects.levels() && own.isFitted(code);
              })(codes);
            })
+      .def("spreads",
+           [](const Moments& self) {  // of each column of X; 1 for an indicator
+             std::vector<double> spreads;
+             for (Index j = 0; j < self.features(); ++j)
+               spreads.push_back(self.design.isIndicator(j)
+                                     ? 1.0
+                                     : std::sqrt(self.product(j, j).hi / self.weight.hi));
+             return toArray(spreads);
+           })
       .def("shares", [](const Moments& self, Index term) {  // of the weight, for each level
         const auto [kind, first, width] = self.design.terms().at(term);
         std::vector<double> shares;

@@ -58,7 +58,8 @@ class Design {
 
   /// The position among terms() of the one that a column of X belongs to.
   Index termOf(Index column) const;
-  bool isNumber(Index column) const;  ///< as opposed to the indicator of a category's level
+  bool isNumber(Index column) const;     ///< as opposed to the indicator of a category's level
+  bool isIndicator(Index column) const;  ///< of a level, or of a cell that has no number
 
   Role roleOf(Index column) const;
 

@@ -39,6 +39,10 @@ struct Moments {
   Index size() const { return static_cast<Index>(mean.size()); }
   Index features() const { return size() - targets; }
   bool isNumber(Index j) const { return j >= features() || design.isNumber(j); }
+  /// For Design: whether the level of a column has rows.
+  auto hasRows() const {
+    return [this](Index column) { return mean[column].hi > 0; };
+  }
 
   /// The products lie column by column: those with the columns before its term, and then that with
   /// itself. No model needs those between targets, so there are none. Nor are there any between the

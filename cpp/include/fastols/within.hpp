@@ -40,6 +40,9 @@ struct Within {
   /// The parameters that the effects count for: 1 + Σ(levels − 1), or 0 with no factors. If the
   /// factors are disconnected or nested in each other, that is more than they have.
   Index parameters() const;
+
+  /// The length by which the effects put the residuals of a target off.
+  double errorOfResiduals(const Solution& solution, Index target) const;
 };
 
 inline Index absorbedFactors(const Moments& moments) {

@@ -115,6 +115,13 @@ bool Design::isNumber(Index column) const {
   return !hasCategories_ || terms_[termOf(column)].kind != Term::Kind::Category;
 }
 
+bool Design::isIndicator(Index column) const {
+  if (!isNumber(column)) return true;
+  const Index term = termOf(column);
+  const auto factors = structure_.factors.find(term);
+  return factors != structure_.factors.end() && factors->second.size() == categoriesOf(term).size();
+}
+
 Role Design::roleOf(Index column) const {
   if (!hasInstruments()) return Role::Exogenous;
   const auto found = structure_.roles.find(termOf(column));

@@ -16,8 +16,7 @@ std::set<Index> baselineCells(const Moments& all) {
   for (const auto& [term, factors] : design.structure().factors) {
     const std::vector<Index> categories = design.categoriesOf(term);
     for (std::size_t k = 0; k < categories.size(); ++k) {
-      const Index baseline =
-          design.baselineOf(categories[k], [&](Index j) { return all.mean[j].hi > 0; });
+      const Index baseline = design.baselineOf(categories[k], all.hasRows());
       for (Index cell = 0; cell < design.terms()[term].width; ++cell) {
         if (design.levelsAt(term, cell)[k] == baseline)
           cells.insert(design.terms()[term].first + cell);
@@ -82,9 +81,8 @@ FirstStage::FirstStage(const Moments& all, const Moments& left,
   std::vector<Index> unknowns;
   for (Index j : regressors)
     (all.design.roleOf(j) == Role::Endogenous ? endogenous : unknowns).push_back(j);
-  const auto hasRows = [&](Index j) { return all.mean[j].hi > 0; };
-  for (Index j : all.design.columnsToFit(hasRows, intercept || !all.within->factors.empty(), false,
-                                         Role::Endogenous)) {
+  for (Index j : all.design.columnsToFit(all.hasRows(), intercept || !all.within->factors.empty(),
+                                         false, Role::Endogenous)) {
     if (all.design.roleOf(j) == Role::Instrument) unknowns.push_back(j);
   }
   std::vector<Index> targets = endogenous;

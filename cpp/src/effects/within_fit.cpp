@@ -100,11 +100,8 @@ bool isSettled(const Moments& all, const Solution& solution) {
   }
   bool settled = errorOfRegressors(within, columns, solution) <= 1e-8;
   for (Index t = 0; t < all.targets; ++t) {
-    double error = within.error[all.features() + t];
-    for (Index j : solution.columns)
-      error += std::abs(solution.coef[t * all.features() + j]) * within.error[j];
     settled &= solution.rssError[t] <= 1e-10 * solution.rss[t] &&
-               error <= 1e-8 * std::sqrt(solution.rss[t]);
+               within.errorOfResiduals(solution, t) <= 1e-8 * std::sqrt(solution.rss[t]);
   }
   return settled;
 }
@@ -115,9 +112,8 @@ void checkAccurate(const Within& within, const Solution& solution) {
     return;
   refuse(
       "The coefficients cannot be found to 9 digits: the effects nearly absorb a column, or a "
-      "combination of "
-      "columns. Leave out the columns that hardly vary within the factors, or absorb fewer "
-      "factors.");
+      "combination of columns. Leave out the columns that hardly vary within the factors, or "
+      "absorb fewer factors.");
 }
 
 }  // namespace
@@ -157,7 +153,7 @@ std::optional<Solution> solveWithin(const Moments& all, const Options& given, Pr
   if (!solution || !absorbs) return solution;
 
   // What the effects leave of a row is rounded to doubles, and predictions start from the shifts.
-  solution->digits = std::min(solution->digits, digitsOf(0x1p-51 * solution->condition, 1.0));
+  allowForRoundedColumns(*solution);
   solution->centre.assign(within.shift.begin() + 1, within.shift.end() - all.targets);
   solution->atCentre.assign(within.shift.end() - all.targets, within.shift.end());
   return solution;

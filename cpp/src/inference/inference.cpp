@@ -87,9 +87,8 @@ Inference::Inference(const Stage& stage, Index target, Weights weights)
   const bool absorbs = absorbedFactors(all) > 0;
   if (absorbs && weights == Weights::Counts && all.within->singletons > 0) {
     refuse(
-        "The weights cannot count rows, since singletons were left out whatever their weight. Make "
-        "a category "
-        "of the factor, as in C(firm), or repeat the rows.");
+        "The weights cannot count rows, since singletons were left out whatever their weight. "
+        "Make a category of the factor, as in C(firm), or repeat the rows.");
   }
   describe(stage);
   Summary& s = summary_;

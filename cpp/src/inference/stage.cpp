@@ -20,9 +20,7 @@ void addNoiseOfEffects(const Moments& all, const Model& regression, Index target
                        Whitening& whitening) {
   const Within& within = *all.within;
   if (within.factors.empty()) return;
-  double error = within.error[y];
-  for (Index j = 0; j < all.features(); ++j)
-    error += std::abs(regression.solution().coef[target * all.features() + j]) * within.error[j];
+  const double error = within.errorOfResiduals(regression.solution(), target);
   const double ofY = within.moments.epsilon[y] > 0 ? 0x1p-52 * all.lengthAbout(y, 0.0) : 0.0;
   whitening.residualNoise += error + ofY;
   whitening.scoreNoise += error + ofY / std::sqrt(static_cast<double>(all.rows));

@@ -95,6 +95,14 @@ Index Factor::fittedLevels() const {
   return std::count_if(rows.begin(), rows.end(), [](Index count) { return count >= kFewestRows; });
 }
 
+double Within::errorOfResiduals(const Solution& solution, Index target) const {
+  const Index features = moments.features();
+  double length = error[features + target];
+  for (Index j = 0; j < features; ++j)
+    length += std::abs(solution.coef[target * features + j]) * error[j];
+  return length;
+}
+
 Index Within::parameters() const {
   Index count = !factors.empty();
   for (const Factor& factor : factors) count += factor.fittedLevels() - 1;

@@ -7,8 +7,7 @@
 namespace fastols {
 
 std::vector<Index> columnsToFit(const Moments& moments, bool intercept, bool penalised) {
-  const auto hasRows = [&moments](Index column) { return moments.mean[column].hi > 0; };
-  return moments.design.columnsToFit(hasRows, intercept, penalised);
+  return moments.design.columnsToFit(moments.hasRows(), intercept, penalised);
 }
 
 Equations::Equations(const Moments& data, std::vector<Index> unknowns, bool hasIntercept,

@@ -17,6 +17,11 @@ constexpr double kMostDigits = 15;  // that a double holds
 
 double digitsOf(double error, double size);
 
+/// Allow for columns that were rounded to doubles on their way to the solver.
+inline void allowForRoundedColumns(Solution& solution) {
+  solution.digits = std::min(solution.digits, digitsOf(0x1p-51 * solution.condition, 1.0));
+}
+
 /// δW = A⁻¹(e + Xᵀd).
 struct Perturbation {
   double ofProducts;  ///< the size of each entry of e

@@ -6,12 +6,8 @@
 namespace fastols {
 
 double unitOf(const Design& design, Index column, double variance, const Options& options) {
-  if (!options.standardize || !(variance > 0) || !design.isNumber(column)) return 1.0;
-  const Index term = design.termOf(column);
-  const auto factors = design.structure().factors.find(term);
-  const bool isIndicator = factors != design.structure().factors.end() &&
-                           factors->second.size() == design.categoriesOf(term).size();
-  return isIndicator ? 1.0 : std::sqrt(variance);
+  const bool isScaled = options.standardize && variance > 0 && !design.isIndicator(column);
+  return isScaled ? std::sqrt(variance) : 1.0;
 }
 
 std::vector<Coordinate> coordinatesOf(const Equations& equations, const Eigen::VectorXd& noise,

@@ -17,8 +17,7 @@ std::optional<Fit> fitIn(const WideData& data, const Options& options, Workers& 
   auto [coef, solution, isDoubtful] = findKinkedOptimum(quadratic, equations, options, workers);
   if (isDoubtful) return std::nullopt;
   setCoefficients(coef, bestIntercepts(coef, equations), equations, solution);
-  // The copy of the columns is rounded.
-  solution.digits = std::min(solution.digits, digitsOf(0x1p-51 * solution.condition, 1.0));
+  allowForRoundedColumns(solution);  // as their copy is
   std::vector<Index> all(equations.size());
   std::iota(all.begin(), all.end(), 0);
   for (Index t = 0; t < equations.targets(); ++t)
