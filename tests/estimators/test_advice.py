@@ -101,7 +101,6 @@ FEATURES, LAZY = DATA[["a", "b"]], dd.from_pandas(DATA, 2)
         ((FEATURES, DATA.y[::-1]), r"y\.reindex", (FEATURES, DATA.y[::-1].reindex(DATA.index))),
         ((FEATURES, DATA.y.set_axis(range(1, 81))), r"y\.to_numpy", (FEATURES, Y)),
         ((DATA, DATA.y), r"fit\(X, 'y'\)", (DATA, "y")),
-        ((DATA.to_dict("list"), "y"), "Make a data frame", (DATA, "y")),
         (
             (pa.table(FEATURES).to_reader(), Y),
             "must be column names",

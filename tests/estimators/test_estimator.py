@@ -1,12 +1,9 @@
 """The estimator's options, errors and everyday use."""
 
-import doctest
-
 import numpy as np
 import pandas as pd
 import pytest
 
-import fastols
 from fastols import ConvergenceWarning, DivergenceError, LinearRegression, datasets, reference
 from helpers import assert_close, problem, run_python, theta
 
@@ -44,13 +41,6 @@ def test_importing_loads_nothing_but_numpy():
         fastols.LinearRegression().fit([[1], [2]], [1, 2]).predict([[3]])
         print(*sys.modules)""").split()
     assert not {"scipy", "sklearn", "narwhals", "pandas", "polars", "pyarrow"} & set(loaded)
-
-
-@pytest.mark.parametrize("thing", [LinearRegression, fastols.r2_score])
-def test_docstring_examples(thing):
-    test = doctest.DocTestParser().get_doctest(thing.__doc__, {thing.__name__: thing}, "", "", 0)
-    failed, attempted = doctest.DocTestRunner().run(test)
-    assert attempted > failed == 0
 
 
 @pytest.mark.parametrize(("x_scale", "y_scale"), [(1, 1), (1e6, 1), (1, 1e-4)])

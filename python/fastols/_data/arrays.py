@@ -133,7 +133,7 @@ def sparse_source(matrix: Any) -> Source:
 def source_of(values: Any, what: str) -> tuple[Source, tuple[int, ...]]:
     """The source for an array of one or two dimensions, masked or not, and its shape."""
     if type(values) is dict:
-        raise TypeError(f"{what} is a dict. Make a data frame of it first.")
+        raise TypeError(f"{what} is a dict. Pass its values as a list, in the order of the rows.")
     array = _as_array(values.toarray() if hasattr(values, "tocoo") else values)
     data, mask = np.asarray(array), getattr(array, "mask", None)
     mask = mask if mask is not None and mask.any() else None

@@ -83,15 +83,6 @@ def column_of(series: Any) -> Any:
     return series if _is_arrow(series) or _is_pandas_array(series) else None
 
 
-def as_matrix(X: Any) -> Any:
-    """X, or if it is a series or has one dimension, X as its only column."""
-    if hasattr(type(X), "to_frame") and column_of(X) is not None:
-        return X.to_frame()
-    if isinstance(X, list | tuple | range) and len(X) and np.ndim(X[0]) == 0:
-        return [[value] for value in X]
-    return X[:, None] if getattr(X, "ndim", 2) == 1 and not hasattr(X, "to_frame") else X
-
-
 def dtype_of(column: Any) -> Any:
     return column.dtype if hasattr(column, "dtype") else column.type
 

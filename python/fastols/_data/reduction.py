@@ -20,8 +20,7 @@ def count_rows(whole: Inputs) -> list[int]:
     ):
         raise TypeError(
             "Cross-validation counts the rows first, and this stream can be read only once. "
-            "Collect it, or "
-            "write it to files and pass fastols.scan(...)."
+            "Collect it, or write it to files and pass fastols.scan(...)."
         )
     return [len(batch.X) for batch in streams.split(whole, None)]
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from fastols import _core
 from fastols._data.categories import Category
-from fastols._data.formula import Expansion, Formula, expansion_of
+from fastols._data.formula import Expansion, Formula, columns_of, expansion_of
 from fastols._data.levels import Levels
 
 # For each column that was read from files: its kind, marks, unit and date format, as plain values.
@@ -33,6 +33,15 @@ class Schema(NamedTuple):
     def columns(self) -> tuple[str, ...] | None:
         """Those of the user's data that predictions need."""
         return tuple(self.formula.columns_to_predict) if self.formula else self.names
+
+    @property
+    def label_columns(self) -> list[str]:
+        """Those of the user's data that are taken as categories or absorbed as they are."""
+        if not self.formula:
+            return [self.name(position) for position in self.categories]
+        variables = tuple(self.formula.variables[position] for position in self.categories)
+        plain = tuple(each for each in variables if each.expression[0] == "column")
+        return columns_of(plain) + self.formula.factor_columns
 
     @property
     def expansion(self) -> Expansion | None:

@@ -57,7 +57,7 @@ def _read_matrix(X: Any) -> _Features:
         raise ValueError(
             f"Expected 2D array, got {len(shape)}D array instead. Reshape your data with "
             "np.reshape(X, (-1, 1)) if it has one feature, or np.reshape(X, (1, -1)) if it is one "
-            "sample; from a frame, select with a list, as in df[['a']] or df.iloc[[0]]."
+            "sample."
         )
     return source, shape[1], None, ()
 

@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastols._common.errors import as_attribute_error, not_fitted
+from fastols._common.signposts import Signposted
 from fastols._data import streams
 from fastols._data.arrays import Floats
 from fastols._data.categories import Level
 from fastols._data.inputs import Inputs
+from fastols._data.shorthand import as_table
 from fastols._estimators.protocol import Regressor
 from fastols._model.named_model import NamedModel
 from fastols._model.options import Options
@@ -45,13 +47,27 @@ def _options_reader(kind: Any) -> Callable[[object], Options]:
     return read
 
 
-class Estimator(Regressor):
+class Estimator(Regressor, Signposted):
     """A subclass is a dataclass, whose fields are its parameters. They reach the core by name, and
     one that an older pickle lacks keeps its default."""
 
     _stored_as: ClassVar[str]  # its name in saved models
     _not_options: ClassVar[tuple[str, ...]] = ()  # parameters that the estimator itself uses
     _fixed_options: ClassVar[dict[str, Any]] = {}
+
+    _signposts: ClassVar[dict[str, str]] = {
+        "params": "coef_by_name_ and intercept_",
+        "coef": "coef_",
+        "intercept": "intercept_",
+        "alpha_": "ridge_, of a RidgeCV",
+        "bse": "summary().stderr",
+        "tvalues": "summary().t",
+        "pvalues": "summary().p",
+        "rsquared": "summary().r2",
+        "conf_int": "summary().conf_int",
+        "resid": "y - predict(X)",
+        "fittedvalues": "predict(X)",
+    }
 
     _model: NamedModel | None = None
 
@@ -81,20 +97,24 @@ class Estimator(Regressor):
         except ValueError as error:
             raise as_attribute_error(error) from None
 
+    def _inputs(self, X: Any, y: Any = None, sample_weight: Any = None) -> Inputs:
+        return Inputs(as_table(X, self._fitted().schema), y, sample_weight)
+
     def predict(self, X: Any) -> Floats:
         """ŷ = XW + b, of shape (rows,) or (rows, targets). A frame's columns are matched by name.
 
-        For a Dask collection the result is a lazy one.
+        X may also be a dict for one row, a list of those, or a dict of columns. For a Dask
+        collection the result is a lazy one.
         """
         model = self._solved()
-        if streams.is_batched(X):
+        if streams.is_batched(X := as_table(X, model.schema)):
             return predictions.predict_batches(model, X)
         return model.predict(Inputs(X))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """R² of the predictions for X. It is centred, with or without an intercept."""
         model = self._solved()
-        return score.score(model, model.with_target(Inputs(X, y, sample_weight)))
+        return score.score(model, model.with_target(self._inputs(X, y, sample_weight)))
 
     def summary(
         self,
@@ -125,7 +145,7 @@ class Estimator(Regressor):
             `model` remembers that.
         target : one of several, by name or position.
         """
-        inputs = Inputs(X, y, sample_weight, groups, time=time, unit=unit)
+        inputs = self._inputs(X, y, sample_weight)._replace(groups=groups, time=time, unit=unit)
         return self._summary(inputs, cov, lags, counts, target)
 
     def _summary(
@@ -150,7 +170,7 @@ class Estimator(Regressor):
         from fastols._results.influence import influence_of
 
         model = self._solved()
-        return influence_of(model, model.as_fitted(Inputs(X, y, sample_weight)), target)
+        return influence_of(model, model.as_fitted(self._inputs(X, y, sample_weight)), target)
 
     def predict_interval(
         self,
@@ -160,8 +180,9 @@ class Estimator(Regressor):
         *,
         target: int | str | None = None,
     ) -> tuple[Floats, Floats]:
-        """Lower and upper bounds for a new y of weight 1 or, with kind="confidence", its mean."""
-        return predictions.intervals(self._solved(), X, kind, level, target)
+        """Lower and upper bounds, each of shape (rows,), for a new y of weight 1 or, with
+        kind="confidence", for its mean."""
+        return predictions.intervals(self._solved(), self._inputs(X).X, kind, level, target)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file, for `fastols.load`. An existing file is replaced whole."""
@@ -213,6 +234,12 @@ class Estimator(Regressor):
         """The names of the entries of `coef_`, such as "age" and "region[northwest]"."""
         model = self._results()
         return model.names_of(model.core.solution.terms)
+
+    @property
+    def coef_by_name_(self) -> dict[str, Any]:
+        """`coef_` under `term_names_`: for each a float, or of shape (targets,)."""
+        coef = self.coef_
+        return dict(zip(self.term_names_, coef.tolist() if coef.ndim == 1 else coef.T, strict=True))
 
     @property
     def dropped_terms_(self) -> list[str]:
@@ -272,7 +299,7 @@ class Estimator(Regressor):
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:
-        """The names of those columns, if X was a frame."""
+        """The names of those columns, if X was a frame. Those of `coef_` are `term_names_`."""
         return _as_names(self._fitted().schema.columns, "X")
 
     @property

@@ -10,6 +10,7 @@ from fastols import _core
 from fastols._data import frames, output, streams
 from fastols._data.arrays import Floats
 from fastols._data.inputs import Inputs, named_columns
+from fastols._data.shorthand import as_table
 from fastols._model import levels
 from fastols._model.groups import Groups, fit_groups
 from fastols._model.options import Options
@@ -64,7 +65,7 @@ class GroupFits(Fits):
         if by is None and not self._by:
             raise ValueError("The fit did not name its keys, so pass those of the rows as by=.")
         return of_batches(
-            Inputs(frames.as_matrix(X), groups=self._by if by is None else by),
+            Inputs(as_table(X, self._groups.schema), groups=self._by if by is None else by),
             lambda batch: self._groups.predict(self._fits, batch, self._options),
             self._groups.schema._replace(flat=True),
         )
@@ -135,7 +136,8 @@ def fit_by(
     if by is None:
         raise ValueError("by must say which rows make a group. For one fit, use LinearRegression.")
     options = Options({"ridge": ridge, "fit_intercept": fit_intercept, "n_threads": n_threads})
-    inputs = Inputs(frames.as_matrix(X), y, sample_weight, by)
+    X = as_table(X, takes_flat_array=True)
+    inputs = Inputs(X, y, sample_weight, by)
     groups, fits = fit_groups(inputs, options, bool(stats))
     if not groups.bulk:
         raise ValueError(

@@ -8,6 +8,7 @@ import numpy as np
 from fastols import _core
 from fastols._data.arrays import Floats
 from fastols._data.inputs import Inputs
+from fastols._data.shorthand import as_table
 from fastols._estimators.base import Estimator
 from fastols._estimators.incremental import Incremental
 from fastols._estimators.validation import folded
@@ -98,7 +99,8 @@ class _Selecting(_Penalised):
         grid = _core.Grid(
             ratios, given, self.alphas if is_count else 1, *_numbers(self.eps, "eps")[:1]
         )
-        table, folds, schema = folded(Inputs(X, y, sample_weight, groups), self.cv, options)
+        inputs = Inputs(as_table(X), y, sample_weight, groups)
+        table, folds, schema = folded(inputs, self.cv, options)
         core, alpha, ratio, alphas, mse, paths = _core.select_elastic_net(
             table, folds, grid, options.under(schema)
         )
@@ -147,6 +149,12 @@ class LassoCV(_Selecting):
     ----------
     alpha_ : the penalty chosen, the largest of a tie. The model is fitted with it on all rows.
     alphas_, mse_path_ : those tried, falling; and their held-out errors, of shape (alphas, folds).
+    coef_path_ : of shape (terms, alphas). The others are those of `LinearRegression`.
+
+    Examples
+    --------
+    >>> LassoCV(alphas=[0.01, 10], cv=2).fit([1, 2, 3, 4], [2, 4, 6, 8]).alpha_
+    0.01
     """
 
     _stored_as = "LassoCV"

@@ -31,6 +31,15 @@ class LinearRegression(Incremental):
     bounds : (low, high) for every coefficient, or a dict of such pairs by term. None is no limit.
     standardize : whether the penalty is on each numeric term in units of its standard deviation.
 
+    Attributes
+    ----------
+    coef_, intercept_ : of shapes (terms,) and (), or (targets, terms) and (targets,) for a 2-D y.
+    term_names_, coef_by_name_ : the names of the entries of `coef_`, and a dict of both.
+    n_obs_, n_missing_ : the rows that were used, and the incomplete ones that were left out.
+    dropped_terms_, rank_ : the terms that depend on others, and the number of the rest.
+    condition_, digits_ : the condition number, and the correct digits that can be promised.
+    loss_history_, n_iter_, converged_ : of gradient descent.
+
     Examples
     --------
     >>> model = LinearRegression().fit([[0], [1], [2]], [1, 3, 5])

@@ -4,6 +4,7 @@ from typing import Any
 
 from fastols._data.formula import is_formula
 from fastols._data.inputs import Inputs
+from fastols._data.shorthand import as_table
 from fastols._estimators.linear_regression import LinearRegression
 from fastols._model.named_model import NamedModel
 from fastols._results.summary import Summary
@@ -24,11 +25,20 @@ def ols(
 ) -> Summary:
     """Fit a formula by least squares, and summarise it. The fit itself is the summary's `model`.
 
-    As in R, incomplete rows and dependent columns are left out, and the summary says so. `cluster`
-    is `groups` with cov="cluster"; the rest is as in `LinearRegression.summary`.
+    As in R, incomplete rows and dependent columns are left out, and the summary says so.
 
-    >>> import pandas as pd
-    >>> rows = pd.DataFrame({"x": [1, 2, 3, 4], "y": [2, 5, 10, 17]})
+    Parameters
+    ----------
+    formula : such as "log(y) ~ a*b", "y ~ x | firm + year" or "y ~ x + [d ~ z]".
+    data : a frame, a dict of columns, or a source of batches such as `fastols.scan(...)`.
+    weights : a column's name, or values of shape (rows,).
+    cov : "classical", "HC0" to "HC3", or "HAC".
+    cluster : a column's name, a label for each row, or a list of those.
+    counts, lags, time, unit, target : as in `LinearRegression.summary`.
+
+    Examples
+    --------
+    >>> rows = {"x": [1, 2, 3, 4], "y": [2, 5, 10, 17]}
     >>> ols("y ~ I(x**2)", rows)["I(x ** 2)"].coef
     1.0
     """
@@ -39,7 +49,7 @@ def ols(
     ):
         raise ValueError('cluster asks for cov="cluster", and that for cluster: pass just cluster.')
     model = LinearRegression(singular="drop", missing="drop")
-    inputs = Inputs(data, formula, weights, cluster, time=time, unit=unit, codes={})
+    inputs = Inputs(as_table(data), formula, weights, cluster, time=time, unit=unit, codes={})
     model._model = NamedModel.fit(inputs, model._options())
     cov = cov or ("classical" if cluster is None else "cluster")
     summary = model._summary(inputs, cov, lags, counts, target)

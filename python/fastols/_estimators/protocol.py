@@ -9,10 +9,39 @@ def _defaults(estimator_class: type) -> dict[str, Any]:
     return {p.name: p.default for p in inspect.signature(estimator_class).parameters.values()}
 
 
+# Other libraries' parameters, with those of ours that may be meant.
+_OUR_NAMES = {
+    "alpha": ("ridge", "learning_rate", "ridges", "alphas"),
+    "alphas": ("ridges", "alpha"),
+    "ridge": ("ridges",),
+    "lr": ("learning_rate",),
+    "eta0": ("learning_rate",),
+    "max_iter": ("epochs",),
+    "n_jobs": ("n_threads",),
+    "normalize": ("standardize",),
+    "intercept": ("fit_intercept",),
+}
+
+
+def _advice(estimator_class: type, name: str) -> str:
+    """What to use in place of a parameter that the class lacks, if that is known."""
+    valid = _defaults(estimator_class)
+    meant = [f"{ours}=" for ours in _OUR_NAMES.get(name, ()) if ours in valid]
+    if name in valid or not meant:
+        return ""
+    if len(meant) > 1:
+        return "Use ridge= for a penalty, or learning_rate= for the step of gradient descent."
+    return f"Use {meant[0]} instead."
+
+
 class Regressor:
     """Its parameters are its constructor's arguments, stored unchanged under their own names."""
 
-    _estimator_type = "regressor"  # for scikit-learn before 1.6
+    def __new__(cls, *_: Any, **params: Any) -> Self:
+        for name in params.keys() & _OUR_NAMES.keys() if params else ():
+            if advice := _advice(cls, name):
+                raise TypeError(f"{cls.__name__} has no parameter {name!r}. {advice}")
+        return super().__new__(cls)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments."""
@@ -24,7 +53,7 @@ class Regressor:
         for name in params.keys() - valid.keys():
             raise ValueError(
                 f"Invalid parameter {name!r} for estimator {self!r}. "
-                f"Valid parameters are: {list(valid)}."
+                + (_advice(type(self), name) or f"Valid parameters are: {list(valid)}.")
             )
         vars(self).update(params)
         return self

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from fastols import _core
 from fastols._data.arrays import Floats
 from fastols._data.inputs import Inputs
+from fastols._data.shorthand import as_table
 from fastols._estimators.base import Estimator
 from fastols._estimators.validation import folded
 from fastols._model.named_model import NamedModel
@@ -27,7 +28,13 @@ class RidgeCV(Estimator):
     Attributes
     ----------
     ridge_ : the penalty chosen. The model is fitted with it on all rows.
-    ridges_, cv_mse_ : the penalties tried, and for each the mean over splits of the held-out error.
+    ridges_, cv_mse_ : of shape (penalties,): those tried, and their mean held-out errors.
+    The others are those of `LinearRegression`.
+
+    Examples
+    --------
+    >>> RidgeCV([0.1, 100], cv=2).fit([1, 2, 3, 4], [2, 4, 6, 8]).ridge_
+    0.1
     """
 
     ridges: ArrayLike | None = None
@@ -49,7 +56,7 @@ class RidgeCV(Estimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """As `LinearRegression.fit`. `groups` goes to the splitter."""
-        options, inputs = self._options(), Inputs(X, y, sample_weight, groups)
+        options, inputs = self._options(), Inputs(as_table(X), y, sample_weight, groups)
         ridges = [] if self.ridges is None else np.ravel(self.ridges).astype(float).tolist()
         if self.ridges is not None and not ridges:
             raise ValueError("The 'ridges' parameter is empty. Give some penalties, or None.")

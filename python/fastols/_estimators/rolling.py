@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from fastols import _core
 from fastols._data import frames, keys, output, streams, tables, windows
 from fastols._data.inputs import Inputs, pick
+from fastols._data.shorthand import as_table
 from fastols._model import levels
 from fastols._model.options import Options
 from fastols._results.many import Fits, terms_of
@@ -115,7 +116,8 @@ def rolling(
             "rolling gives a fit for each row, so it needs the rows in memory. Collect them first."
         )
     options = Options({"ridge": ridge, "fit_intercept": fit_intercept, "n_threads": n_threads})
-    inputs = Inputs(frames.as_matrix(X), y, sample_weight, by, time=time)
+    X = as_table(X, takes_flat_array=True)
+    inputs = Inputs(X, y, sample_weight, by, time=time)
     is_pandas = frames.is_a(inputs.labelled, "pandas", "DataFrame", "Series")
     index = inputs.labelled.index if is_pandas else None
     if time is None and frames.is_a(index, "pandas", "DatetimeIndex", "PeriodIndex"):

@@ -24,8 +24,7 @@ def _range(pair: Any) -> tuple[float, float]:
             return float(low), float(high)
     raise ValueError(
         "The 'bounds' parameter must be two numbers (low, high) with low ≤ high, or a dict of "
-        "such pairs by "
-        f"term, as in {{'x0': (0, None)}}. Got {pair!r} instead."
+        f"such pairs by term, as in {{'x0': (0, None)}}. Got {pair!r} instead."
     )
 
 
@@ -49,12 +48,12 @@ def _keys_of_columns(schema: Schema) -> list[set[str]]:
 
 class Bounds:
     def __init__(self, given: Any) -> None:
-        is_dict = isinstance(given, Mapping)
-        self.of_terms = (
-            {_key(name): _range(pair) for name, pair in given.items()} if is_dict else {}
-        )
-        is_open = given is None or is_dict or _range(given) == (-math.inf, math.inf)
-        self.of_all = [] if is_open else [(*_range(given), -1)]
+        self.of_terms: dict[str, tuple[float, float]] = {}
+        self.of_all: list[tuple[float, float, int]] = []
+        if isinstance(given, Mapping):
+            self.of_terms = {_key(name): _range(pair) for name, pair in given.items()}
+        elif given is not None and (ends := _range(given)) != (-math.inf, math.inf):
+            self.of_all = [(*ends, -1)]
 
     def by_column(self, schema: Schema) -> list[tuple[float, float, int]]:
         """Those of the terms that there are so far. A later batch may bring more levels."""
@@ -69,6 +68,6 @@ class Bounds:
         if unused := set(self.of_terms).difference(*(keys[column] for column in columns)):
             raise ValueError(
                 f"bounds names {listing(sorted(unused))}, which has no coefficient. The intercept "
-                "and baselines "
-                f"have none; the terms are {listing(names[column] for column in columns)}."
+                "and baselines have none; the terms are "
+                f"{listing(names[column] for column in columns)}."
             )

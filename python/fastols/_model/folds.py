@@ -63,8 +63,7 @@ def measure_folds(
     if folds.rows != sum(lengths):
         raise ValueError(
             f"The data had {sum(lengths):,} rows, and then {folds.rows:,}. Cross-validation reads "
-            "them twice, so "
-            "they must not change. Collect them first."
+            "them twice, so they must not change. Collect them first."
         )
     models = [folds.models[k] for k in range(count)]
     total = functools.reduce(NamedModel.merge, models).with_spellings(whole)

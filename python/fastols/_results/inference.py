@@ -162,16 +162,14 @@ def summarise(
     if weak := [term for term, f in summary.first_stage_f.items() if f < _WEAK_BELOW]:
         summary.notes.append(
             f"The instruments of {listing(weak)} are weak, with a first-stage F below "
-            f"{_WEAK_BELOW}: the "
-            "estimates may be biased, and their errors too small."
+            f"{_WEAK_BELOW}: the estimates may be biased, and their errors too small."
         )
     if not cause and (
         unknown := [term for term, f in summary.first_stage_f.items() if np.isnan(f)]
     ):
         summary.notes.append(
             f"No first-stage F for {listing(unknown)}, so the instruments' strength is not known. "
-            "It needs more "
-            "clusters than instruments, and a variance that is more than rounding."
+            "It needs more clusters than instruments, and a variance that is more than rounding."
         )
     if solution.digits < 6:
         summary.notes.append(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -11,6 +11,7 @@ from scipy import special
 from fastols import _core
 from fastols._common import printing
 from fastols._common.errors import listing
+from fastols._common.signposts import Signposted
 from fastols._data.arrays import Floats
 from fastols._model.diagnoses import describe
 from fastols._results import hypotheses, restrictions
@@ -51,9 +52,18 @@ class Estimate(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Summary(printing.Reported):
-    """Arrays are aligned with `terms`, the intercept first. What does not apply is NaN, and `notes`
-    says why. `r2` and `vif` are uncentred unless the model has a constant: see `is_centred`."""
+class Summary(printing.Reported, Signposted):
+    """The table of a fit, which prints. s["x"] is the row of one term.
+
+    `coef`, `stderr`, `t`, `p` and `vif` are of shape (terms,), and aligned with `terms`, the
+    intercept first. What does not apply is NaN, and `notes` says why. `r2` and `vif` are uncentred
+    unless the model has a constant: see `is_centred`.
+
+    >>> import fastols
+    >>> s = fastols.ols("y ~ x", {"x": [1, 2, 3, 4], "y": [1, 3, 2, 4]})
+    >>> s.terms, round(s["x"].stderr, 3), s.conf_int().shape
+    (['intercept', 'x'], 0.424, (2, 2))
+    """
 
     target: str
     terms: list[str]
@@ -96,6 +106,22 @@ class Summary(printing.Reported):
     _estimates: _core.Estimates | None
 
     __module__ = "fastols"  # for pickles, so that the private modules are free to move
+
+    _signposts: ClassVar[dict[str, str]] = {
+        "params": "coef, which is aligned with terms, or to_frame()",
+        "coef_": "coef, or model.coef_",
+        "bse": "stderr",
+        "tvalues": "t",
+        "pvalues": "p",
+        "rsquared": "r2",
+        "rsquared_adj": "adj_r2",
+        "nobs": "n_obs",
+        "cov_params": "vcov",
+        "predict": "model.predict",
+        "resid": "y - model.predict(X)",
+        "fit": "it as it is: ols has fitted already",
+        "summary": "print() on it",
+    }
 
     __iter__ = None  # or indexing by name would pass for a sequence
 
