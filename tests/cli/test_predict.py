@@ -1,5 +1,8 @@
 """`fastols predict`, and the models that it reads."""
 
+import io
+import json
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -101,3 +104,30 @@ def test_a_model_that_knows_no_units(cli, tmp_path):
     (tmp_path / "new.csv").write_text("x\n50%\n")
     assert "--percent fraction" in cli.error("predict model new.csv")
     assert_allclose(cli.predict("model new.csv --percent fraction").prediction, [1])
+
+
+def test_standard_input_with_columns_carried_through(cli, data, monkeypatch):
+    cli.run("fit data.csv --target y --features x --save m")
+    text = "Id;x;prediction\n007;1,5;NA\n1.0;;=A1\n"
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    head, first, second = cli.run("predict m - --keep id,x,prediction").splitlines()
+    assert (head, second) == ("Id,x,prediction,prediction_", "1.0,,'=A1,")
+    copied, _, value = first.rpartition(",")
+    assert copied == '007,"1,5",NA'
+    assert float(value) == pytest.approx(fastols.load("m").predict([1.5])[0])
+
+
+def test_columns_are_carried_from_parquet_and_through_blocks(cli, data):
+    cli.run("fit data.csv --target y --features x,colour --save m")
+    data.to_parquet("data.parquet")
+    found = cli.predict("m data.csv data.parquet --keep firm,y")
+    pd.testing.assert_frame_equal(
+        found[["firm", "y"]], pd.concat([data] * 2, ignore_index=True)[["firm", "y"]]
+    )
+
+
+def test_the_summary_of_a_saved_model(cli, data):
+    table = cli.run("fit data.csv --target y --save m")
+    assert cli.run("summary m") == table
+    assert json.loads(cli.run("summary m --json"))["coef"] == cli.fit("data.csv --target y")["coef"]
+    assert "not a saved fastols model" in cli.error("summary data.csv")

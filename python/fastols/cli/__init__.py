@@ -1,9 +1,11 @@
-"""The command line: `fastols fit`, `fastols predict` and `fastols demo`."""
+"""The command line: `fastols fit`, `predict`, `summary` and `demo`."""
 
 import importlib
 import io
 import os
+import shutil
 import sys
+import tempfile
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
@@ -49,4 +51,12 @@ def _warn(warning: Warning | str) -> None:
 def _run(args: Namespace) -> None:
     if args.command != "demo":
         importlib.import_module("fastols.files")  # Says what to install, if anything.
-    importlib.import_module(f"fastols.cli.{args.command}").run(args)
+    command = importlib.import_module(f"fastols.cli.{args.command}")
+    if "-" not in getattr(args, "files", ()):
+        command.run(args)
+        return
+    with tempfile.TemporaryDirectory() as folder:  # files are read more than once
+        with open(path := os.path.join(folder, "standard input"), "wb") as copy:
+            shutil.copyfileobj(sys.stdin.buffer, copy)
+        args.files = [path if name == "-" else name for name in args.files]
+        command.run(args)

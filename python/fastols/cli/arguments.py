@@ -7,6 +7,11 @@ import fastols
 from fastols._common.printing import printable
 
 _COLUMNS: dict[str, Any] = {"action": "append", "default": [], "metavar": "A,B"}
+_FILES: dict[str, Any] = {
+    "nargs": "+",
+    "metavar": "FILE",
+    "help": "CSV, Parquet, a folder, a pattern, or - for standard input",
+}
 
 
 class _Parser(ArgumentParser):
@@ -26,14 +31,16 @@ def make_parser() -> ArgumentParser:
         command = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         add_flags(command)
         _add_reading(command)
+    about = "print a saved model's table, with classical errors"
+    add = commands.add_parser("summary", help=about, description=about).add_argument
+    add("model", metavar="MODEL", help="from fit --save, or model.save in Python")
+    add("--json", action="store_true", help="print JSON instead of the table")
     commands.add_parser("demo", help="fit simulated lifespans by both solvers")
     return parser
 
 
 def _add_fit(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "files", nargs="+", metavar="FILE", help="CSV, Parquet, a folder or a pattern"
-    )
+    parser.add_argument("files", **_FILES)
 
     columns = parser.add_argument_group("columns")
     add = columns.add_mutually_exclusive_group(required=True).add_argument
@@ -85,7 +92,8 @@ def _add_fit(parser: ArgumentParser) -> None:
 def _add_predict(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="from fit --save, or model.save in Python")
-    add("files", nargs="+", metavar="FILE", help="CSV, Parquet, a folder or a pattern")
+    add("files", **_FILES)
+    add("--keep", **_COLUMNS, help="columns to copy to the output, such as an id")
     add("--interval", choices=["prediction", "confidence"], help="add lower and upper bounds")
     add("--level", type=float, help="the interval's coverage (default: 0.95)")
     add("--features", **_COLUMNS, help="the columns in order, for a model that has no names")

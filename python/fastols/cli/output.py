@@ -7,6 +7,7 @@ from typing import IO
 import polars as pl
 
 from fastols._common.atomic import replacing
+from fastols.files.column import is_text
 
 
 def opened(path: str | None) -> AbstractContextManager[IO[bytes]]:
@@ -25,7 +26,7 @@ def _as_text(cells: pl.Series) -> pl.Series:
 
 
 def as_csv(frame: pl.DataFrame, with_header: bool = True) -> bytes:
-    frame = frame.with_columns(_as_text(each) for each in frame if each.dtype == pl.String)
+    frame = pl.DataFrame([_as_text(each) if is_text(each) else each for each in frame])
     frame.columns = _as_text(pl.Series("names", frame.columns)).to_list()
     # Readers skip a blank line, which would shift every later row.
     empty = '""' if frame.width == 1 else ""

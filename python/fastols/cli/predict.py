@@ -36,19 +36,23 @@ def run(args: Namespace) -> None:
     }
     files = open_files(args, keep_empty_rows=True)
     check_outputs([args.output], [Path(args.model), *files.paths])
-    names = _feature_names(model, files, args)
+    names, kept = _feature_names(model, files, args), column_names(files, args.keep)
     levels = {name: values for name, values in levels.items() if name in names}  # no instrument
     labels = [*levels, *_only_absorbed(model)]
     files = files.held_to(_spellings(model, names, levels))
     files = files.select(names, labels, [name for name in names if name not in labels])
 
     n_rows = n_incomplete = n_undetermined = n_empty = 0
-    source = SimpleNamespace(to_batches=files.frames, estimated_rows=files.estimated_rows)
+    source = SimpleNamespace(
+        to_batches=lambda: files.frames(kept), estimated_rows=files.estimated_rows
+    )
     with output.opened(args.output) as file:
-        for frame in batches(source):
+        for both in batches(source):
+            frame, copied = both[:, : len(names)], both[:, len(names) :]
+            copied.columns = kept
             X = frame.to_numpy() if args.features else _respell(frame, levels)
             result, undetermined = _predict(model, X, args)
-            file.write(output.as_csv(result, with_header=not n_rows))
+            file.write(output.as_csv(_after(copied, result), with_header=not n_rows))
             n_rows += len(frame)
             n_incomplete += len(frame) - len(frame.drop_nulls())
             n_undetermined += undetermined
@@ -65,6 +69,16 @@ def run(args: Namespace) -> None:
             causes += f", {n_undetermined:,} not estimable (they break the relation that "
             causes += f"{dropped} had with other columns)"
         tell(f"{n_empty:,} of {n_rows:,} rows were left empty: {causes}.")
+
+
+def _after(copied: pl.DataFrame, result: pl.DataFrame) -> pl.DataFrame:
+    """A result whose name is taken gets an underscore."""
+    columns = copied.to_dict()
+    for name, values in result.to_dict().items():
+        while name in columns:
+            name += "_"
+        columns[name] = values
+    return pl.DataFrame(columns)
 
 
 def _feature_names(model: Any, files: Scan, args: Namespace) -> list[str]:

@@ -11,7 +11,7 @@ from fastols._common.printing import printable
 from fastols.cli.messages import in_flags
 from fastols.cli.training import Training
 
-_FIELDS = "terms coef stderr t p n_obs df_resid r2 adj_r2 sigma f aic bic"
+_FIELDS = "terms coef stderr t p n_obs df_resid r2 adj_r2 sigma f aic bic target n_missing"
 
 
 class Test(NamedTuple):
@@ -40,6 +40,10 @@ def what_was_left_out(training: Training) -> list[str]:
     return lines
 
 
+def table_of(summary: Any) -> str:
+    return str(dataclasses.replace(summary, notes=list(map(in_flags, summary.notes)))).rstrip()
+
+
 def as_text(model: Any, summary: Any, training: Training, test: Test | None) -> str:
     """The summary table, and then what was left out and why."""
     lines = [
@@ -52,36 +56,30 @@ def as_text(model: Any, summary: Any, training: Training, test: Test | None) -> 
         lines.append(f"Test on {test.n_obs:,} rows: {r2}RMSE {test.rmse:.6g}")
         if test.n_skipped:
             lines.append(f"  {test.n_skipped:,} more left out: incomplete, or with an unseen level")
-    table = dataclasses.replace(summary, notes=list(map(in_flags, summary.notes)))
-    return "\n\n".join(filter(None, (str(table).rstrip(), "\n".join(map(printable, lines)))))
+    return "\n\n".join(filter(None, (table_of(summary), "\n".join(map(printable, lines)))))
+
+
+def fields_of(model: Any, summary: Any) -> dict[str, Any]:
+    """The facts of the table, at full precision."""
+    names = _FIELDS.split() + ["absorbed", "within_r2", "n_singletons"] * bool(summary.absorbed)
+    names += ["instruments", "first_stage_f"] * bool(summary.instruments)
+    fields = {name: getattr(summary, name) for name in names} | _chosen(model)
+    if getattr(model, "solver", "") == "gd":
+        fields |= {"n_iter": model.n_iter_, "converged": model.converged_}
+    return fields | {"dropped_terms": summary.dropped, "notes": [*map(in_flags, summary.notes)]}
 
 
 def as_json(model: Any, summary: Any, training: Training, test: Test | None) -> str:
-    """The same facts at full precision, with null for what is not defined."""
-    result = {name: getattr(summary, name) for name in _FIELDS.split()} | {
-        "target": training.target,
-        "n_missing": model.n_missing_,
-        "missing": training.missing,
-        "left_out": training.left_out,
-        "dropped_terms": model.dropped_terms_,
-        "notes": [*training.notes, *map(in_flags, summary.notes)],
-    }
-    if summary.absorbed:
-        result |= {
-            name: getattr(summary, name) for name in ("absorbed", "within_r2", "n_singletons")
-        }
-    if summary.instruments:
-        result |= {name: getattr(summary, name) for name in ("instruments", "first_stage_f")}
-    result |= _chosen(model)
-    if getattr(model, "solver", "") == "gd":
-        result |= {"n_iter": model.n_iter_, "converged": model.converged_}
+    result = fields_of(model, summary)
+    result["notes"][:0] = training.notes
+    result |= {"missing": training.missing, "left_out": training.left_out}
     if test:
         result["test"] = test._asdict()
     return json.dumps(plain(result), indent=2, allow_nan=False)
 
 
 def plain(value: Any) -> Any:
-    """The value in JSON's types."""
+    """The value in JSON's types, with null for what is not defined."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):

@@ -34,6 +34,7 @@ class Training:
         self.features: list[str] = []
         self.held_out = pl.DataFrame()
         self.absorbed: tuple[tuple[str, ...], ...] = ()
+        self._factors: list[str] = []
         self._test_rows, self._allow_missing = args.test_rows, args.allow_missing
         self._is_surveyed = False
 
@@ -72,10 +73,6 @@ class Training:
     def notes(self) -> list[str]:
         """Which lines were not taken for data."""
         return self._files.notes
-
-    @property
-    def _factors(self) -> list[str]:
-        return [name for factor in self.absorbed for name in factor]
 
     def read_by[Result](self, fit: Callable[[], Result]) -> Result:
         """fit(), once more if the first rows suggested the wrong features."""
@@ -131,6 +128,7 @@ class Training:
             raise ValueError("The command line fits one target. Put one before the tilde.")
         self.y, self.target = Parsed.of(formula), formula.targets[0].name
         self._targets, self.absorbed = columns_of(formula.targets), formula.absorbed
+        self._factors = formula.factor_columns
         self._candidates = columns_of(formula.variables) or self._targets
         if used := set(excluded) & {*formula.columns_in_use}:
             raise ValueError(f"The formula names {min(used)!r}, so it cannot be excluded.")

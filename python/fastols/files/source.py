@@ -205,12 +205,13 @@ class Scan:
         names = [name for name, kind in self.kinds().items() if kind == "category"]
         return (self.encode(frame, names) for frame in self.frames())
 
-    def frames(self) -> Iterator[pl.DataFrame]:
-        """The batches as Polars frames, with categories still as text."""
+    def frames(self, verbatim: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
+        """The batches as Polars frames, with categories still as text. The `verbatim` columns
+        follow the others as the files hold them, under names that mean nothing."""
         columns = self._columns()
         has_gaps = any(table.has_gaps for table in self.tables)
         for table in self.tables:
-            for frame in self._frames_of(table, columns):
+            for frame in self._frames_of(table, columns, verbatim):
                 has_gaps = has_gaps or any(c.has_nulls() and c.dtype.is_numeric() for c in frame)
                 yield frame
         categories = [c for c in columns.values() if isinstance(c, labels.CategoryColumn)]
@@ -267,26 +268,29 @@ class Scan:
             reader.is_required = name in self._numeric or bool(self._held_for(name))
         return columns
 
-    def _frames_of(self, table: Table, columns: dict[str, Column]) -> Iterator[pl.DataFrame]:
-        positions = [table.position(name) for name in columns]
+    def _frames_of(
+        self, table: Table, columns: dict[str, Column], verbatim: Sequence[str]
+    ) -> Iterator[pl.DataFrame]:
+        positions = [table.position(name) for name in (*columns, *verbatim)]
         numeric = {table.position(n): n for n in columns if columns[n].kind == "number"}
         totals = Totals(table, self._options.footer_rows or 0)
-        for piece in table.pieces(positions, numeric):
+        for piece in table.pieces(positions, numeric.keys() - positions[len(columns) :]):
             if piece.frame.is_empty():
                 continue
             try:
-                pairs = zip(columns.items(), piece.frame, strict=True)
+                pairs = zip(columns.items(), piece.frame, strict=False)
                 frame = pl.DataFrame({name: c.read(cells, table) for (name, c), cells in pairs})
             except CellError as error:
                 if len(table.files) == 1:
                     raise table.error_at(piece.place(error.row), Message.of(error)) from None
                 # One by one, the files show where the fault is, or that each has its own marks.
                 for file in table.files:
-                    yield from self._frames_of(table.alone(file), columns)
+                    yield from self._frames_of(table.alone(file), columns, verbatim)
                 return
             if table.separator and self._options.footer_rows != 0:
                 totals.add(piece, [frame[name] for name in numeric.values()])
-            yield frame
+            rest = piece.frame.get_columns()[len(columns) :]
+            yield frame.hstack([cells.alias(f"\0{cells.name}") for cells in rest])
 
 
 def _listed(names: Strings) -> list[str]:
