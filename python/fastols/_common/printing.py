@@ -4,12 +4,20 @@ import html
 import math
 import re
 import unicodedata
+from collections.abc import Container
 from typing import NamedTuple
 
 
 def printable(text: str) -> str:
     """The text with control characters spelled out, so that a terminal does not obey them."""
     return "".join(repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf") else c for c in text)
+
+
+def free_name(name: str, taken: Container[str], mark: str = "_") -> str:
+    """The name, with as many marks after it as it takes to be new."""
+    while name in taken:
+        name += mark
+    return name
 
 
 def number(value: float, digits: int) -> str:

@@ -198,12 +198,18 @@ def are_codes(array: NDArray[Any]) -> bool:
     )
 
 
+def array_of(labels: Any) -> NDArray[Any]:
+    """As `np.asarray`, which would make NaN "nan" among text, and round 64-bit integers."""
+    kinds = set(map(type, labels)) if isinstance(labels, list | tuple) else set()
+    array = None if len(kinds) > 1 else np.asarray(labels)
+    if array is None or (array.dtype == float and kinds == {int}):
+        return np.fromiter(labels, object)
+    return array
+
+
 def encode_array(labels: Any) -> Encoded:
     """A list or an array of one dimension as codes, without pandas."""
-    is_mixed = isinstance(labels, list | tuple) and len(set(map(type, labels))) > 1
-    array = None if is_mixed else np.asarray(labels)
-    if array is None or (array.dtype == float and isinstance(labels, list | tuple)):
-        array = np.fromiter(labels, object)  # NumPy would make NaN "nan", and round 64-bit integers
+    array = array_of(labels)
     if array.ndim != 1 or (array.size and isinstance(array[0], list)):
         raise ValueError("groups must have one label for each row.")
     values: Sequence[Any]

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fastols import _core
 from fastols._data import frames
-from fastols._data.categories import Codes
+from fastols._data.categories import Codes, array_of
 from fastols._data.inputs import Columns, Inputs, check_paired, crossed_in, pick
 from fastols._data.labels import Framed, ways_of
 from fastols._data.levels import Levels
@@ -18,9 +18,7 @@ def _as_column(labels: Any) -> Any:
         return column
     if hasattr(labels, "mask") and isinstance(labels, np.ndarray):
         labels = labels.tolist()
-    # NumPy would make NaN "nan" among text, and round 64-bit integers among floats.
-    is_mixed = isinstance(labels, list | tuple) and len(set(map(type, labels))) > 1
-    array = np.fromiter(labels, object) if is_mixed else np.asarray(labels)
+    array = array_of(labels)
     if array.ndim != 1:
         raise ValueError("by must be a column's name, a label for each row, or a list of those.")
     return array

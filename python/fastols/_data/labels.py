@@ -96,7 +96,7 @@ class Numbering:
         return labels.recoded(lambda new: [known.setdefault(label, len(known)) for label in new])
 
 
-def read_time(inputs: Inputs) -> NDArray[np.int64]:
+def read_periods(inputs: Inputs) -> NDArray[np.int64]:
     """Whole period numbers."""
     source, _, shape = read_numbers(
         inputs.time, "time", inputs.labelled, frames.columns_of(inputs.X)

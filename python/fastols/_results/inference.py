@@ -11,7 +11,7 @@ from fastols._common.advice import Message, Use
 from fastols._common.errors import listing
 from fastols._data import streams, tables
 from fastols._data.inputs import Inputs
-from fastols._data.labels import Numbering, read_time
+from fastols._data.labels import Numbering, read_periods
 from fastols._model.diagnoses import rounding_note
 from fastols._model.named_model import NamedModel
 from fastols._results.effects import grouping_of
@@ -94,7 +94,7 @@ def _robust(
             sandwich.add_clustered(table, ways := numbering.of_groups(batch))
         elif batch.time is not None:
             sandwich.add_series(
-                table, read_time(batch), [] if batch.unit is None else numbering.of_unit(batch)
+                table, read_periods(batch), [] if batch.unit is None else numbering.of_unit(batch)
             )
         else:
             sandwich.add(table)

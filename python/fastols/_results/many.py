@@ -1,5 +1,6 @@
 """The results of many fits, as arrays."""
 
+from collections import ChainMap
 from functools import cached_property
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastols import _core
-from fastols._common.printing import Report, Reported, number
+from fastols._common.printing import Report, Reported, free_name, number
 from fastols._data import output
 from fastols._data.arrays import Floats
 from fastols._data.schema import Schema
@@ -77,10 +78,9 @@ class Fits(Reported):
         terms = list(zip(self.terms, self.coef.T, strict=True))
         columns: dict[str, Any] = {}
         for part in (labels.items(), terms, rest.items()):
+            taken = ChainMap(columns, {} if part is terms else dict(terms))
             for name, values in part:
-                while name in columns or (part is not terms and name in self.terms):
-                    name += "_"
-                columns[name] = values
+                columns[free_name(name, taken)] = values
         return output.frame_of(self._library, columns, index)
 
     def _labels(self, shown: NDArray[np.intp]) -> tuple[str, list[str]]:
@@ -110,7 +110,6 @@ class Fits(Reported):
         ]
         columns: dict[str, list[str]] = {}
         for heading, cells in found:
-            while heading in columns:
-                heading += " "
-            columns[heading] = [*cells[:_SHOWN], "…", *cells[_SHOWN:]] if is_cut else cells
+            cut = [*cells[:_SHOWN], "…", *cells[_SHOWN:]] if is_cut else cells
+            columns[free_name(heading, columns, " ")] = cut
         return Report(f"A fit for each {self._noun}", columns, self.notes)

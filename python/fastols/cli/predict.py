@@ -11,6 +11,7 @@ import polars as pl
 
 import fastols
 from fastols._common.errors import NotEstimableWarning, listing
+from fastols._common.printing import free_name
 from fastols._data.formula import columns_of
 from fastols._data.inputs import Inputs
 from fastols._data.schema import Spellings
@@ -75,9 +76,7 @@ def _after(copied: pl.DataFrame, result: pl.DataFrame) -> pl.DataFrame:
     """A result whose name is taken gets an underscore."""
     columns = copied.to_dict()
     for name, values in result.to_dict().items():
-        while name in columns:
-            name += "_"
-        columns[name] = values
+        columns[free_name(name, columns)] = values
     return pl.DataFrame(columns)
 
 
