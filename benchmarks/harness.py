@@ -52,7 +52,7 @@ def error_of(answer, expected):
 
 
 def run(case):
-    """Print the case's row, and return its name, its ratio, and whether it met any target."""
+    """Print the case's row, and return whether it met its target, if it has one."""
     ours, answer = seconds(case.ours)
     assert error_of(answer, case.expected) <= case.tolerance, f"{case.name}: wrong answer"
     times, wrong = {}, []
@@ -83,4 +83,4 @@ def run(case):
         ", ".join(others + wrong),
     ]
     print("|", " | ".join(cells), "|", flush=True)
-    return case.name, ratio, met if case.must else None
+    return met if case.must else None
