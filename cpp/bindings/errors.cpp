@@ -24,9 +24,11 @@ void translate(std::exception_ptr thrown) {
   } catch (const DivergenceError& error) {
     raise(wordDivergence(error.what(), error.stableRate));
   } catch (const std::bad_alloc&) {
-    py::set_error(PyExc_MemoryError,
-                  "Not enough memory: the moments of d columns need about 32·d² bytes, counting "
-                  "the levels of all categories but the largest. Use fewer columns or levels.");
+    py::set_error(
+        PyExc_MemoryError,
+        "Not enough memory: the moments of d columns need about 32·d² bytes, counting "
+        "the levels of all categories but the largest. Use fewer columns or levels. Many fits and "
+        "HAC errors also need memory for each group or row.");
   }
 }
 

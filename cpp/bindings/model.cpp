@@ -33,9 +33,7 @@ void bindModel(py::module_& module) {
       .def("copy", [](const LinearRegression& model) { return model; })
       .def("fit",
            [](LinearRegression& model, const PinnedTable& data) {
-             const bool isIterative = !std::holds_alternative<ClosedForm>(model.options().solver) ||
-                                      model.options().alpha > 0 || !model.options().bounds.empty();
-             const ReleaseFor release(isIterative ? HUGE_VAL : data.work());
+             const ReleaseFor release(model.options().isDirect() ? data.work() : HUGE_VAL);
              model.fit(data);
            })
       .def(

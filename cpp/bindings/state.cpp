@@ -244,12 +244,12 @@ void bindState(py::module_& module) {
              })(codes);
            })
       .def("spreads",
-           [](const Moments& self) {  // of each column of X; 1 for an indicator
-             std::vector<double> spreads;
-             for (Index j = 0; j < self.features(); ++j)
-               spreads.push_back(self.design.isIndicator(j)
-                                     ? 1.0
-                                     : std::sqrt(self.product(j, j).hi / self.weight.hi));
+           [](const Moments& self, bool ofIndicators) {  // of each column of X, or else 1
+             std::vector<double> spreads(self.features(), 1.0);
+             for (Index j = 0; j < self.features(); ++j) {
+               if (ofIndicators || !self.design.isIndicator(j))
+                 spreads[j] = std::sqrt(self.product(j, j).hi / self.weight.hi);
+             }
              return toArray(spreads);
            })
       .def("shares", [](const Moments& self, Index term) {  // of the weight, for each level

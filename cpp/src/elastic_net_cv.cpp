@@ -173,7 +173,8 @@ std::optional<ElasticNetSelection> selectByMoments(const Validation& validation,
   const auto [chosen, least] = search.best(workers);
   const double doubt =
       all.equations.noise().tail(search.targets()).cwiseAbs2().maxCoeff() / all.weight;
-  if (kPrecisionOf<Scalar> == Precision::Double && (search.isDoubtful() || doubt > 1e-8 * least))
+  if (kPrecisionOf<Scalar> == Precision::Double &&
+      (search.isDoubtful() || doubt > kHeldOutError * least))
     return std::nullopt;
   std::optional<Fit> fit = validation.fit(folds, chosen, workers);
   if (!fit) return std::nullopt;

@@ -66,6 +66,10 @@ TEST(manyFitsRefuseWhatTheyCannotDo) {
   const Problem problem(10, 1);
   const fastols::Table table = fastols::tableOf(problem.X, problem.y);
   const Eigen::VectorXi codes = Eigen::VectorXi::Constant(10, 4);
+  fastols::Table withCategory = table;
+  withCategory.x.push_back(groupsOf(codes, 2));
+  CHECK(throws<std::invalid_argument>("beyond its 2 levels",
+                                      [&] { fastols::fitBy(withCategory, groupsOf(codes, 5)); }));
   Options lasso;
   lasso.alpha = 1;
   CHECK(throws<std::invalid_argument>("only 4 levels",

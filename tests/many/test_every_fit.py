@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import fastols
-from helpers import problem
+from helpers import assert_close, problem
 from many_fits import assert_is_single_fit, awkward_rows, counted
 
 SEEDS = range(int(os.environ.get("FASTOLS_CASES", "40")))
@@ -131,3 +131,25 @@ def test_the_bits_do_not_depend_on_the_threads(seed):
         return [array.tobytes() for fits in both for array in (fits.coef, fits.stderr, fits.r2)]
 
     assert bits(1) == bits(2) == bits(3) == bits(8)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e130, 1e200, 1e308])
+def test_values_out_of_range_spoil_only_their_own_fits(scale):
+    rng = np.random.default_rng(9)
+    X, y, keys = rng.uniform(0.9, 1, (900, 2)), rng.normal(size=900), np.arange(900) // 300
+    X[keys == 1] *= scale
+    groups, windows = fastols.fit_by(X, y, keys), fastols.rolling(X, y, 50)
+    faded = fastols.rolling(X, y, 50, halflife=9)
+    for statuses in (groups.status, windows.status[[299, 599, 899]], faded.status[[299, 599, 899]]):
+        assert statuses.tolist() == ["ok", "out of range", "ok"]
+    assert (groups.n_obs.tolist(), np.isnan(groups.coef[1]).all()) == ([300] * 3, True)
+    assert_is_single_fit(
+        windows, 649, X[600:650], y[600:650], None, {"ridge": 0, "fit_intercept": True}
+    )
+
+
+def test_a_row_with_no_key_counts_for_nothing():
+    rows = {"k": [None, 1, 1, 1], "g": ["a", "b", "c", "c"], "y": [np.inf, 1, 3, 5]}
+    for fits in (fastols.fit_by(rows, "y ~ g", "k"), fastols.rolling(rows, "y ~ g", by="k")):
+        assert fits.terms == ["intercept", "g[c]"]
+        assert_close(fits.coef[-1], [1, 3])

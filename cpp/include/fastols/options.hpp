@@ -70,10 +70,14 @@ struct Options {
   /// The elastic net minimises Σw(y − ŷ)² / 2Σw + α·ρ‖W‖₁ + α(1 − ρ)‖W‖²/2. With ρ = 1 it is the
   /// lasso.
   double alpha = 0.0, l1Ratio = 1.0;
-  std::vector<Bound> bounds = {};  ///< all of which hold
+  std::vector<Bound> bounds = {};  ///< all of which hold, but a baseline stays at 0
   bool standardize = false;  ///< penalise each number's coefficient times its standard deviation
 
   bool isPenalised() const { return ridge > 0 || alpha > 0; }
+  /// Whether it is the closed form, with no alpha and no bounds.
+  bool isDirect() const {
+    return std::holds_alternative<ClosedForm>(solver) && alpha == 0 && bounds.empty();
+  }
 };
 
 /// Throw OptionError for the first value that is out of its range.

@@ -32,9 +32,8 @@ double Category::codeOfUnseen(double code) const {
   }
   if (reading_.unseen == Unseen::NotANumber) return NAN;
   if (reading_.unseen == Unseen::Mean) return static_cast<double>(column_.levels);
-  Index baseline = 0;
-  while (baseline + 1 < column_.levels && share(baseline) <= 0) ++baseline;
-  return static_cast<double>(baseline);
+  const Design& design = reading_.fitted->design;
+  return static_cast<double>(design.baselineOf(design.termOf(first_), reading_.fitted->hasRows()));
 }
 
 void Category::addEffects(const double* codes, Index rows, const double* coef, double* out) const {

@@ -28,6 +28,9 @@ template <class... Parts>
   throw std::invalid_argument(text(parts...));
 }
 
+/// Whether the positions differ, and none is negative.
+bool areDistinct(const std::vector<Index>& positions);
+
 /// All rows of a table whose columns agree in length, and are not too many.
 Rows checkedRows(const Table& data);
 
@@ -39,6 +42,7 @@ void checkSameColumns(const Table& data, const Moments& moments);
 
 /// How many products the moments of a table have.
 Index productsOf(const Table& data);
+Index productsOf(const Design& design, Index targets);
 
 /// That two sets of moments are of the same columns.
 void checkMergeable(const Moments& first, const Moments& second);

@@ -82,4 +82,11 @@ void Codes::load(Rows rows, Range range, OfBlock& out) const {
   std::fill(out.begin() + count, out.end(), 0);
 }
 
+void checkCodes(const Table& data, Workers& workers) {
+  for (const Column& column : data.x) {
+    if (column.isCategory() && Codes(column, workers).end() > column.levels)
+      refuse("A category column has a code beyond its ", column.levels, " levels.");
+  }
+}
+
 }  // namespace fastols

@@ -50,4 +50,7 @@ class Codes {
   bool hasMissing_ = false;
 };
 
+/// That no category of X has a code beyond its levels, for passes that would not notice.
+void checkCodes(const Table& data, Workers& workers);
+
 }  // namespace fastols

@@ -103,15 +103,13 @@ void decode(const Column& column, Rows rows, double* out) {
 std::vector<double> decoded(const Column& column) {
   if (!column.isDense())
     throw std::invalid_argument("Only a numeric column has one value in each row.");
-  // The kernels write whole vectors.
-  std::vector<double> values(column.rows() + kLine);
+  std::vector<double> values(column.rows());
   decode(column, {0, column.rows()}, values.data());
-  values.resize(column.rows());
   return values;
 }
 
 bool haveSameValues(const Column& first, const Column& second) {
-  if (first.rows() != second.rows()) return false;
+  if (!first.isDense() || !second.isDense() || first.rows() != second.rows()) return false;
   BlockValues a, b;
   bool anyEqual = false;
   for (Index row = 0; row < first.rows(); row += kBlockRows) {

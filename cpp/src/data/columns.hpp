@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "fastols/table.hpp"
-#include "kernels/kernels.hpp"
+#include "linalg/packed.hpp"
 
 namespace fastols {
 
@@ -44,11 +44,6 @@ void decodeShifted(const Column& column, Rows rows, double shift, double* hi, do
 /// The rows in place, if they are numbers that the kernels can read there; otherwise a strip with
 /// no data.
 Strip stripInPlace(const Column& column, Rows rows);
-
-inline Strip stripOf(const double* values, Index stride = 1) {
-  return {reinterpret_cast<const char*>(values), stride * Index{sizeof(double)}, sizeof(double),
-          Type::Float64};
-}
 
 /// The number of columns once categories are expanded.
 Index widthOf(const std::vector<Column>& columns);

@@ -170,7 +170,7 @@ std::vector<Index> Design::positionsIn(const Design& wider,
   }
   const auto outside = [&](Index p) { return p < 0 || p >= wider.width(); };
   if (static_cast<Index>(position.size()) != width() ||
-      std::any_of(position.begin(), position.end(), outside)) {
+      std::any_of(position.begin(), position.end(), outside) || !areDistinct(position)) {
     refuse("Each column of X needs one position among the ", wider.width(), " new ones.");
   }
   return position;

@@ -105,7 +105,7 @@ void Labels::makeRoom(Index more) {
     refuse("A column has 2³¹ different labels, which is too many. Use a coarser one.");
   // Small tables grow fourfold, which spares most of the moves.
   while ((Index{1} << bits_) <= (size() < 1 << 16 ? 6 : 2) * (size() + more)) ++bits_;
-  slots_ = {};
+  slots_ = decltype(slots_)();  // `= {}` would keep the memory
   slots_.reserve(std::size_t{1} << bits_);
   adviseHugePages(slots_.data(), slots_.capacity() * sizeof(Slot));
   slots_.resize(std::size_t{1} << bits_);
@@ -207,7 +207,7 @@ Labels Labels::hashed(bool isText, Index rows, std::int32_t* codes, const Option
       recode(codes + part.first + first, (k + 1) * part.count / threads - first, table);
     });
   }
-  parts[0].slots_ = decltype(slots_)();  // `= {}` would keep the memory
+  parts[0].slots_ = decltype(slots_)();
   parts[0].bits_ = 0;
   return std::move(parts[0]);
 }

@@ -18,10 +18,7 @@ class Measurer {
  public:
   Measurer(const Table& data, Rows rows, const Options& options, Workers& workers)
       : data_(data), rows_(rows), options_(options), workers_(workers) {
-    for (const Column& column : data.x) {
-      if (column.isCategory() && Codes(column, workers).end() > column.levels)
-        refuse("A category column has a code beyond its ", column.levels, " levels.");
-    }
+    checkCodes(data, workers);
     if (!data.absorbed.empty()) absorber_.emplace(data, options, workers);
   }
 
@@ -49,9 +46,7 @@ class Measurer {
 };
 
 void checkSuitsInstruments(const Options& options) {
-  if (!options.isPenalised() && options.bounds.empty() &&
-      std::holds_alternative<ClosedForm>(options.solver))
-    return;
+  if (options.isDirect() && !options.isPenalised()) return;
   refuse(
       "Two-stage least squares takes no penalty, bounds or gradient descent. Leave those "
       "out.");

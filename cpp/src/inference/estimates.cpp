@@ -232,7 +232,7 @@ Estimates::Estimates(std::vector<double> coef, const std::vector<double>& covari
 }
 
 const Parts& Estimates::parts() const {
-  if (!parts_) refuse("Standard errors do not hold for this fit; see Summary::whyNoErrors.");
+  if (!parts_) refuseWithoutErrors();
   return *parts_;
 }
 

@@ -66,13 +66,6 @@ std::vector<Index> columnsOfConstant(const Model& model, Workers& workers) {
 
 }  // namespace
 
-void setStandardErrors(Summary& summary, const Eigen::VectorXd& errors) {
-  for (Index i = 0; i < errors.size(); ++i) {
-    summary.standardError[i] = errors[i];
-    summary.t[i] = summary.coef[i] / summary.standardError[i];
-  }
-}
-
 Inference::Inference(const Model& model, Index target, Weights weights)
     : Inference(Stage::of(model, target), target, weights) {}
 
@@ -192,7 +185,7 @@ void Inference::describe(const Stage& stage) {
 
 void Inference::predictionErrors(const Table& data, bool newObservation, double* out) const {
   checkIsLeastSquares("An interval needs");
-  if (!whitening_) refuse("Standard errors do not hold for this fit; see Summary::whyNoErrors.");
+  if (!whitening_) refuseWithoutErrors();
   checkSameColumns(data, model_.moments());
   const Table features{data.x, {}, std::nullopt};
   const Rows rows = checkedRows(features);

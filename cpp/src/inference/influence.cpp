@@ -3,6 +3,7 @@
 #include "data/forms.hpp"
 #include "fastols/inference.hpp"
 #include "inference/leverage.hpp"
+#include "inference/robust_errors.hpp"
 #include "inference/score_pass.hpp"
 #include "residuals/predict.hpp"
 
@@ -12,8 +13,7 @@ Influence::Influence(Inference inference)
     : inference_(std::move(inference)),
       fingerprint_(std::make_shared<Fingerprint>(inference_.model_.moments())) {
   inference_.checkIsLeastSquares("Influence needs");
-  if (!inference_.whitening_)
-    refuse("Standard errors do not hold for this fit; see Summary::whyNoErrors.");
+  if (!inference_.whitening_) refuseWithoutErrors();
   if (inference_.weights_ == Weights::Counts)
     refuse("Influence is that of whole rows, so it takes Weights::Precisions.");
 }

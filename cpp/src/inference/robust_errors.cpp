@@ -1,5 +1,7 @@
 #include "inference/robust_errors.hpp"
 
+#include "data/checks.hpp"
+
 #include "linalg/ldlt.hpp"
 #include "linalg/power_iteration.hpp"
 
@@ -122,6 +124,17 @@ double waldStatistic(Augmented<double> matrix, Eigen::VectorXd spreads, bool pas
       .cwiseProduct(ldlt.inversePivot())
       .tail(ldlt.size() - given)
       .sum();
+}
+
+void refuseWithoutErrors() {
+  refuse("Standard errors do not hold for this fit; see Summary::whyNoErrors.");
+}
+
+void setStandardErrors(Summary& summary, const Eigen::VectorXd& errors) {
+  for (Index i = 0; i < errors.size(); ++i) {
+    summary.standardError[i] = errors[i];
+    summary.t[i] = summary.coef[i] / summary.standardError[i];
+  }
 }
 
 void setRobustErrors(Summary& summary, const Meat& meat, double factor, const Whitening& whitening,

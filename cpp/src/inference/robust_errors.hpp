@@ -14,6 +14,11 @@ bool isOnlyRounding(double variance, double spread, const Whitening& whitening);
 double waldStatistic(Augmented<double> matrix, Eigen::VectorXd spreads, bool passesFirst,
                      Index given, const Whitening& whitening, Workers& workers);
 
+[[noreturn]] void refuseWithoutErrors();
+
+/// Fill in the standard errors and the t statistics that follow from them.
+void setStandardErrors(Summary& summary, const Eigen::VectorXd& errors);
+
 /// The covariance is factor · T M Tᵀ.
 void setRobustErrors(Summary& summary, const Meat& meat, double factor, const Whitening& whitening,
                      Workers& workers);

@@ -143,9 +143,10 @@ void Sandwich::addSeries(const Table& data, const std::vector<Index>& time,
     checkLength("time", time.size(), passes.front().rows.count);
     if (!unit.empty()) checkLength("unit", unit.size(), passes.front().rows.count);
     std::optional<Fingerprint> fingerprint;
+    std::vector<SeriesScores> batch;
+    for (const ScorePass& pass : passes) fingerprint = batch.emplace_back().add(pass, time, unit);
     sums_->ofSeries.resize(passes.size());
-    for (std::size_t at = 0; at < passes.size(); ++at)
-      fingerprint = sums_->ofSeries[at].add(passes[at], time, unit);
+    for (std::size_t at = 0; at < passes.size(); ++at) sums_->ofSeries[at].take(batch[at]);
     return *fingerprint;
   });
 }

@@ -209,6 +209,12 @@ void SeriesScores::addBetweenGroups(const std::vector<Row>& rows, Index lags, Me
   meat.links.push_back({std::move(entries), Eigen::VectorXd::Map(sums.data(), pairs.size())});
 }
 
+void SeriesScores::take(SeriesScores& later) {
+  if (rows_.empty()) return void(*this = std::move(later));
+  rows_.insert(rows_.end(), later.rows_.begin(), later.rows_.end());
+  batches_.insert(batches_.end(), later.batches_.begin(), later.batches_.end());
+}
+
 Meat SeriesScores::meat(const Whitening& whitening, Index lags, Workers& workers) const {
   const std::vector<Row> rows = inOrder(workers);
   const Index count = static_cast<Index>(rows.size()), dense = whitening.dense(),

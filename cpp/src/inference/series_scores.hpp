@@ -15,6 +15,8 @@ class SeriesScores {
   Fingerprint add(const ScorePass& pass, const std::vector<Index>& time,
                   const std::vector<Index>& unit);
 
+  void take(SeriesScores& later);
+
   Meat meat(const Whitening& whitening, Index lags, Workers& workers) const;
 
  private:

@@ -79,7 +79,4 @@ inline Reading readingForErrors(const Model& model) {
   return {Missing::Raise, &model.moments(), unseen == Unseen::Mean ? Unseen::NotANumber : unseen};
 }
 
-/// Fill in the standard errors and the t statistics that follow from them.
-void setStandardErrors(Summary& summary, const Eigen::VectorXd& errors);
-
 }  // namespace fastols

@@ -105,7 +105,7 @@ class GroupAdder {
     FASTOLS_UNROLL
     for (Index j = 0; j < columns; ++j) {
       const Vec value = read(source_.columns[j].hi, source_.columns[j].stride, first, count);
-      total = total + magnitude(value);
+      total = Screened::plusSize(total, value);
       values_.set(j, value);
     }
     const Screened screened(total, weight);

@@ -1,6 +1,6 @@
 // The boundary of the code that is compiled once per instruction set: pointers and sizes only.
 //
-// The kernels work on packed columns of doubles: 64-byte aligned, and zero-padded to a whole
+// Most kernels work on packed columns of doubles: 64-byte aligned, and zero-padded to a whole
 // number of cache lines. Vectors run down the rows, so no width is a special case.
 #pragma once
 
@@ -202,16 +202,16 @@ struct Kernels {
 
   /// With t the sum of `in` over a row's levels, and m its mean over the group: add w · (t − m) to
   /// `out` at each of those levels. With no `in`, t is 0 and m is the group's row of `ofGroups`.
-  /// With no `out`, take m from that row.
+  /// With no `out`, subtract m from that row.
   void (*sweepGroups)(GroupedRows rows, const double* in, double* ofGroups, double* out,
                       Index stride);
 
   // These take one fit for each of `lanes`, and roomFor() doubles for each. Those that read rows
-  // return whether any may be infinite, out of range, or of negative weight.
+  // return whether any may be infinite or of negative weight.
 
   /// records[i] = the moments of counts[i] rows from firsts[i] on, unless it is null.
   bool (*sumPieces)(const LaneRows& source, const Index* firsts, const Index* counts,
-                    double widestRange, double* const* records, double* room);
+                    double* const* records, double* room);
 
   /// records[i] = the merge of column i of `lists`, which is steps × lanes, unless it is null.
   void (*mergeRecords)(RecordShape shape, const double* const* lists, Index steps,

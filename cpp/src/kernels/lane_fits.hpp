@@ -6,7 +6,7 @@
 namespace fastols {
 namespace {
 
-bool sumPieces(const LaneRows& source, const Index* firsts, const Index* counts, double widestRange,
+bool sumPieces(const LaneRows& source, const Index* firsts, const Index* counts,
                double* const* records, double* room) {
   return withShape(source.shape, source.precision, [&](auto shape) {
     RowReader reader(shape, source, room);
@@ -20,8 +20,7 @@ bool sumPieces(const LaneRows& source, const Index* firsts, const Index* counts,
       pool<Single::Later>(shape, sums, reader.row, sums, deltas);
     }
     reader.finish(sums, records);
-    const Overruns overruns(shape, sums, [&](Index j) { return sums[meanAt(j)]; }, widestRange);
-    return anyBits(eitherBits(reader.isFlawed, eitherBits(overruns.over, overruns.under)));
+    return anyBits(reader.isFlawed);
   });
 }
 
@@ -75,8 +74,7 @@ LaneReport slideWindows(const LaneRows& source, const LaneProblem& problem,
                    !decltype(shape)::Number::kIsWide,
                    [&](Index j) FASTOLS_INLINE { return reader.errorOf(window, j); });
     }
-    return LaneReport{anyBits(eitherBits(reader.isFlawed, solver.hasOverrun)),
-                      anyBits(solver.hasDeclined)};
+    return LaneReport{anyBits(reader.isFlawed), anyBits(solver.hasDeclined)};
   });
 }
 

@@ -80,9 +80,14 @@ void storeRecords(const double* fields, Index length, double* const* records) {
 struct Screened {
   Vec counts, isFlawed;
 
-  /// `total` sums the sizes of a row's values: NaN if any is, and otherwise infinite if any is.
+  /// A sum of sizes that is NaN if any value is, and otherwise infinite only if one is.
+  static EIGEN_ALWAYS_INLINE Vec plusSize(Vec total, Vec value) {
+    return mulAdd(magnitude(value), splat(0x1p-20), total);
+  }
+
+  /// `total` is that sum for a row's values.
   EIGEN_ALWAYS_INLINE Screened(Vec total, Vec weight) {
-    total = total + magnitude(weight);
+    total = plusSize(total, weight);
     const Vec isFinite = isLess(total, splat(HUGE_VAL));
     counts = bothBits(isFinite, isLess(splat(0.0), weight));
     isFlawed =
@@ -126,7 +131,7 @@ class RowReader {
     Vec total = zero;
     for (Index j = 0; j < shape_.size(); ++j) {
       const Vec value = gather(source_.columns[j].hi, source_.columns[j].stride);
-      total = total + magnitude(value);
+      total = Screened::plusSize(total, value);
       row.set(meanAt(j), value);
     }
     const Screened screened(total, weight);
@@ -247,29 +252,6 @@ EIGEN_ALWAYS_INLINE void pool(S shape, Sums earlier, Sums later, Sums out, Sums 
   out.set(fading + 2, mulAdd(earlier[fading + 2], factor.hi, later[fading + 2]));
   out.set(fading + 3, mulAdd(earlier[fading + 3], factor.hi * factor.hi, later[fading + 3]));
 }
-
-/// The lanes whose sums may have overflowed, and those where they may have underflowed.
-struct Overruns {
-  Vec over, under;
-
-  /// mean(j) is that of column j.
-  template <class S, class Mean>
-  EIGEN_ALWAYS_INLINE Overruns(S shape, typename S::Sums sums, Mean mean, double widestRange) {
-    const Vec zero = splat(0.0), least = splat(1 / widestRange);
-    Vec total = sums[kWeightAt];
-    under = bothBits(isLess(zero, sums[kRowsAt]), isLess(total, least));
-    for (Index j = 0; j < shape.size(); ++j) {
-      const Vec centred = sums[productAt(shape.size(), j, j)];
-      const Vec whole = mulAdd(sums[kWeightAt] * mean(j), mean(j), centred);
-      const Vec hasValues =
-          isLess(zero, centred + magnitude(mean(j)) + sums[doubtAt(shape.size(), j)]);
-      const Vec spread = choose(isLess(zero, centred), centred, whole);
-      under = eitherBits(under, bothBits(hasValues, isLess(spread, least)));
-      total = total + whole;
-    }
-    over = otherBits(isLess(total, splat(widestRange)));
-  }
-};
 
 }  // namespace
 }  // namespace fastols

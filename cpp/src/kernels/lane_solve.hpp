@@ -20,7 +20,7 @@ class LaneSolver : LaneFactor<S> {
  public:
   using Base::Base;
 
-  Vec hasOverrun = splat(0.0), hasDeclined = splat(0.0);
+  Vec hasDeclined = splat(0.0);
 
   /// Write the results of each lane whose fit is not kIdle. For sums that were taken in doubles,
   /// errorOf(j) is that of column j.
@@ -29,11 +29,7 @@ class LaneSolver : LaneFactor<S> {
                                  bool inDoubles, ErrorOf errorOf) {
     sums = moments;
     const Vec zero = splat(0.0), rows = sums[kRowsAt];
-    const Overruns overruns(
-        shape, sums, [&](Index j) FASTOLS_INLINE { return mean(j).hi; }, problem.widestRange);
-    const Vec overran = eitherBits(overruns.over, overruns.under);
-    // What has faded to nothing is forgotten, and no fault.
-    const Vec isOutOfRange = shape.fades() ? overruns.over : overran;
+    const Vec isOutOfRange = overrun(shape.fades() && !inDoubles);
     const Vec isShort = eitherBits(isLess(rows, leastRows), isLess(sums[kWeightAt], least()));
     const Vec isVoid = eitherBits(isShort, isOutOfRange);
 
@@ -58,12 +54,11 @@ class LaneSolver : LaneFactor<S> {
     Vec status = choose(lacksRows, codeOf(FitStatus::TooFewRows), codeOf(FitStatus::Singular));
     status = choose(isShort, codeOf(FitStatus::TooFewRows), bothBits(isLess(zero, worst), status));
     if (inDoubles) {
-      const Vec declines = eitherBits(overran, bothBits(isDoubtful, otherBits(isShort)));
+      const Vec declines = eitherBits(isOutOfRange, bothBits(isDoubtful, otherBits(isShort)));
       status = choose(declines, codeOf(kDeclined), status);
       hasDeclined = eitherBits(hasDeclined, declines);
     } else {
       status = choose(isOutOfRange, codeOf(FitStatus::OutOfRange), status);
-      hasOverrun = eitherBits(hasOverrun, overran);
     }
     write(status, fits, 1, reinterpret_cast<std::uint8_t*>(problem.status));
     write(rows, fits, 1, problem.observations);
@@ -72,6 +67,23 @@ class LaneSolver : LaneFactor<S> {
  private:
   EIGEN_ALWAYS_INLINE Index terms() const { return slopes() + problem.intercept; }
   EIGEN_ALWAYS_INLINE Vec least() const { return splat(least_); }
+
+  /// The lanes whose sums may have overflowed or underflowed. With `forgets`, what has faded to
+  /// nothing is no fault, and only recent rows count.
+  EIGEN_ALWAYS_INLINE Vec overrun(bool forgets) const {
+    const Vec zero = splat(0.0), faint = splat(forgets ? 1e-30 : 0.0);
+    const Vec rows = sums[forgets ? fadingAt(shape.size()) + 2 : kRowsAt];
+    Vec total = sums[kWeightAt], under = bothBits(isLess(faint, rows), isLess(total, least()));
+    for (Index j = 0; j < shape.size(); ++j) {
+      const Vec centred = sums[productAt(shape.size(), j, j)], whole = squaresOf(j);
+      const Vec doubt = sums[doubtAt(shape.size(), j)];
+      const Vec sign = forgets ? doubt : centred + magnitude(mean(j).hi) + doubt;  // of any value
+      const Vec spread = forgets ? whole : choose(isLess(zero, centred), centred, whole);
+      under = eitherBits(under, bothBits(isLess(faint, sign), isLess(spread, least())));
+      total = total + whole;
+    }
+    return eitherBits(under, otherBits(isLess(total, splat(problem.widestRange))));
+  }
 
   /// A constant column has no slope. Unless it is 0, it cannot be told from the intercept.
   EIGEN_ALWAYS_INLINE void dropConstants() {

@@ -9,7 +9,7 @@
 
 namespace fastols {
 
-/// `Number` is in twice the precision. ifLess(a, b, x, y) is x where a < b, and otherwise y.
+/// `Number` is of either precision. ifLess(a, b, x, y) is x where a < b, and otherwise y.
 template <class Number>
 struct Pooling {
   Number first, second;  // the two weights

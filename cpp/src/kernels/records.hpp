@@ -104,7 +104,7 @@ struct LaneWindows {
 };
 
 struct LaneReport {
-  bool isSuspect;  // a value may be infinite, out of range, or a negative weight
+  bool isSuspect;  // a value may be infinite, or a negative weight
   bool hasDeclined;
 };
 

@@ -1,4 +1,4 @@
-// The kernels that read the caller's memory: the only ones that know of layout and type.
+// The kernels that read source columns of any layout and type.
 #pragma once
 
 #include "kernels/vec.hpp"

@@ -20,8 +20,7 @@ class Combination {
     if constexpr (kPrecisionOf<Scalar> == Precision::Twice) {
       kernels().addMultiple(out_, column, factor, rows_);
     } else {
-      strips_[count_] = {reinterpret_cast<const char*>(column), sizeof(double), sizeof(double),
-                         Type::Float64};
+      strips_[count_] = stripOf(column);
       factors_[count_++] = factor;
       if (count_ == kAtOnce) flush();
     }

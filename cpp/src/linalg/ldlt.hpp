@@ -1,4 +1,4 @@
-// The one factorisation: A = L D Lᵀ, blocked and unpivoted, passing over dependent columns.
+// The dense factorisation: A = L D Lᵀ, blocked and unpivoted, passing over dependent columns.
 // Without pivoting, "dependent" means dependent on earlier columns, as users of R expect.
 #pragma once
 

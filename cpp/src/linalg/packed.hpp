@@ -59,6 +59,11 @@ class Packed {
   Panel panel_;
 };
 
+inline Strip stripOf(const double* values, Index stride = 1) {
+  return {reinterpret_cast<const char*>(values), stride * Index{sizeof(double)}, sizeof(double),
+          Type::Float64};
+}
+
 /// At most `count` columns from `first` on, beginning at `row`.
 inline Panel slice(Panel whole, Index first, Index count, Index row = 0) {
   const Index at = first * whole.stride + row;

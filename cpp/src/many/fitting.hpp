@@ -1,4 +1,4 @@
-// What groups and windows share: their checks, their columns, and the problem that the lanes solve.
+// What groups and windows share: their columns, and the problem that the lanes solve.
 #pragma once
 
 #include "data/columns.hpp"
@@ -6,19 +6,6 @@
 #include "system/threads.hpp"
 
 namespace fastols {
-
-void checkOptionsOfMany(const Options& options);
-
-/// All rows of a table that can be fitted many times, with at most so many columns.
-Rows checkedRowsOfMany(const Table& data, Index mostColumns);
-
-void checkWidthOfMany(Index columns, Index mostColumns);
-
-/// Itself, if it is a category with a code for each row.
-const Column& checkedGroups(const Column& groups, Rows rows);
-
-/// Throw what a single fit of all the rows would, for values that the lanes found suspect.
-void refuseBadValues(const Table& data, Rows rows, Workers& workers);
 
 /// That of each column of [X y].
 std::vector<double> epsilonsOf(const Table& dense);

@@ -4,6 +4,7 @@
 
 #include "data/checks.hpp"
 #include "data/dense_table.hpp"
+#include "many/checks.hpp"
 #include "many/fitting.hpp"
 #include "many/group_passes.hpp"
 #include "many/group_records.hpp"
@@ -17,6 +18,7 @@ std::vector<double> sharesOf(const GroupMoments& moments) {
   double weight = 0.0;
   for (Index g = 0; g < moments.groups; ++g) {
     const double* const record = recordOf(moments, g);
+    if (!(record[kWeightAt] < kWidestRange)) continue;
     weight += record[kWeightAt];
     // Sums in doubles may lose a level that has very little weight, but then they doubt it.
     for (Index j = 0; j < moments.design.width(); ++j)
@@ -25,6 +27,11 @@ std::vector<double> sharesOf(const GroupMoments& moments) {
   }
   for (double& share : shares) share = weight > 0 ? share / weight : 0.0;
   return shares;
+}
+
+Fitting fittingOf(const GroupMoments& moments, const Options& options, Statistics statistics) {
+  return {moments.groups, moments.design, sharesOf(moments), moments.epsilon,
+          false,          options,        statistics};
 }
 
 /// Solve some of the groups, whose rows were summed in this precision.
@@ -61,6 +68,7 @@ class Grouped {
         dense_(data),
         groups_(groups.levels),
         workers_(workers) {
+    checkCodes(data, workers);
     if (codes_.end() > groups_)
       refuse("There is a group ", codes_.end() - 1, ", but only ", groups_, " levels.");
   }
@@ -129,7 +137,8 @@ class Grouped {
   }
 
   void check(bool isSuspect) const {
-    if (isSuspect) refuseBadValues(data_, rows, workers_);
+    std::vector<Index> list;
+    if (isSuspect) checkValues(data_, rowsInGroups(codes_, list), Missing::Drop);
   }
 
   const Table& data_;
@@ -151,8 +160,7 @@ GroupFits fitBy(GroupMoments moments, const Options& options, Statistics statist
   checkOptionsOfMany(options);
   moments.validate();
   Workers workers(options);
-  Fitting fitting(moments.groups, moments.design, sharesOf(moments), moments.epsilon, false,
-                  options, statistics);
+  Fitting fitting = fittingOf(moments, options, statistics);
   solve(moments, {0, moments.groups}, Precision::Twice, fitting, workers);
   return {std::move(fitting.fits), std::move(moments), options.ridge};
 }
@@ -163,8 +171,7 @@ GroupFits fitBy(const Table& data, const Column& groups, const Options& options,
   Workers workers(options);
   const Grouped grouped(data, groups, workers);
   GroupMoments moments = grouped.measure(Precision::Double);
-  Fitting fitting(moments.groups, moments.design, sharesOf(moments), moments.epsilon, false,
-                  options, statistics);
+  Fitting fitting = fittingOf(moments, options, statistics);
   solve(moments, {0, moments.groups}, Precision::Double, fitting, workers);
   const std::vector<Index> again = grouped.measureDeclined(moments, fitting.fits);
   solve(moments, {0, static_cast<Index>(again.size()), again.data()}, Precision::Twice, fitting,

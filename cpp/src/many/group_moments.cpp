@@ -4,7 +4,7 @@
 
 #include "data/checks.hpp"
 #include "many/arrays.hpp"
-#include "many/fitting.hpp"
+#include "many/checks.hpp"
 #include "many/group_records.hpp"
 
 namespace fastols {
@@ -16,14 +16,8 @@ std::vector<Index> checkedCodes(std::vector<Index> codes, Index groups) {
     codes.resize(groups);
     std::iota(codes.begin(), codes.end(), 0);
   }
-  std::vector<bool> isTaken;
-  bool isSound = static_cast<Index>(codes.size()) == groups;
-  for (auto code = codes.begin(); isSound && code < codes.end(); ++code) {
-    if (*code >= static_cast<Index>(isTaken.size())) isTaken.resize(2 * *code + 1);
-    isSound = *code >= 0 && !isTaken[*code];
-    if (isSound) isTaken[*code] = true;
-  }
-  if (!isSound) refuse("Each of the ", groups, " groups needs a code of its own.");
+  if (static_cast<Index>(codes.size()) != groups || !areDistinct(codes))
+    refuse("Each of the ", groups, " groups needs a code of its own.");
   return codes;
 }
 

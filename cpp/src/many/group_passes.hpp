@@ -1,5 +1,5 @@
 // The two passes for the moments of groups. Each adds to the records, and returns whether any value
-// may be infinite, out of range or a negative weight.
+// may be infinite or a negative weight.
 #pragma once
 
 #include "data/codes.hpp"

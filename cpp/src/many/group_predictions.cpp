@@ -5,7 +5,7 @@
 #include "data/checks.hpp"
 #include "data/dense_table.hpp"
 #include "fastols/inference.hpp"
-#include "many/fitting.hpp"
+#include "many/checks.hpp"
 #include "many/group_records.hpp"
 #include "many/ordered_columns.hpp"
 

@@ -30,7 +30,7 @@ bool RecordWork::sum(const LaneRows& source, const Rows* pieces, Index count, do
       counts[lane] = pieces[i].count;
       records[lane] = out + i * lengthOf(shape_);
     }
-    isSuspect |= kernels().sumPieces(source, firsts, counts, kWidestRange, records, room());
+    isSuspect |= kernels().sumPieces(source, firsts, counts, records, room());
   }
   return isSuspect;
 }

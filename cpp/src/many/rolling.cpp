@@ -8,6 +8,7 @@
 
 #include "data/checks.hpp"
 #include "data/dense_table.hpp"
+#include "many/checks.hpp"
 #include "many/fitting.hpp"
 #include "many/series.hpp"
 #include "many/stretches.hpp"
@@ -222,7 +223,7 @@ Fits rolling(const Table& data, const Window& window, const Options& options,
   Workers workers(options);
   const Series series(window, rows, data.firstRow, workers);
   DenseTable dense(data);
-  Fitting fitting(rows.count, Design(data.x), sharesOf(data, rows, workers),
+  Fitting fitting(rows.count, Design(data.x), sharesOf(data, series.inAny(), workers),
                   epsilonsOf(dense.table), bool(window.halflife), options, statistics);
   Fits& fits = fitting.fits;
   std::vector<Column> fitted;
@@ -243,7 +244,7 @@ Fits rolling(const Table& data, const Window& window, const Options& options,
                   isOfRows && !window.leastRows ? window.length->value : 0.0};
     left = slideAll(left, stretchesFor(left, all, job.source, workers), job, isSuspect, workers);
   }
-  if (isSuspect) refuseBadValues(data, rows, workers);
+  if (isSuspect) checkValues(data, series.inAny(), Missing::Drop);
   for (Index r = 0; r < series.inNone().count; ++r) leaveUnfitted(fits, series.originOf(r));
   return std::move(fits);
 }

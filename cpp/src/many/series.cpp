@@ -5,7 +5,7 @@
 #include "data/checks.hpp"
 #include "linalg/double_double.hpp"
 #include "many/arrays.hpp"
-#include "many/fitting.hpp"
+#include "many/checks.hpp"
 
 namespace fastols {
 namespace {
@@ -41,7 +41,7 @@ void writeFactor(double halflives, double* out) {
 }  // namespace
 
 Series::Series(const Window& window, Rows rows, Index firstRow, Workers& workers)
-    : rowsInWindow_(rows.count) {
+    : inAny_(rows), rowsInWindow_(rows.count) {
   checkWindow(window, rows);
   if (window.length && !isOfTime(window.length))
     rowsInWindow_ = static_cast<Index>(std::min<double>(window.length->value, rows.count));
@@ -50,6 +50,7 @@ Series::Series(const Window& window, Rows rows, Index firstRow, Workers& workers
     grouping_.sort(codes.data(), rows.count, {0, codes.end()});
     origins_ = grouping_.origins();
     inNone_ = {0, grouping_.of(0).first};
+    inAny_ = rowsInGroups(codes, listInAny_);
     for (Index code = 0, end = codes.end(); code < end; ++code)
       series_.push_back(grouping_.of(code));
   } else {

@@ -16,6 +16,7 @@ class Series {
 
   const std::vector<Rows>& all() const { return series_; }
   Rows inNone() const { return inNone_; }  ///< the rows whose series is missing
+  Rows inAny() const { return inAny_; }    ///< the others, by their numbers in the table
 
   const Index* places() const { return grouping_.places(); }  ///< as in Grouping
   Index originOf(Index row) const { return origins_.empty() ? row : origins_[row]; }
@@ -33,7 +34,8 @@ class Series {
   Grouping grouping_;
   Array<Index> origins_, starts_;
   std::vector<Rows> series_;
-  Rows inNone_;
+  Rows inNone_, inAny_;
+  std::vector<Index> listInAny_;
   Index rowsInWindow_;
   Array<double> factors_;
   Values fading_ = {};

@@ -9,6 +9,9 @@
 
 namespace fastols {
 
+/// The relative error that a held-out mean squared error may have.
+constexpr double kHeldOutError = 1e-8;
+
 /// Which rows each split has. It looks into the splits that it was made of.
 struct Folds {
   Folds(Index count, Rows rows);                 ///< unshuffled k-fold

@@ -5,20 +5,11 @@
 #include <cmath>
 
 #include "data/checks.hpp"
-#include "data/joint_rows.hpp"
 #include "kernels/pooling.hpp"
 #include "linalg/double_double.hpp"
 #include "moments/within.hpp"
 
 namespace fastols {
-namespace {
-
-void checkPredictions(Index predicted, Index targets) {
-  if (predicted == targets && targets > 0) return;
-  refuse("There are predictions for ", predicted, " targets, but y has ", targets, ".");
-}
-
-}  // namespace
 
 // No row has both, so only the centring is left.
 DoubleDouble Moments::productOfLevels(Index i, Index j) const {
@@ -82,7 +73,8 @@ Moments Moments::rearranged(Design wider, const std::vector<Placement>& placemen
   for (Index target : targetOrder) {
     if (0 <= target && target < targets) position.push_back(wider.width() + target);
   }
-  if (position.size() != mean.size()) refuse("Each of the ", targets, " targets needs a position.");
+  if (position.size() != mean.size() || !areDistinct(position))
+    refuse("Each of the ", targets, " targets needs a position.");
   if (!within) return movedTo(std::move(wider), position);
   Moments moved = within->moments.movedTo(Design(std::vector<Index>(wider.width())), position);
   return described(
@@ -92,7 +84,7 @@ Moments Moments::rearranged(Design wider, const std::vector<Placement>& placemen
 
 Moments Moments::movedTo(Design wider, const std::vector<Index>& position) const {
   const Index width = wider.width() + targets;
-  checkProducts(width, wider.pairsBefore(wider.width()) + targets * (wider.width() + 1));
+  checkProducts(width, productsOf(wider, targets));
   Moments wide = *this;
   wide.design = std::move(wider);
   wide.mean.assign(width, 0.0);
@@ -120,30 +112,6 @@ void Moments::validate() const {
                      std::all_of(products.begin(), products.end(), isFinite);
   if (!sound) refuse("The parts of these moments do not fit together.");
   if (within) validateWithin(*this);
-}
-
-double r2Score(const Moments& m) {
-  checkPredictions(m.features(), m.targets);
-  checkNotEmpty(m);
-  double total = 0.0;
-  for (Index p = 0, y = m.targets; p < m.targets; ++p, ++y) {
-    const DoubleDouble bias = m.mean[p] - m.mean[y], tss = m.product(y, y);
-    const DoubleDouble rss =
-        (m.product(p, p) - m.product(p, y)) + (tss - m.product(p, y)) + m.weight * bias * bias;
-    total += tss.hi > 0 ? std::min(1.0, ((tss - rss) / tss).hi) : rss.hi <= 0;
-  }
-  return total / static_cast<double>(m.targets);
-}
-
-double r2Score(const Table& data, const Options& options) {
-  checkPredictions(static_cast<Index>(data.x.size()), static_cast<Index>(data.y.size()));
-  const JointRows joint(data, checkedRowsToFit(data), options.missing);
-  const std::optional<Column>& weights = joint.table().weights;
-  double total = 0.0;
-  for (std::size_t t = 0; t < data.y.size(); ++t) {
-    total += r2Score(momentsOf({{data.x[t]}, {data.y[t]}, weights, data.firstRow}, options));
-  }
-  return total / static_cast<double>(data.y.size());
 }
 
 }  // namespace fastols

@@ -33,9 +33,8 @@ class RowProducts {
   struct Pass;
   class Transposed;
 
-  Index features() const {
-    return layout_.packedWidth() - 1 - targets_.cols();
-  }  ///< the packed ones
+  /// The packed ones.
+  Index features() const { return layout_.packedWidth() - 1 - targets_.cols(); }
   Block newBlock(Index first, Index count) const;
   void readTargets();
   void multiplyScattered(const std::vector<Index>& columns, Workers& workers);

@@ -68,8 +68,9 @@ std::vector<double> chooseShift(const Table& data, Rows rows, Precision precisio
   return shift;
 }
 
-std::vector<double> shiftToMeans(const Table& data, const Moments& moments) {
+std::vector<double> shiftToMeans(const Table& data, const Moments& moments, bool isCentred) {
   std::vector<double> shift(widthOfZ(data));
+  if (!isCentred) return shift;
   forEachColumn(data, [&](const Column& column, Index first) {
     for (Index j = first; !column.isCategory() && j < first + column.width(); ++j) {
       const double mean = moments.mean[j].hi;

@@ -13,8 +13,8 @@ namespace fastols {
 std::vector<double> chooseShift(const Table& data, Rows rows, Precision precision);
 
 /// For another pass over measured rows: the means, but 0 for a sparse column that has no offset to
-/// speak of, so that it stays sparse.
-std::vector<double> shiftToMeans(const Table& data, const Moments& moments);
+/// speak of, so that it stays sparse. All are 0 unless `isCentred`.
+std::vector<double> shiftToMeans(const Table& data, const Moments& moments, bool isCentred);
 
 /// Move each shift that turned out far from its column's mean, as weights can make it, onto that
 /// mean. Returns whether any moved.

@@ -200,8 +200,7 @@ Within rearrangedWithin(const Within& within, Moments moved, const std::vector<I
   if (within.factors.empty()) return wide;
   const Factor& from = within.factors.front();
   const auto count = static_cast<Index>(from.rows.size());
-  if (!levels.empty() && (static_cast<Index>(levels.size()) != count ||
-                          *std::min_element(levels.begin(), levels.end()) < 0))
+  if (!levels.empty() && (static_cast<Index>(levels.size()) != count || !areDistinct(levels)))
     refuse("Each of the ", count, " absorbed levels needs one new code.");
   const Index all = levels.empty() ? count : 1 + *std::max_element(levels.begin(), levels.end());
   const bool hasRemainders = from.remainders.levels() > 0;

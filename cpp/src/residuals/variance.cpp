@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "moments/measure.hpp"
 #include "residuals/from_moments.hpp"
 #include "residuals/predict.hpp"
 

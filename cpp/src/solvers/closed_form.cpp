@@ -29,14 +29,12 @@ Optimum substitute(const Equations& equations, const Factored<Scalar>& factored)
     optimum.coef.col(t) = coef.template cast<DoubleDouble>();
     // ‖y − XW‖² = yᵀy − (L⁻¹Xᵀy)ᵀ D⁻¹ (L⁻¹Xᵀy) − λ‖W‖²
     auto rss = static_cast<Scalar>(equations.entry(y, y));
-    double rssError = square(equations.noise()[y]);
     for (Index i = 0; i < size; ++i) {
       const Scalar reduced = ldlt.reduced()(i, t);
       rss -= reduced * ldlt.inversePivot()[i] * reduced + coef[i] * equations.ridge * coef[i];
-      rssError += square(static_cast<double>(coef[i]) * equations.noise()[i]);
     }
     solution.rss.push_back(std::max(0.0, static_cast<double>(rss)));
-    solution.rssError.push_back(rssError);
+    solution.rssError.push_back(equations.errorOfRss(coef.template cast<double>(), t));
   }
   return optimum;
 }

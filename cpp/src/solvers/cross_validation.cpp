@@ -38,7 +38,7 @@ std::optional<std::vector<double>> heldOutErrors(const FoldMoments& folds,
   if (count == 0) refuseUnusableSplits();
   for (double& error : mse) error /= count;
   const double least = *std::min_element(mse.begin(), mse.end());
-  if (precision == Precision::Double && doubt > 1e-8 * least) return std::nullopt;
+  if (precision == Precision::Double && doubt > kHeldOutError * least) return std::nullopt;
   return mse;
 }
 

@@ -91,7 +91,7 @@ std::optional<std::vector<double>> heldOutErrorsIn(const Table& data, const Mome
     count += static_cast<double>(moments.targets);
     for (std::size_t i = 0; i < ridges.size(); ++i) {
       const std::optional<DualSolution> dual = system.solve(ridges[i], workers);
-      if (!dual || !(dual->relativeError <= 1e-8) || mayHideColumn(*dual, equations))
+      if (!dual || !(dual->relativeError <= kHeldOutError) || mayHideColumn(*dual, equations))
         return std::nullopt;
       for (Index row : test) mse[i] += system.residualsOf(row, *dual).squaredNorm() / weight;
       workers.poll();

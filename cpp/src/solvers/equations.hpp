@@ -56,6 +56,11 @@ class Equations {
     return isAnchored ? penalised(i, j) + anchors_[terms_[i]] : penalised(i, j);
   }
 
+  /// What the errors of the moments do to the residual sum of squares of a target.
+  double errorOfRss(const Eigen::VectorXd& w, Index target) const {
+    return square(noise()[size_ + target]) + w.cwiseProduct(noise().head(size_)).squaredNorm();
+  }
+
   /// XᵀX·W, centred if the model has an intercept.
   Vector<DoubleDouble> productsTimes(const Vector<DoubleDouble>& w, Workers& workers) const;
 

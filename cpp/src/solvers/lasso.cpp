@@ -18,10 +18,7 @@ std::optional<Solution> solveIn(const Moments& moments, const Options& options, 
   setCoefficients(coef, bestIntercepts(coef, equations), equations, solution);
   for (Index t = 0; t < moments.targets; ++t) {
     solution.rss.push_back(sumOfSquaredErrors(moments, solution, t, workers));
-    const auto noise = equations.noise().head(equations.size());
-    solution.rssError.push_back(
-        square(equations.noise()[equations.size() + t]) +
-        coef.col(t).template cast<double>().cwiseProduct(noise).squaredNorm());
+    solution.rssError.push_back(equations.errorOfRss(coef.col(t).template cast<double>(), t));
   }
   return std::move(solution);
 }

@@ -13,7 +13,9 @@
 namespace fastols {
 namespace {
 
-constexpr Index kWidestMultipliedForKinks = 256;
+// Up to so many columns beside the largest category, a fit has its moments. The second is for the
+// lasso and bounds.
+constexpr Index kWidestAlwaysMultiplied = 1000, kWidestMultipliedForKinks = 256;
 constexpr Index kMostSteps = 20000;
 constexpr Index kFewestSteps = 30;  // with less time than that, the iteration is not worth trying
 
@@ -110,7 +112,7 @@ std::optional<Selection> crossValidateWide(const Table& data, const Folds& folds
                                            const Candidates& candidatesFor,
                                            const Options& options) {
   const Shape shape(data, folds.all);
-  if (!shape.suitsDual) return std::nullopt;
+  if (!shape.suitsDual || !options.isDirect()) return std::nullopt;
   if (options.standardize) return declineToStandardise(data, shape);
   checkOptions(options);
   Workers workers(options);

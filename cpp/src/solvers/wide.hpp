@@ -7,9 +7,6 @@
 
 namespace fastols {
 
-/// Up to so many columns beside the largest category, a fit always has its moments.
-constexpr Index kWidestAlwaysMultiplied = 1000;
-
 /// Nothing if the moments are the way to go. Throws if no way is left.
 std::optional<Fit> fitWide(const Table& data, Rows rows, const Options& options, Workers& workers);
 

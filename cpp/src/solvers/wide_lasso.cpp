@@ -34,10 +34,8 @@ WideData::WideData(const Table& data, const Options& options, Workers& workers)
     : moments(measureColumns(data, checkedRows(data), options.missing, workers)),
       equations(moments, columnsToFit(moments, options.fitIntercept, options.isPenalised()),
                 options.fitIntercept, 0.0, Precision::Double),
-      store(
-          data,
-          options.fitIntercept ? shiftToMeans(data, moments) : std::vector<double>(widthOfZ(data)),
-          missingRuleOf(moments), workers) {}
+      store(data, shiftToMeans(data, moments, options.fitIntercept), missingRuleOf(moments),
+            workers) {}
 
 Fit WideData::fit(const Options& options, Workers& workers) const {
   std::optional<Fit> found = fitIn<double>(*this, options, workers);
