@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/kernels.hpp"
-#include "linalg/double_double.hpp"
+#include "linalg/packed.hpp"
 
 namespace fastols {
 
