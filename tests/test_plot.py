@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot
 
-from fastols import LinearRegression, ols, plot
+from fastols import LinearRegression, fit_by, ols, plot
 from helpers import assert_close, problem, run_python
 
 matplotlib.use("Agg")
@@ -63,7 +63,7 @@ def test_diagnostics_label_the_influential_rows_of_the_fit():
     frame.loc["row 7", "x"] += 9
     model = LinearRegression().fit(frame, "log(y) ~ x")
     leverage = plot.diagnostics(model, frame).axes[3]
-    assert leverage.texts[0].get_text() == "row 7"
+    assert "row 7" in [text.get_text() for text in leverage.texts]
     assert_close(leverage.collections[0].get_offsets()[:, 0], model.influence(frame).leverage)
     assert len(plot.diagnostics(model, frame[:30]).axes) == 3
 
@@ -121,3 +121,15 @@ def test_a_notebook_shows_a_plot_once():
             print("cell")
             shell.run_cell(cell)"""
     assert [cell.count("<Figure") for cell in run_python(code).split("cell")] == [0, 1, 1]
+
+
+def test_a_dropped_term_is_no_zero():
+    X, y = problem(50, 1)
+    ax = plot.coefficients(LinearRegression(singular="drop").fit(np.c_[X, X], y)).axes[0]
+    assert np.isnan(ax.lines[1].get_xdata()).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("draw", [plot.coefficients, plot.loss, plot.path])
+def test_many_fits_are_refused(draw):
+    with pytest.raises(TypeError, match="GroupFits"):
+        draw(fit_by([1, 2], [1, 2], [0, 0]))

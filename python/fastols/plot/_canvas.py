@@ -10,6 +10,8 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from fastols._data.arrays import Floats
+from fastols._estimators.base import Estimator
+from fastols._results.summary import Summary
 
 MOST_POINTS = 5000  # beyond this, points hide one another
 MOST_COLOURS = 10  # that matplotlib has
@@ -39,21 +41,31 @@ def panel(ax: Axes | None, height: float) -> tuple[Figure, Axes]:
     return (_shown_once(ax.figure), ax) if ax else panels(figsize=(7, height))
 
 
+def estimator_of(fit: Any) -> Estimator:
+    model = fit.model if isinstance(fit, Summary) else fit
+    if not isinstance(model, Estimator):
+        raise TypeError(
+            f"This plot is of one fastols model, not of a {type(fit).__name__}. For many fits, "
+            "plot the columns of to_frame()."
+        )
+    return model
+
+
 def legend(ax: Axes, *entries: Any, **settings: Any) -> None:
     """One in which dollar signs stay text."""
-    shown = ax.legend(*entries, frameon=False, **settings)
+    shown = ax.legend(*entries, edgecolor="none", **settings)
     for text in (*shown.get_texts(), shown.get_title()):
         text.set_parse_math(False)
 
 
-def cloud(ax: Axes, x: Floats, y: Floats) -> None:
+def cloud(ax: Axes, x: Floats, y: Floats, colours: Any = None) -> None:
     if len(x) <= MOST_POINTS:
         ax.scatter(x, y, s=10, alpha=0.5, linewidths=0)
         return
     # Counts on a log scale: every row is drawn, and a lone outlier is the darkest cell.
     counts, x_edges, y_edges = np.histogram2d(x, y, bins=110)
     mesh = ax.pcolormesh(
-        x_edges, y_edges, counts.T, norm=LogNorm(vmin=1), rasterized=True, zorder=0.5
+        x_edges, y_edges, counts.T, norm=LogNorm(vmin=1), cmap=colours, rasterized=True, zorder=0.5
     )
     ax.use_sticky_edges = False
     ax.autoscale_view()

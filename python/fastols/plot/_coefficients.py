@@ -4,17 +4,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fastols._common.printing import printable
+from fastols._common.printing import number, printable
 from fastols._data.arrays import Floats
 from fastols._estimators.base import Estimator
 from fastols._results.summary import Summary
-from fastols.plot._canvas import GUIDE, panel
+from fastols.plot._canvas import GUIDE, estimator_of, panel
 
 
-def spreads_of(model: Estimator) -> Floats:
-    """The standard deviation of each term's column; 1 for an indicator."""
+def spreads_of(model: Estimator, of_indicators: bool = False) -> Floats:
+    """The standard deviation of each term's column; for an indicator 1, unless asked."""
     core = model._solved().core
-    spreads: Floats = core.moments.spreads()[core.solution.terms]
+    spreads: Floats = core.moments.spreads(of_indicators)[core.solution.terms]
     return spreads
 
 
@@ -36,16 +36,19 @@ def coefficients(
     """Each term's effect, with its confidence interval where there is one. No intercept.
 
     With `scaled`, a number's effect is that of one standard deviation, so that its unit does not
-    matter. The coefficients themselves stand at the right. Only the `most` largest are drawn.
+    matter. The coefficients themselves stand at the right. Only the `most` terms that move the
+    predictions most are drawn.
     """
     if most < 1:
         raise ValueError(f"most must be 1 or more, not {most!r}.")
-    summary = fit if isinstance(fit, Summary) else fit.summary()
+    summary = fit if isinstance(fit, Summary) else estimator_of(fit).summary()
     slopes = slice(summary.has_intercept, None)
     terms, coef = summary.terms[slopes], summary.coef[slopes]
     # A summary from an old pickle has no model.
     units = spreads_of(summary.model) if scaled and summary.model else np.ones(len(terms))
-    shown = np.sort(np.argsort(-abs(coef * units), kind="stable")[:most])
+    sizes = abs(coef) * (spreads_of(summary.model, True) if summary.model else 1)
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:most])
+    coef = np.where(np.isin(terms, summary.dropped) & (coef == 0), np.nan, coef)
     bounds = summary.conf_int(level)[slopes][shown] * units[shown, None]
 
     figure, ax = panel(ax, 1.6 + 0.25 * len(shown))
@@ -56,7 +59,7 @@ def coefficients(
     ax.set_yticks(places, [printable(terms[at]) for at in shown], parse_math=False)
     ax.set_ylim(len(shown) - 0.5, -0.5)
     right = ax.secondary_yaxis("right", ylabel="coefficient")
-    right.set_yticks(places, [f"{value:.4g}" for value in coef[shown]])
+    right.set_yticks(places, [number(value, 5) or "dropped" for value in coef[shown]])
     what = name_of_effects(units)
     ax.set_xlabel(what if np.isnan(bounds).all() else f"{what}, with {100 * level:g}% interval")
     cut = f": the {most} largest of {len(terms):,}" * (len(terms) > most)

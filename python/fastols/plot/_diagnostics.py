@@ -15,9 +15,13 @@ from fastols._data.arrays import Floats
 from fastols._estimators.base import Estimator
 from fastols._results.influence import Influence
 from fastols._results.summary import Summary
-from fastols.plot._canvas import GUIDE, MOST_POINTS, cloud, panels
+from fastols.plot._canvas import GUIDE, MOST_POINTS, cloud, estimator_of, panels
 
-_LABEL_HEIGHTS = (0, 5, -5)  # in points, so that the labels of near rows do not cover each other
+_LABEL_HEIGHTS = (
+    9,
+    0,
+    -9,
+)  # in points from the top down, so that the labels of near rows do not cover each other
 
 
 def fitted_and_actual(model: Estimator, X: Any, y: Any) -> tuple[Floats, Floats]:
@@ -39,8 +43,7 @@ def diagnostics(
     For the rows of a least-squares fit, a fourth panel has their leverage, with the most
     influential ones labelled.
     """
-    if isinstance(model, Summary):
-        return diagnostics(model.model, X, y, sample_weight)
+    model = estimator_of(model)
     fitted, actual = fitted_and_actual(model, X, y)
     try:
         influence = model.influence(X, y, sample_weight)
@@ -80,7 +83,8 @@ def _leverage(ax: Axes, influence: Influence, X: Any) -> None:
 def _label(ax: Axes, x: Floats, y: Floats, sizes: Floats, X: Any) -> None:
     """Name the rows of the largest sizes, by their pandas index or else their position."""
     names = X.index if frames.is_a(X, "pandas", "DataFrame") else range(len(x))
-    for row, height in zip(np.argsort(-sizes), _LABEL_HEIGHTS, strict=False):
+    rows = np.argsort(-sizes)[: len(_LABEL_HEIGHTS)]
+    for row, height in zip(rows[np.argsort(-y[rows])], _LABEL_HEIGHTS, strict=False):
         if sizes[row] > 0:
             is_right = x[row] > np.mean(ax.get_xlim())
             offset, side = ((-4, height), "right") if is_right else ((4, height), "left")

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
@@ -14,10 +15,11 @@ from fastols._data import frames, streams
 from fastols._data.arrays import Floats
 from fastols._estimators.base import Estimator
 from fastols._results.summary import Summary
-from fastols.plot._canvas import MOST_COLOURS, MOST_POINTS, cloud, legend, panel
+from fastols.plot._canvas import MOST_COLOURS, MOST_POINTS, cloud, estimator_of, legend, panel
 from fastols.plot._diagnostics import fitted_and_actual
 
 _STEPS = 200  # along a line
+_GREYS = LinearSegmentedColormap.from_list("greys", ["0.82", "0.3"])  # on which every line shows
 
 Values = dict[str, NDArray[Any]]
 
@@ -43,8 +45,8 @@ def _chosen(name: str | None, choices: list[str], argument: str, kind: str) -> s
     if name is None and len(choices) == 1:
         return choices[0]
     if name is None or name not in choices:
-        have = f"one of {listing(choices)}" if choices else "and it has none"
-        raise ValueError(f"{argument}= must name a {kind} column of the model: {have}.")
+        have = f"It has {listing(choices)}." if choices else "It has none."
+        raise ValueError(f"{argument}= must name a {kind} column of the model. {have}")
     return name
 
 
@@ -74,7 +76,7 @@ def line(
     levels gets a line. Any other column is held at its median or its most frequent level, and each
     point is moved by what the model says that does to it.
     """
-    fit = model.model if isinstance(model, Summary) else model
+    fit = estimator_of(model)
     if streams.is_batched(X := fit._inputs(X).X):
         raise TypeError("This plot needs the rows in memory. Collect them, or a sample of them.")
     fitted, actual = fitted_and_actual(fit, X, y)
@@ -102,7 +104,7 @@ def line(
     size = np.clip(1000 / len(rows), 10, 36)
     errors = " (classical)" * (isinstance(model, Summary) and model.cov != "classical")
     for at, group in enumerate(levels):
-        own, colour = groups == group, "C3" if is_crowded and not by else f"C{at}"
+        own, colour = groups == group, f"C{at}"
         points[own] += np.ravel(fit.predict(table(along[own], group)))
         if not is_crowded:
             ax.scatter(
@@ -118,7 +120,7 @@ def line(
                 ax.fill_between(grid, lower, upper, color=colour, alpha=alpha, lw=0, label=name)
     if is_crowded:
         days = (along - np.datetime64(0, "D")) / np.timedelta64(1, "D") if is_date else along
-        cloud(ax, days, points)
+        cloud(ax, days, points, _GREYS)
     if is_date:
         ax.tick_params("x", labelrotation=30)
     target = printable((schema.target_names or ["y"])[0])

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from fastols._common.printing import printable
 from fastols._estimators.lasso import ElasticNetCV, LassoCV
 from fastols._estimators.linear_regression import LinearRegression
-from fastols.plot._canvas import GUIDE, MOST_COLOURS, legend, panel, panels
+from fastols.plot._canvas import GUIDE, MOST_COLOURS, estimator_of, legend, panel, panels
 from fastols.plot._coefficients import name_of_effects, spreads_of
 
 
@@ -25,7 +25,7 @@ def loss(model: LinearRegression, ax: Axes | None = None, label: str | None = No
 
     To compare runs, pass each the same `ax`. The default label is the learning rate.
     """
-    history = getattr(model, "loss_history_", ())
+    history = getattr(estimator_of(model), "loss_history_", ())
     if len(history) == 0:
         model._fitted()
         raise ValueError('The closed form has no loss history. Fit with solver="gd".')
