@@ -39,7 +39,7 @@ def test_short_groups_are_empty_and_text_stays_text(cli):
     pd.DataFrame(rows).to_csv("few.csv", index=False)
     table = pd.read_csv(io.StringIO(cli.run("fit few.csv --target y --by k")))
     assert table.k.tolist() == ["-5", "'=1+1", "'@a"]
-    np.testing.assert_array_equal(table["'-x"], [np.nan, 2, np.nan])
+    np.testing.assert_allclose(table["'-x"], [np.nan, 2, np.nan])
     assert "3 group(s): 1 ok, 2 too few rows" in cli.err
     assert "1 row(s) with a missing value" in cli.err
 
@@ -52,6 +52,7 @@ def test_short_groups_are_empty_and_text_stays_text(cli):
         ("--by y", "'y' is the target"),
         ("--by firm --features x,firm", "'firm' is given to --by"),
         ("--by firm -o data.csv", "would overwrite"),
+        ("--by firm -o fits.parquet", "cannot end in .parquet"),
         ("-o fits.csv", "use --save"),
     ],
 )

@@ -11,6 +11,8 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
+from fastols import LinearRegression
+
 pl = pytest.importorskip("polars")
 pa = pytest.importorskip("pyarrow")
 
@@ -245,3 +247,9 @@ def test_names_and_paths_stay_text(write):
 def test_unreadable_files(write, content, name, message):
     with pytest.raises(ValueError, match=message):
         read(write(content, name))
+
+
+def test_a_declared_category_stays_one_in_a_formula(tmp_path):
+    (tmp_path / "a.csv").write_text("k,z,y\n1,0,1\n2,0,5\n3,0,2\n1,0,1\n")
+    model = LinearRegression().fit(scan(tmp_path, categorical="k"), "y ~ k")
+    assert model.coef_by_name_ == pytest.approx({"k[2]": 4, "k[3]": 1})

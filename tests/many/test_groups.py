@@ -193,3 +193,28 @@ def test_arrays_need_no_pandas():
 def test_bad_input(stocks, call, cause):
     with pytest.raises(ValueError, match=cause):
         call(stocks)
+
+
+def test_keys_given_as_values_are_not_looked_up_by_name(stocks):
+    fits = fit_by(stocks, "y ~ x", stocks.year // 1000)
+    with pytest.raises(ValueError, match="pass those of the rows as by"):
+        fits.predict(stocks)
+
+
+def test_a_key_may_be_in_the_index(stocks):
+    indexed = stocks.set_index(["ticker", "year"])
+    found = fit_by(indexed, "y ~ x", "ticker").predict(indexed)
+    np.testing.assert_array_equal(found, fit_by(stocks, "y ~ x", "ticker").predict(stocks))
+
+
+@pytest.mark.parametrize(
+    ("written", "keys"), [(["01234", "1234"], ["01234", "1234"]), (["9", "10"], [9, 10])]
+)
+def test_keys_in_files_keep_their_spelling(tmp_path, written, keys):
+    lines = (f"{key},{x},{slope * x}" for slope, key in enumerate(written, 1) for x in (1, 2))
+    (tmp_path / "a.csv").write_text("\n".join(["k,x,y", *lines]))
+    fits = fit_by(fastols.scan(tmp_path), "y ~ x", "k")
+    assert fits.to_frame()[["k", "x"]].equals(pl.DataFrame({"k": keys, "x": [1.0, 2.0]}))
+    assert fits.to_frame()["k"].dtype == pl.Series(keys).dtype
+    assert fits.predict(fastols.scan(tmp_path)).tolist() == [1, 2, 2, 4]
+    assert fits.predict({"k": keys[1], "x": 5}).tolist() == [10]

@@ -110,6 +110,7 @@ def test_a_pickle_is_whole(prices, make):
         ({"window": "3d"}, "time= must name"),
         ({"window": "3d", "time": "y"}, "time= must name"),
         ({"window": 5, "min_rows": 6}, "Lower it"),
+        ({"window": "3d", "time": "ticker"}, "Convert it to dates"),
         ({"halflife": -1}, "halflife must be"),
         ({"window": 5, "time": "y"}, r"goes back from row \d+ to row \d+. Sort"),
         ({"window": 5, "time": np.r_[0, np.nan, 2:300]}, "missing or infinite in row 1"),
@@ -123,3 +124,8 @@ def test_bad_input(prices, arguments, cause):
 def test_a_stream_is_refused(prices):
     with pytest.raises(TypeError, match="Collect them"):
         rolling(pl.from_pandas(prices).lazy(), "y ~ x", 5)
+
+
+def test_an_index_of_dates_must_not_go_back(prices):
+    with pytest.raises(ValueError, match="goes back"):
+        rolling(prices.set_index("date")[::-1], "y ~ x", 20)

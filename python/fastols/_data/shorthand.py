@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -61,6 +62,13 @@ def as_table(X: Any, known: Schema | None = None, takes_flat_array: bool = False
     """
     if isinstance(X, np.ndarray):
         return _of_flat(X, known) if X.ndim == 1 and (known or takes_flat_array) else X
+    if isinstance(X, str | os.PathLike):
+        raise TypeError(
+            f"Data were expected, not {str(X)!r}. For a file, pass fastols.scan(path). A formula "
+            "comes after the data, except in ols."
+        )
+    if known and isinstance(X, int | float | np.number):
+        return _of_flat([X], known)
     if isinstance(X, list | tuple | range) and len(X):
         if isinstance(X[0], Mapping):
             return _of_records(list(X), known)
@@ -69,3 +77,11 @@ def as_table(X: Any, known: Schema | None = None, takes_flat_array: bool = False
         return _of_records(X, known)
     is_series = hasattr(type(X), "to_frame") and getattr(X, "ndim", 1) == 1
     return _of_series(X, known) if is_series else X
+
+
+def with_index_levels(X: Any, names: list[str]) -> Any:
+    """A pandas frame with a column for each of these names that only its index has."""
+    if not frames.is_a(X, "pandas", "DataFrame"):
+        return X
+    levels = [name for name in X.index.names if name in names and name not in X.columns]
+    return X.assign(**{name: X.index.get_level_values(name) for name in levels}) if levels else X

@@ -42,6 +42,10 @@ def _is_source(X: Any) -> bool:
     return any(hasattr(X, method) for method in streams) and frames.column_of(X) is None
 
 
+def is_files(X: Any) -> bool:
+    return hasattr(type(X), "held_to")
+
+
 def is_batched(X: Any) -> bool:
     return type(X) is not np.ndarray and not frames.is_frame(X) and (is_dask(X) or _is_source(X))
 
@@ -93,10 +97,18 @@ def _roles(whole: Inputs) -> list[Any]:
     return [role for role in roles if role is not None]
 
 
+def with_keys(whole: Inputs) -> Inputs:
+    """Files in which the columns of `groups` are labels, so that 007 and 7 stay apart."""
+    if not is_files(whole.X):
+        return whole
+    names = (crossed_in(name, whole.X.columns) for name in named_columns(whole.groups))
+    return whole._replace(X=whole.X.with_labels([part for parts in names for part in parts]))
+
+
 def narrowed(whole: Inputs, known: Schema | None) -> Inputs:
     """Files with only the columns that a formula uses, so that no other is read or judged."""
     files = whole.X
-    if not hasattr(type(files), "held_to"):
+    if not is_files(files):
         return whole
     names = [name for role in _roles(whole) for name in named_columns(role) if not is_formula(name)]
     names = [part for name in names for part in crossed_in(name, files.columns)]
@@ -126,7 +138,7 @@ def split(whole: Inputs, known: Schema | None) -> Iterator[Inputs]:
                 "With a stream, y, sample_weight, groups, time and unit must be column names."
             )
         source, first_row = narrowed(whole, known).X, 0
-        if known and hasattr(type(source), "held_to"):
+        if known and is_files(source):
             source = source.held_to(known.spellings or {})
         for frame in batches(source):
             yield whole._replace(X=frame, first_row=first_row, codes=None)

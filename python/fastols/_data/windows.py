@@ -11,7 +11,7 @@ import numpy as np
 
 from fastols._data import frames
 from fastols._data.arrays import Source
-from fastols._data.inputs import Inputs, read_numbers
+from fastols._data.inputs import Inputs, pick, read_numbers
 
 Length = tuple[float, bool]  # its value, and whether that counts ticks of the time, and not rows
 
@@ -42,7 +42,7 @@ def _nanoseconds(span: Any, what: str) -> Fraction:
     )
 
 
-def is_span(length: Any) -> bool:
+def _is_span(length: Any) -> bool:
     return isinstance(length, str | datetime.timedelta | np.timedelta64)
 
 
@@ -50,9 +50,11 @@ def read_time(inputs: Inputs) -> Source:
     """Dates or numbers, one for each row."""
     if inputs.time is None:
         return None
-    source, _, shape = read_numbers(
-        inputs.time, "time", inputs.labelled, frames.columns_of(inputs.X)
-    )
+    columns, name = frames.columns_of(inputs.X), inputs.time
+    column = pick(columns, [name])[name] if isinstance(name, str) else frames.column_of(name)
+    if column is not None and frames.numbers_of(column, "time") is None:
+        raise ValueError("time holds text. Convert it to dates first, as with pandas.to_datetime.")
+    source, _, shape = read_numbers(inputs.time, "time", inputs.labelled, columns)
     if shape:
         raise ValueError("time must be one column, or its name.")
     return source[0] if isinstance(source, list) else source
@@ -61,7 +63,7 @@ def read_time(inputs: Inputs) -> Source:
 def read_length(length: Any, what: str, time: Source) -> Length | None:
     if length is None:
         return None
-    if is_span(length):
+    if _is_span(length):
         days = _nanoseconds(length, what) / _DAY
         if not getattr(time, "is_time", False):
             raise ValueError(
@@ -77,4 +79,4 @@ def read_length(length: Any, what: str, time: Source) -> Length | None:
             f"{what} must be a positive {'whole ' * (what == 'window')}number of rows, a span of "
             f"time such as '90d', or None; not {length!r}."
         )
-    return value, is_span(length)
+    return value, _is_span(length)

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastols import _core
-from fastols._data import frames, output, streams
+from fastols._data import output, streams
 from fastols._data.arrays import Floats
 from fastols._data.inputs import Inputs, named_columns
-from fastols._data.shorthand import as_table
+from fastols._data.shorthand import as_table, with_index_levels
 from fastols._model import levels
 from fastols._model.groups import Groups, fit_groups
 from fastols._model.options import Options
@@ -59,13 +59,15 @@ class GroupFits(Fits):
     def predict(self, X: Any, by: Any = None) -> Floats:
         """Each row's prediction by the fit of its group, of shape (rows,).
 
-        `by` is needed only if X lacks the columns that the fit named. The prediction is NaN for a
+        `by` may be left out if the fit was given column names. The prediction is NaN for a
         row that is incomplete, has a new key or level, or is not determined by its group's rows.
         """
         if by is None and not self._by:
             raise ValueError("The fit did not name its keys, so pass those of the rows as by=.")
+        by = self._by if by is None else by
+        X = with_index_levels(as_table(X, self._groups.schema), named_columns(by))
         return of_batches(
-            Inputs(as_table(X, self._groups.schema), groups=self._by if by is None else by),
+            streams.with_keys(Inputs(X, groups=by)),
             lambda batch: self._groups.predict(self._fits, batch, self._options),
             self._groups.schema._replace(flat=True),
         )
@@ -136,7 +138,7 @@ def fit_by(
     if by is None:
         raise ValueError("by must say which rows make a group. For one fit, use LinearRegression.")
     options = Options({"ridge": ridge, "fit_intercept": fit_intercept, "n_threads": n_threads})
-    X = as_table(X, takes_flat_array=True)
+    X = with_index_levels(as_table(X, takes_flat_array=True), named_columns(by))
     inputs = Inputs(X, y, sample_weight, by)
     groups, fits = fit_groups(inputs, options, bool(stats))
     if not groups.bulk:
@@ -144,6 +146,4 @@ def fit_by(
             "There are no groups: " + ("every key is missing." if groups.rows else "X has no rows.")
         )
     names = named_columns(by) if streams.is_batched(X) else inputs.group_names
-    if not names and set(groups.keys.values) <= set(frames.columns_of(X) or ()):
-        names = list(groups.keys.values)
     return GroupFits(groups, fits, options, names, output.library_of(X))

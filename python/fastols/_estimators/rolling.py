@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from fastols import _core
 from fastols._data import frames, keys, output, streams, tables, windows
-from fastols._data.inputs import Inputs, pick
-from fastols._data.shorthand import as_table
+from fastols._data.inputs import Inputs, named_columns, pick
+from fastols._data.shorthand import as_table, with_index_levels
 from fastols._model import levels
 from fastols._model.options import Options
 from fastols._results.many import Fits, terms_of
@@ -96,7 +96,7 @@ def rolling(
     X, y, sample_weight : as in `LinearRegression.fit`, in memory, with one target
     window : int, a span of time such as "90d", or None for all rows so far
     time : a column's name, or its values
-        It must not descend. A span needs it, unless X has a pandas index of dates.
+        By default a pandas index of dates. It must not descend, and a span needs it.
     halflife : number of rows, or a span of time
         A row's weight halves in this. Errors then use the effective number of rows.
     by : as in `fit_by`
@@ -116,14 +116,14 @@ def rolling(
             "rolling gives a fit for each row, so it needs the rows in memory. Collect them first."
         )
     options = Options({"ridge": ridge, "fit_intercept": fit_intercept, "n_threads": n_threads})
-    X = as_table(X, takes_flat_array=True)
+    X = with_index_levels(
+        as_table(X, takes_flat_array=True), named_columns(by) + named_columns(time)
+    )
     inputs = Inputs(X, y, sample_weight, by, time=time)
     is_pandas = frames.is_a(inputs.labelled, "pandas", "DataFrame", "Series")
     index = inputs.labelled.index if is_pandas else None
     if time is None and frames.is_a(index, "pandas", "DatetimeIndex", "PeriodIndex"):
-        inputs = inputs._replace(
-            time=index if any(map(windows.is_span, (window, halflife))) else None
-        )
+        inputs = inputs._replace(time=index)
     clock = windows.read_time(inputs)
     length = windows.read_length(window, "window", clock)
     fading = windows.read_length(halflife, "halflife", clock)

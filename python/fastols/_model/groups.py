@@ -80,13 +80,16 @@ def fit_groups(inputs: Inputs, options: Options, stats: bool) -> tuple[Groups, _
         table, groups, schema, found = _read(inputs, options, None, is_batch=False)
         fits = _core.GroupFits(table, groups, options.under(schema), stats)
         return Groups(fits.moments, schema, found, table.rows), fits
-    of_batches, inputs = options.for_batches_of(inputs.X), streams.narrowed(inputs, None)
+    of_batches = options.for_batches_of(inputs.X)
+    inputs = streams.narrowed(streams.with_keys(inputs), None)
 
     def measure(batch: Inputs, known: Schema | None) -> Groups:
         table, groups, schema, found = _read(batch, of_batches, known, is_batch=True)
         return Groups(_core.GroupMoments(table, groups, of_batches), schema, found, table.rows)
 
     total = reduction.merge_batches(inputs, measure, None)
+    if streams.is_files(inputs.X):  # their batches' dtypes are none of the user's choice
+        total = total._replace(keys=total.keys._replace(dtypes={}))
     return total._replace(schema=streams.with_spellings(total.schema, inputs)).solved(
         options, stats
     )

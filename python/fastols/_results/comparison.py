@@ -16,6 +16,11 @@ _STARS = (0.05, 0.01, 0.001)
 _STATISTICS = {"n_obs": "Rows", "r2": "R²", "adj_r2": "Adjusted R²"}
 
 
+def _figure(value: float) -> str:
+    """Four digits, or all those before the point, which read better than an exponent."""
+    return f"{value:.0f}" if 9999.5 <= abs(value) < 1e9 else printing.number(value, 4)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(printing.Reported):
     """What `compare` gives. It prints as a table."""
@@ -61,8 +66,8 @@ class Comparison(printing.Reported):
         cells = [s.target]
         for term, (coef, stderr, p) in zip(self.terms, self._estimates(s), strict=True):
             stars = "*" * sum(p < level for level in _STARS)
-            cells.append(printing.number(coef, 4) + stars or "dropped" * (term in s.dropped))
-            cells.append("" if np.isnan(stderr) else f"({printing.number(stderr, 4)})")
+            cells.append(_figure(coef) + stars or "dropped" * (term in s.dropped))
+            cells.append("" if np.isnan(stderr) else f"({_figure(stderr)})")
         mark = "" if s.is_centred else " (uncentred)"
         fit = ("" if np.isnan(r2) else f"{r2:.4f}{mark}" for r2 in (s.r2, s.adj_r2))
         return [*cells, f"{s.n_obs:,}", *fit, "none" if np.isnan(s.sigma) else s.errors]

@@ -93,6 +93,8 @@ class Fits(Reported):
         counts = dict(zip(STATUSES, np.bincount(self._arrays["status"], minlength=4), strict=True))
         listed = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
         causes = [f"{word.capitalize()}: {why}." for word, why in _CAUSES.items() if counts[word]]
+        if counts["too few rows"] and (self.n_obs < len(self.terms)).all():
+            causes.append(f"Too few rows: a fit needs one for each of the {len(self.terms)} terms.")
         return [f"{len(self):,} {self._noun}(s): {listed}.", *causes]
 
     def _report(self) -> Report:

@@ -26,6 +26,8 @@ def position_of(name: str, terms: list[str]) -> int:
         raise KeyError(f"There are {len(found)} terms named {name!r}. Rename the column.")
     if found:
         return found[0]
+    if any(term.startswith(f"{name}[") for term in terms):
+        raise KeyError(f"{name!r} has a term for each level. Name one, or test all with anova().")
     # A name that differs only in a level or a factor is no misspelling, but another term.
     close = (
         []

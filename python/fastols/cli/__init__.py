@@ -59,4 +59,9 @@ def _run(args: Namespace) -> None:
         with open(path := os.path.join(folder, "standard input"), "wb") as copy:
             shutil.copyfileobj(sys.stdin.buffer, copy)
         args.files = [path if name == "-" else name for name in args.files]
-        command.run(args)
+        try:
+            command.run(args)
+        except ValueError as error:
+            parts = Message.of(error).parts
+            short = (p.replace(folder + os.sep, "") if isinstance(p, str) else p for p in parts)
+            raise ValueError(Message(*short)) from None

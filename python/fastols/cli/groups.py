@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from pathlib import Path
 
 import polars as pl
 
@@ -28,6 +29,9 @@ def check_flags(args: Namespace) -> None:
     for flag, is_given in of_one_model.items():
         if is_given:
             raise ValueError(f"{flag} is for a single model, so leave out either it or --by.")
+    suffix = Path(args.output or "").suffix.lower()
+    if suffix in (".parquet", ".xlsx", ".xls", ".gz", ".zip", ".csv" if args.json else ".json"):
+        raise ValueError(f"-o writes CSV, or JSON with --json, so its name cannot end in {suffix}.")
 
 
 def run(training: Training, args: Namespace) -> None:

@@ -172,10 +172,17 @@ class Scan:
         for table in self.tables:
             for name in columns:
                 table.position(name)
-        forced = set(map(self.resolve, categorical))
+        forced = set(map(self.resolve, (*self._categorical, *categorical)))
         selection._categorical = {name for name in columns if self.resolve(name) in forced}
         selection._numeric = set(numeric)
         return selection
+
+    def with_labels(self, names: list[str]) -> Self:
+        """The same, with these columns as categories if they are numbers written as text."""
+        if not names or all(table.has_nulls for table in self.tables):
+            return self
+        kinds = self.select(names).kinds()
+        return self.select(self.columns, [name for name in kinds if kinds[name] == "number"])
 
     def keeping_na(self, names: Iterable[str]) -> Self:
         """The same files, with NA and the like as real levels in these columns too."""
