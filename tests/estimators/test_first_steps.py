@@ -97,6 +97,8 @@ def test_missing_values_are_counted_by_column():
     counts = "rows 0 to 5: 3 in column 'Town', 2 in column 'Sales', 1 in column 'TV'"
     with pytest.raises(ValueError, match=counts):
         LinearRegression().fit(rows, "Sales")
+    with pytest.raises(ValueError, match=r"No rows are left.* 6 in column 'Radio'"):
+        LinearRegression(missing="drop").fit(rows.assign(Radio=np.nan), "Sales")
     X = scipy.sparse.csr_array(np.where(np.eye(30, 10), np.nan, 0))
     with pytest.raises(ValueError, match="1 in column 7, and some in 2 more"):
         LinearRegression().fit(X, np.ones(30))

@@ -133,6 +133,15 @@ void checkValues(const Table& data, Rows rows, Missing missing) {
   }
 }
 
+void checkNotEmpty(const Moments& moments, const Table& data) {
+  try {
+    checkNotEmpty(moments);
+  } catch (const std::invalid_argument& error) {
+    if (moments.missingRows == 0) throw;
+    refuse(error.what(), " ", describeGaps(inputsOf(data), data.firstRow));
+  }
+}
+
 void refuseMagnitude(const Table& data, Index index, bool tooLarge) {
   const std::vector<Input> inputs = inputsOf(data);
   auto input = inputs.begin();

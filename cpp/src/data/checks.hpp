@@ -53,6 +53,9 @@ void checkCanGrow(std::size_t factors);
 /// That there is a row to fit.
 void checkNotEmpty(const Moments& moments);
 
+/// The same for the moments of this table, whose gaps the message then counts.
+void checkNotEmpty(const Moments& moments, const Table& data);
+
 /// That a stored solution belongs to these moments.
 void checkSolution(const Solution& solution, const Moments& moments);
 
