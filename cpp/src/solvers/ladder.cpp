@@ -62,7 +62,6 @@ Precision firstPrecision(const Table& data, Rows rows, const Options& options, W
 std::optional<Fit> solveWithRows(Moments moments, const Table& data, Rows rows,
                                  const Options& options, Workers& workers) {
   checkNotEmpty(moments, data);
-  checkNotEmpty(moments);
   const Source source{data, rows, moments};
   std::optional<Solution> solution = solve(moments, options, moments.precision, workers, &source);
   if (!solution) return std::nullopt;

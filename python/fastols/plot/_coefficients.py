@@ -64,5 +64,6 @@ def coefficients(
     ax.set_xlabel(what if np.isnan(bounds).all() else f"{what}, with {100 * level:g}% interval")
     cut = f": the {most} largest of {len(terms):,}" * (len(terms) > most)
     ax.set_title(f"Effects on {printable(summary.target)}{cut}", parse_math=False)
+    ax.locator_params("x", nbins=5)
     ax.grid(axis="y", alpha=0.3)
     return figure

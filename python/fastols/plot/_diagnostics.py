@@ -83,6 +83,7 @@ def _leverage(ax: Axes, influence: Influence, X: Any) -> None:
 def _label(ax: Axes, x: Floats, y: Floats, sizes: Floats, X: Any) -> None:
     """Name the rows of the largest sizes, by their pandas index or else their position."""
     names = X.index if frames.is_a(X, "pandas", "DataFrame") else range(len(x))
+    ax.margins(y=0.08)
     rows = np.argsort(-sizes)[: len(_LABEL_HEIGHTS)]
     for row, height in zip(rows[np.argsort(-y[rows])], _LABEL_HEIGHTS, strict=False):
         if sizes[row] > 0:
