@@ -11,9 +11,9 @@ CASES = {
     "A fit of 1,000,000 × 32": ("headline", 1),
     "A fit of 500,000 × 100": ("headline", 2),
     "A fit of 900 × 7": ("small", 0),
-    "A dozen nearly dependent columns": ("tall_correlated", 4),
-    "About 2,000 columns": ("wide", 2),
-    "Thousands of targets": ("targets", 3),
+    "Strongly correlated columns": ("tall_correlated", 7),
+    "Over a thousand columns": ("wide", 2),
+    "Very many targets": ("targets", 2),
     "A formula, 1,000,000 rows": ("formulas", 0),
     "Clustered errors, 1,000,000 × 32": ("inference", 2),
     "A panel with two absorbed factors": ("absorbed", 6),
@@ -42,7 +42,7 @@ def main():
     sections = read_sections()
     rows = {label: sections[name][place] for label, (name, place) in CASES.items()}
     ratios = [float(row[3].removesuffix("x")) for row in rows.values()]
-    shown = [f"{ratio:.2g}x" if ratio < 10 else f"{ratio:.0f}x" for ratio in ratios]
+    shown = [f"{ratio:#.2g}x" if ratio < 10 else f"{ratio:.0f}x" for ratio in ratios]
     print("| work | fastols | fastest peer | times as fast |\n|---|--:|---|--:|")
     for (label, row), ratio in zip(rows.items(), shown, strict=True):
         print(f"| {label} | {row[1]} | {row[2]} | {ratio} |")
