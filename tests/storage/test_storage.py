@@ -189,6 +189,10 @@ V3 = {
         fastols.LassoCV(alphas=5, cv=2, bounds={"size": (0, None)}),
         "price ~ size + town",
     ),
+    "v3_plain_lasso": (fastols.Lasso(3, positive=True), "price ~ size + town"),
+    "v3_elastic_net": (fastols.ElasticNet(0.5, standardize=True), "price ~ size + town"),
+    "v3_elastic_net_cv": (fastols.ElasticNetCV(l1_ratio=[0.5, 1], alphas=3, cv=2), "price ~ size"),
+    "v3_ridge_cv": (RidgeCV([1, 10], cv=2), "price ~ size + town"),
 }
 
 
