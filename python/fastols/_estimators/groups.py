@@ -124,7 +124,7 @@ def fit_by(
     Parameters
     ----------
     X, y, sample_weight : as in `LinearRegression.fit`, with one target
-        Files, streams and Dask are read once, in memory that grows only with the groups.
+        Files, streams and Dask take memory that grows only with the groups.
     by : a column's name, a label for each row, or a list of those
         Keys may be of any type, and rows in any order.
     ridge, fit_intercept, n_threads : as in `LinearRegression`
