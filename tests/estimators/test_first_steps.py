@@ -38,6 +38,7 @@ def test_a_series_keeps_its_name_and_its_index():
     model = LinearRegression().fit(ADS.TV, ADS.Sales)
     with pytest.raises(ValueError, match="no column 'TV'"):
         model.predict(ADS.Radio)
+    assert_close(model.predict(pd.Series([1, 2], ["TV", "other"], name="TV")), [3, 5])
     with pytest.raises(ValueError, match="index of y"):
         model.fit(ADS.TV, ADS.Sales[::-1])
     assert_close(fastols.ols("Sales ~ I(2 * TV)", ADS).model.predict([5, 6]), [11, 13])

@@ -30,7 +30,8 @@ def _of_records(X: Any, known: Schema | None) -> Any:
 
 def _of_series(X: Any, known: Schema | None) -> Any:
     names = known.columns if known else None
-    if names and frames.is_a(X, "pandas", "Series") and all(name in X.index for name in names):
+    may_be_row = frames.is_a(X, "pandas", "Series") and frames.name_of(X) not in (names or ())
+    if names and may_be_row and all(name in X.index for name in names):
         return X.to_frame().T.infer_objects()  # a row, such as df.iloc[0]
     if names and len(names) == 1 and not frames.name_of(X):
         return X.to_frame(name=names[0])
