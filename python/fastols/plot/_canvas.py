@@ -53,8 +53,7 @@ def estimator_of(fit: Any) -> Estimator:
 
 def legend(ax: Axes, *entries: Any, **settings: Any) -> None:
     """One in which dollar signs stay text."""
-    shown = ax.legend(*entries, edgecolor="none", **settings)
-    for text in (*shown.get_texts(), shown.get_title()):
+    for text in ax.legend(*entries, edgecolor="none", **settings).get_texts():
         text.set_parse_math(False)
 
 
@@ -62,7 +61,7 @@ def cloud(ax: Axes, x: Floats, y: Floats, colours: Any = None) -> None:
     if len(x) <= MOST_POINTS:
         ax.scatter(x, y, s=10, alpha=0.5, linewidths=0)
         return
-    # Counts on a log scale: every row is drawn, and a lone outlier is the darkest cell.
+    # Counts on a log scale: every row is drawn, and a lone outlier stands out from the paper.
     counts, x_edges, y_edges = np.histogram2d(x, y, bins=110)
     mesh = ax.pcolormesh(
         x_edges, y_edges, counts.T, norm=LogNorm(vmin=1), cmap=colours, rasterized=True, zorder=0.5

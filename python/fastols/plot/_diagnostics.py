@@ -17,11 +17,8 @@ from fastols._results.influence import Influence
 from fastols._results.summary import Summary
 from fastols.plot._canvas import GUIDE, MOST_POINTS, cloud, estimator_of, panels
 
-_LABEL_HEIGHTS = (
-    9,
-    0,
-    -9,
-)  # in points from the top down, so that the labels of near rows do not cover each other
+# In points from the top down, so that the labels of near rows do not cover each other.
+_LABEL_HEIGHTS = (9, 0, -9)
 
 
 def fitted_and_actual(model: Estimator, X: Any, y: Any) -> tuple[Floats, Floats]:

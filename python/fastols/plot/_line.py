@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from fastols._common.errors import NotEstimableWarning, listing
 from fastols._common.printing import printable
 from fastols._data import frames, streams
-from fastols._data.arrays import Floats
 from fastols._estimators.base import Estimator
 from fastols._results.summary import Summary
 from fastols.plot._canvas import MOST_COLOURS, MOST_POINTS, cloud, estimator_of, legend, panel
@@ -50,14 +49,12 @@ def _chosen(name: str | None, choices: list[str], argument: str, kind: str) -> s
     return name
 
 
-def _bands(model: Estimator, X: Any, level: float) -> dict[str, tuple[Floats, Floats]]:
-    """Those that the model has."""
+def _kinds_of_band(model: Estimator, is_one_line: bool) -> list[str]:
+    """Those that the model has. Prediction bands would hide one another."""
     summary = model.summary()
     if summary.absorbed or summary.instruments or np.isnan(summary.sigma):
-        return {}
-    kinds = ["confidence"] + ["prediction"] * (summary.weights is None)
-    with warnings.catch_warnings(action="ignore", category=NotEstimableWarning):
-        return {kind: model.predict_interval(X, kind, level) for kind in kinds}
+        return []
+    return ["confidence"] + ["prediction"] * (is_one_line and summary.weights is None)
 
 
 def line(
@@ -103,6 +100,7 @@ def line(
     is_crowded, points = len(rows) > MOST_POINTS, (actual - fitted)[rows]
     size = np.clip(1000 / len(rows), 10, 36)
     errors = " (classical)" * (isinstance(model, Summary) and model.cov != "classical")
+    kinds = _kinds_of_band(fit, is_one_line=not by)
     for at, group in enumerate(levels):
         own, colour = groups == group, f"C{at}"
         points[own] += np.ravel(fit.predict(table(along[own], group)))
@@ -112,12 +110,14 @@ def line(
             )
         grid = along[own].min() + np.ptp(along[own]) * np.linspace(0, 1, _STEPS)
         name = printable(f"{by} = {group}") if by else "fit"
-        ax.plot(grid, fit.predict(table(grid, group)), color=colour, label=name)
-        for kind, (lower, upper) in _bands(fit, table(grid, group), level).items():
-            if kind == "confidence" or not by:
-                alpha = 0.3 if kind == "confidence" else 0.1
-                name = f"{100 * level:g}% {kind} band{errors}" * (at == len(levels) - 1)
-                ax.fill_between(grid, lower, upper, color=colour, alpha=alpha, lw=0, label=name)
+        on_line = fit._inputs(table(grid, group)).X
+        ax.plot(grid, fit.predict(on_line), color=colour, label=name)
+        for kind in kinds:
+            with warnings.catch_warnings(action="ignore", category=NotEstimableWarning):
+                lower, upper = fit.predict_interval(on_line, kind, level)
+            alpha = 0.3 if kind == "confidence" else 0.1
+            name = f"{100 * level:g}% {kind} band{errors}" * (at == len(levels) - 1)
+            ax.fill_between(grid, lower, upper, color=colour, alpha=alpha, lw=0, label=name)
     if is_crowded:
         days = (along - np.datetime64(0, "D")) / np.timedelta64(1, "D") if is_date else along
         cloud(ax, days, points, _GREYS)
