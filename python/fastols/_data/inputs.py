@@ -98,10 +98,12 @@ def read_numbers(
     X: Any = None,
     columns: Columns | None = None,
     order: tuple[str, ...] | None = None,
+    if_text: str = "",
 ) -> tuple[Source, tuple[str, ...] | None, tuple[int, ...]]:
     """The source, names and shape beyond the rows of a numeric argument such as y.
 
-    Columns that have the names in `order` are put in that order.
+    Columns that have the names in `order` are put in that order. `if_text` replaces the message
+    for a column that holds text.
     """
     if type(value) is np.ndarray and value.ndim == 1 and value.dtype.char in READABLE:
         return value, None, ()
@@ -124,7 +126,8 @@ def read_numbers(
     if text := [
         name or what for name, source in zip(chosen, sources, strict=True) if source is None
     ]:
-        raise ValueError(f"{what} must be numeric, but {listing(text)} holds text or categories.")
+        usual = f"{what} must be numeric, but {listing(text)} holds text or categories."
+        raise ValueError(if_text or usual)
     return sources, tuple(chosen) if any(chosen) else None, () if flat else (len(chosen),)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from fastols._data import frames
 from fastols._data.arrays import Source
-from fastols._data.inputs import Inputs, pick, read_numbers
+from fastols._data.inputs import Inputs, read_numbers
 
 Length = tuple[float, bool]  # its value, and whether that counts ticks of the time, and not rows
 
@@ -50,11 +50,13 @@ def read_time(inputs: Inputs) -> Source:
     """Dates or numbers, one for each row."""
     if inputs.time is None:
         return None
-    columns, name = frames.columns_of(inputs.X), inputs.time
-    column = pick(columns, [name])[name] if isinstance(name, str) else frames.column_of(name)
-    if column is not None and frames.numbers_of(column, "time") is None:
-        raise ValueError("time holds text. Convert it to dates first, as with pandas.to_datetime.")
-    source, _, shape = read_numbers(inputs.time, "time", inputs.labelled, columns)
+    source, _, shape = read_numbers(
+        inputs.time,
+        "time",
+        inputs.labelled,
+        frames.columns_of(inputs.X),
+        if_text="time holds text. Convert it to dates first, as with pandas.to_datetime.",
+    )
     if shape:
         raise ValueError("time must be one column, or its name.")
     return source[0] if isinstance(source, list) else source

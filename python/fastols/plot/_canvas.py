@@ -1,5 +1,6 @@
 """What all plots share."""
 
+import copy
 import functools
 from typing import Any
 
@@ -9,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
+from fastols import _core
 from fastols._data.arrays import Floats
 from fastols._estimators.base import Estimator
 from fastols._results.summary import Summary
@@ -49,6 +51,17 @@ def estimator_of(fit: Any) -> Estimator:
             "plot the columns of to_frame()."
         )
     return model
+
+
+def fitted_and_actual(model: Estimator, X: Any, y: Any) -> tuple[Floats, Floats]:
+    if model._fitted().schema.levels:  # singletons were not fitted
+        model = copy.copy(model).set_params(unseen="nan")
+    fitted = np.squeeze(model.predict(X))
+    source = model._fitted().targets(model._fitted().with_target(model._inputs(X, y)))[0]
+    actual = _core.values_of(source)
+    if fitted.ndim != 1 or fitted.shape != actual.shape:
+        raise ValueError("This plot needs a model of one target, and a y for each row of X.")
+    return fitted, actual
 
 
 def legend(ax: Axes, *entries: Any, **settings: Any) -> None:

@@ -1,6 +1,5 @@
 """The residuals of a fit, from several sides."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -8,28 +7,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy import special
 
-from fastols import _core
 from fastols._common.printing import printable
 from fastols._data import frames
 from fastols._data.arrays import Floats
 from fastols._estimators.base import Estimator
 from fastols._results.influence import Influence
 from fastols._results.summary import Summary
-from fastols.plot._canvas import GUIDE, MOST_POINTS, cloud, estimator_of, panels
+from fastols.plot._canvas import GUIDE, MOST_POINTS, cloud, estimator_of, fitted_and_actual, panels
 
 # In points from the top down, so that the labels of near rows do not cover each other.
 _LABEL_HEIGHTS = (9, 0, -9)
-
-
-def fitted_and_actual(model: Estimator, X: Any, y: Any) -> tuple[Floats, Floats]:
-    if model._fitted().schema.levels:  # singletons were not fitted
-        model = copy.copy(model).set_params(unseen="nan")
-    fitted = np.squeeze(model.predict(X))
-    source = model._fitted().targets(model._fitted().with_target(model._inputs(X, y)))[0]
-    actual = _core.values_of(source)
-    if fitted.ndim != 1 or fitted.shape != actual.shape:
-        raise ValueError("This plot needs a model of one target, and a y for each row of X.")
-    return fitted, actual
 
 
 def diagnostics(

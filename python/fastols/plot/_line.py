@@ -14,8 +14,15 @@ from fastols._common.printing import printable
 from fastols._data import frames, streams
 from fastols._estimators.base import Estimator
 from fastols._results.summary import Summary
-from fastols.plot._canvas import MOST_COLOURS, MOST_POINTS, cloud, estimator_of, legend, panel
-from fastols.plot._diagnostics import fitted_and_actual
+from fastols.plot._canvas import (
+    MOST_COLOURS,
+    MOST_POINTS,
+    cloud,
+    estimator_of,
+    fitted_and_actual,
+    legend,
+    panel,
+)
 
 _STEPS = 200  # along a line
 _GREYS = LinearSegmentedColormap.from_list("greys", ["0.82", "0.3"])  # on which every line shows
