@@ -47,8 +47,10 @@ void findWorst(const Column& matrix, Rows rows, double* values, Index* columns) 
   });
 }
 
-/// A sentence that counts the missing values in each column, the most first.
-std::string describeGaps(const std::vector<Input>& inputs, Index firstRow) {
+}  // namespace
+
+std::string describeGaps(const Table& data) {
+  const std::vector<Input> inputs = inputsOf(data);
   const Rows all{0, inputs.front().column->rows()};
   std::vector<std::pair<Index, std::string>> gaps;
   for (const Input& input : inputs) {
@@ -77,11 +79,9 @@ std::string describeGaps(const std::vector<Input>& inputs, Index firstRow) {
   for (std::size_t k = 0; k < std::min(kMostListed, gaps.size()); ++k)
     list += text(k > 0 ? ", " : "", gaps[k].first, " in ", gaps[k].second);
   if (gaps.size() > kMostListed) list += text(", and some in ", gaps.size() - kMostListed, " more");
-  return text("Missing values in rows ", firstRow, " to ", firstRow + all.count - 1, ": ", list,
-              ".");
+  return text("Missing values in rows ", data.firstRow, " to ", data.firstRow + all.count - 1, ": ",
+              list, ".");
 }
-
-}  // namespace
 
 void checkValues(const Table& data, Rows rows, Missing missing) {
   const std::vector<Input> inputs = inputsOf(data);
@@ -115,7 +115,7 @@ void checkValues(const Table& data, Rows rows, Missing missing) {
         const std::string where = text(" in ", place, "row ", data.firstRow + some[r]);
         if (std::isnan(at(j))) {
           throw MissingValueError(text("Input ", input.role, " contains NaN or a missing value",
-                                       where, ". ", describeGaps(inputs, data.firstRow)));
+                                       where, ". ", describeGaps(data)));
         }
         if (input.column->derivation && !negativeWeight) {
           refuse("There is no value for ",
@@ -130,15 +130,6 @@ void checkValues(const Table& data, Rows rows, Missing missing) {
                ". Correct or remove that row.");
       }
     }
-  }
-}
-
-void checkNotEmpty(const Moments& moments, const Table& data) {
-  try {
-    checkNotEmpty(moments);
-  } catch (const std::invalid_argument& error) {
-    if (moments.missingRows == 0) throw;
-    refuse(error.what(), " ", describeGaps(inputsOf(data), data.firstRow));
   }
 }
 

@@ -148,7 +148,7 @@ void checkSameColumns(const Table& data, const Moments& moments) {
          ".");
 }
 
-void checkNotEmpty(const Moments& moments) {
+void checkNotEmpty(const Moments& moments, const Table* data) {
   if (moments.rows > 0) return;
   if (moments.within && moments.within->singletons > 0) {
     refuse("No rows are left: all ", moments.within->singletons,
@@ -157,7 +157,7 @@ void checkNotEmpty(const Moments& moments) {
   }
   if (moments.missingRows > 0) {
     refuse("No rows are left: all ", moments.missingRows, " have a missing value. Leave out the ",
-           "columns that are mostly missing.");
+           "columns that are mostly missing.", data ? " " + describeGaps(*data) : "");
   }
   refuse("Found 0 sample(s) while a minimum of 1 is required: there are no rows, or every weight ",
          "is zero.");

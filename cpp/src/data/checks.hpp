@@ -50,11 +50,11 @@ void checkMergeable(const Moments& first, const Moments& second);
 /// That more rows could be added to a fit that absorbs so many factors.
 void checkCanGrow(std::size_t factors);
 
-/// That there is a row to fit.
-void checkNotEmpty(const Moments& moments);
+/// That there is a row to fit. Given their table, the message counts its gaps.
+void checkNotEmpty(const Moments& moments, const Table* data = nullptr);
 
-/// The same for the moments of this table, whose gaps the message then counts.
-void checkNotEmpty(const Moments& moments, const Table& data);
+/// A sentence that counts the missing values in each column, the most first.
+std::string describeGaps(const Table& data);
 
 /// That a stored solution belongs to these moments.
 void checkSolution(const Solution& solution, const Moments& moments);

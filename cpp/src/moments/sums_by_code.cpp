@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "data/block.hpp"
-#include "linalg/level_table.hpp"
 
 namespace fastols {
 namespace {

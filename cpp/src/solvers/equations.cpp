@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "moments/times.hpp"
+#include "system/machine.hpp"
 
 namespace fastols {
 

@@ -6,7 +6,6 @@
 
 #include "fastols/moments.hpp"
 #include "linalg/corner.hpp"
-#include "system/machine.hpp"
 #include "system/threads.hpp"
 
 namespace fastols {

@@ -61,7 +61,7 @@ Precision firstPrecision(const Table& data, Rows rows, const Options& options, W
 
 std::optional<Fit> solveWithRows(Moments moments, const Table& data, Rows rows,
                                  const Options& options, Workers& workers) {
-  checkNotEmpty(moments, data);
+  checkNotEmpty(moments, &data);
   const Source source{data, rows, moments};
   std::optional<Solution> solution = solve(moments, options, moments.precision, workers, &source);
   if (!solution) return std::nullopt;
