@@ -72,10 +72,8 @@ def main(gigabytes):
             (timed_fit(LinearRegression(), X, y) for _ in range(3)), key=lambda run: run[0]
         )
         print(f"1 GB held by the workers: fastols {ours:.2f} s.")
-        for solver in (
-            "admm",
-            "newton",
-        ):  # its lbfgs fails with SciPy 1.18  # the first is its default
+        # The first is its default. Its third, lbfgs, fails with SciPy 1.18.
+        for solver in ("admm", "newton"):
             theirs, found = timed_fit(DaskML(solver=solver, C=1e12), X, y)
             error = np.max(np.abs(found - coef))
             print(f"  dask-ml, {solver}: {theirs:.1f} s, {theirs / ours:.0f}x, off by {error:.0e}.")
